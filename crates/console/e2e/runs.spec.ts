@@ -19,7 +19,7 @@ test("a failed run shows its error, its dirty records and its alert, and a retry
   await page.goto("jobs/stock");
   await runNow(page);
   await expect(runState(page)).toHaveText("Failed");
-  await expect(page.getByRole("alert")).toContainText(/Too many dirty records.*What to do:.*limits\.dirtyRecords/);
+  await expect(page.getByRole("alert")).toContainText(/Too many dirty records.*What to do:.*Dirty records allowed/);
   const runUrl = page.url();
 
   await page.getByRole("tab", { name: "Dirty records" }).click();

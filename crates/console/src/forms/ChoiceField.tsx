@@ -1,6 +1,7 @@
 import { Select } from "antd";
 
-import { Field, type FieldProps } from "./Field";
+import { type Binding, Field, type FieldProps } from "./Field";
+import { keepTabFromList, useListSearch } from "./useListSearch";
 
 interface Props<Choice extends string> extends FieldProps {
   choices: Record<Choice, string>;
@@ -17,22 +18,27 @@ export function optionsOf<Choice extends string>(choices: Record<Choice, string>
 
 export const namedAsTheyAre = (values: string[]) => Object.fromEntries(values.map((value) => [value, value]));
 
-export function ChoiceField<Choice extends string>({ choices, fallback, onChoose, disabled, ...field }: Props<Choice>) {
-  const options = optionsOf(choices);
+export function ChoiceField<Choice extends string>(props: Props<Choice>) {
+  return <Field<Choice> {...props}>{(binding) => <ChoiceInput {...props} binding={binding} />}</Field>;
+}
+
+function ChoiceInput<Choice extends string>(props: Props<Choice> & { binding: Binding<Choice> }) {
+  const { value, set, input, typed } = props.binding;
+  const options = optionsOf(props.choices);
+  const choose = props.onChoose ?? set;
+  const search = useListSearch(options, choose, typed, () => set(value));
   return (
-    <Field<Choice> {...field}>
-      {({ value, set, input }) => (
-        <Select<Choice>
-          {...input}
-          options={options}
-          virtual={options.length > 50}
-          showSearch={options.length > 10 && { optionFilterProp: "label" }}
-          popupMatchSelectWidth={options.length > 50}
-          disabled={disabled}
-          value={value ?? fallback}
-          onChange={(choice) => (onChoose ?? set)(choice)}
-        />
-      )}
-    </Field>
+    <div onKeyDownCapture={keepTabFromList}>
+      <Select<Choice, (typeof options)[number]>
+        {...input}
+        {...(options.length > 10 && search)}
+        options={options}
+        virtual={options.length > 50}
+        popupMatchSelectWidth={options.length > 50}
+        disabled={props.disabled}
+        value={value ?? props.fallback}
+        onChange={(choice) => choose(choice)}
+      />
+    </div>
   );
 }

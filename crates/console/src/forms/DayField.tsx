@@ -1,11 +1,6 @@
-import { DayPicker } from "@/parts/DayPicker";
-
+import { DayInput } from "./DayInput";
 import { Field, type FieldProps } from "./Field";
 
 export function DayField(field: FieldProps) {
-  return (
-    <Field<string> {...field}>
-      {({ value, set, input }) => <DayPicker {...input} allowClear={false} value={value} onChange={set} />}
-    </Field>
-  );
+  return <Field<string> {...field}>{({ typed }) => <DayInput {...typed} required />}</Field>;
 }

@@ -1,24 +1,36 @@
 import { Checkbox } from "antd";
 
-import { Field, type FieldProps } from "./Field";
+import { useEnclosingDraft } from "./draft";
+import { type Binding, Field, type FieldProps } from "./Field";
 
 interface Props extends FieldProps {
   /** What applies while the key is absent. */
   fallback?: boolean;
-  /** For a key that is no boolean, but present or absent: the value that ticking gives it. */
+  /** For a key that is no boolean, but present or absent: the value that ticking first gives it. */
   enables?: object;
 }
 
 export function FlagField({ fallback = false, enables, ...field }: Props) {
+  const draft = useEnclosingDraft();
+  function tick(isTicked: boolean, { value, set }: Binding<unknown>) {
+    if (!enables) {
+      set(isTicked);
+    } else if (isTicked) {
+      set(draft.aside[field.at] ?? enables);
+    } else {
+      draft.setAside(field.at, value);
+      set(undefined);
+    }
+  }
   return (
-    <Field<boolean | object> {...field} bare shallow>
-      {({ value, set, input }) => (
+    <Field {...field} bare shallow>
+      {(binding) => (
         <Checkbox
-          id={input.id}
-          checked={Boolean(value ?? fallback)}
-          onChange={({ target: { checked } }) => set(enables ? (checked ? enables : undefined) : checked)}
+          id={binding.input.id}
+          checked={Boolean(binding.value ?? fallback)}
+          onChange={({ target }) => tick(target.checked, binding)}
         >
-          {field.label}
+          {binding.input["aria-label"]}
         </Checkbox>
       )}
     </Field>

@@ -1,31 +1,96 @@
 import { Select } from "antd";
+import { union } from "es-toolkit";
+import { useState } from "react";
 
-import { Field, type FieldProps } from "./Field";
+import { withVisibleControls } from "@/text/format";
+
+import { type Binding, Field, type FieldProps } from "./Field";
+import { keepTabFromList, useListSearch } from "./useListSearch";
+
+type Item = string | number;
 
 interface Props extends FieldProps {
-  options?: { value: string | number; label?: string }[];
-  /** Whether only the options may be chosen. */
-  closed?: boolean;
+  /** With them, nothing else may be chosen. */
+  options?: { value: Item; label?: string }[];
+  /** The items that typed text stands for. By default it is one. */
+  split?: (text: string) => string[];
   placeholder?: string;
 }
 
+interface InputProps extends Props {
+  binding: Binding<Item | Item[] | null>;
+  items: Item[];
+  onChange: (items: Item[]) => void;
+}
+
+/** `*.csv *.txt` is two patterns, and `daily report*.csv` is one. */
+export function splitPatterns(text: string): string[] {
+  const parts = text.split(/[\s,;，；]+/).filter(Boolean);
+  return parts.every((part) => /[*?]|\.\w+$/.test(part)) ? parts : [text];
+}
+
+export const splitAtCommas = (text: string): string[] => text.split(/\s*[,，]\s*/).filter(Boolean);
+
 /** A list, or a key that takes one value or a list. */
-export function ListField({ options, closed, placeholder, ...field }: Props) {
+export function ListField(props: Props) {
+  const Input = props.options ? ChosenItems : TypedItems;
   return (
-    <Field<string | (string | number)[] | null> {...field}>
-      {({ value, set, input }) => (
-        <Select
-          {...input}
-          mode={closed ? "multiple" : "tags"}
-          virtual={false}
-          showSearch={closed ? { optionFilterProp: "label" } : true}
-          notFoundContent={null}
-          options={options}
-          placeholder={placeholder}
-          value={[value ?? []].flat()}
-          onChange={(list) => set(list.length > 0 || field.required ? list : undefined)}
-        />
+    <Field<Item | Item[] | null> {...props}>
+      {(binding) => (
+        <div onKeyDownCapture={keepTabFromList}>
+          <Input
+            {...props}
+            binding={binding}
+            items={[binding.value ?? []].flat()}
+            onChange={(items) => binding.set(items.length > 0 || props.required ? items : undefined)}
+          />
+        </div>
       )}
     </Field>
+  );
+}
+
+function ChosenItems({ binding, items, options = [], placeholder, onChange }: InputProps) {
+  const add = (item: Item) => onChange(union(items, [item]));
+  const search = useListSearch(options, add, binding.typed, () => onChange(items));
+  return (
+    <Select
+      {...binding.input}
+      {...search}
+      mode="multiple"
+      virtual={false}
+      options={options}
+      placeholder={placeholder}
+      value={items}
+      onChange={(chosen) => onChange(chosen)}
+    />
+  );
+}
+
+/** Text is in the list from its first key on. Enter, or leaving the field, only turns it into a tag. */
+function TypedItems({ binding, items, split = (text) => [text], placeholder, onChange }: InputProps) {
+  const [typing, setTyping] = useState<{ text: string; tags: Item[] }>();
+  const tags = typing?.tags ?? items;
+  function type(text: string) {
+    setTyping(text ? { text, tags } : undefined);
+    onChange(union<Item>(tags, text.trim() ? split(text.trim()) : []));
+  }
+  return (
+    <Select<Item[]>
+      {...binding.input}
+      mode="tags"
+      open={false}
+      suffix={null}
+      placeholder={placeholder}
+      labelRender={({ value }) => withVisibleControls(String(value)) || '""'}
+      showSearch={{ searchValue: typing?.text ?? "", onSearch: type }}
+      value={tags}
+      onSelect={() => setTyping(undefined)}
+      onBlur={() => setTyping(undefined)}
+      onDeselect={(removed) => {
+        setTyping(undefined);
+        onChange(items.filter((item) => item !== removed));
+      }}
+    />
   );
 }

@@ -3,6 +3,7 @@ import { AutoComplete } from "antd";
 import { matches } from "@/parts/SearchBox";
 
 import { Field, type FieldProps } from "./Field";
+import { keepTabFromList } from "./useListSearch";
 
 interface Props extends FieldProps {
   suggestions: string[];
@@ -17,13 +18,15 @@ export function SuggestField({ suggestions, placeholder, ...field }: Props) {
         const isSettled = suggestions.some((suggestion) => suggestion.toLowerCase() === value?.toLowerCase());
         const offered = suggestions.filter((suggestion) => isSettled || matches(value ?? "", suggestion));
         return (
-          <AutoComplete
-            {...input}
-            placeholder={placeholder}
-            options={offered.map((suggestion) => ({ value: suggestion }))}
-            value={value ?? ""}
-            onChange={(text: string) => set(text || (field.required ? "" : undefined))}
-          />
+          <div onKeyDownCapture={keepTabFromList}>
+            <AutoComplete
+              {...input}
+              placeholder={placeholder}
+              options={offered.map((suggestion) => ({ value: suggestion }))}
+              value={value ?? ""}
+              onChange={(text: string) => set(text || (field.required ? "" : undefined))}
+            />
+          </div>
         );
       }}
     </Field>

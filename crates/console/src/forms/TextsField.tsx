@@ -20,7 +20,7 @@ export function TextsField({ placeholder, ...field }: FieldProps & { placeholder
                   className="mono"
                   autoSize
                   spellCheck={false}
-                  aria-label={`${field.label} ${index + 1}`}
+                  aria-label={`${input["aria-label"]} ${index + 1}`}
                   placeholder={placeholder}
                   value={text}
                   onChange={(event) => set(texts.with(index, event.target.value))}

@@ -1,28 +1,19 @@
-import { DatePicker, TimePicker } from "antd";
-import dayjs, { type Dayjs } from "dayjs";
-
-import { DAY } from "@/text/format";
-
 import { Field, type FieldProps } from "./Field";
+import { momentNotation, timeNotation } from "./notations";
+import { TypedInput } from "./TypedInput";
 
-/** A day on which no zone changes its clocks, to hang a time of day on. */
-const PLAIN_DAY = "2001-01-10";
+interface Props extends FieldProps {
+  withDate?: boolean;
+  /** What applies while the field is empty. Without it, a time is required. */
+  placeholder?: string;
+}
 
 /** A wall-clock time in the job's zone: a time of day or, `withDate`, one moment. */
-export function TimeField({ withDate, ...field }: FieldProps & { withDate?: boolean }) {
+export function TimeField({ withDate, placeholder, ...field }: Props) {
+  const notation = withDate ? momentNotation : timeNotation;
   return (
     <Field<string> {...field}>
-      {({ value, set, input }) => {
-        const time = value ? dayjs(withDate ? value : `${PLAIN_DAY} ${value}`) : null;
-        const picker = {
-          ...input,
-          value: time,
-          allowClear: false,
-          needConfirm: false,
-          onChange: (picked: Dayjs | null) => set(picked?.format(withDate ? `${DAY}THH:mm:ss` : "HH:mm")),
-        };
-        return withDate ? <DatePicker {...picker} showTime /> : <TimePicker {...picker} format="HH:mm" />;
-      }}
+      {({ typed }) => <TypedInput {...typed} notation={notation} placeholder={placeholder} required={!placeholder} />}
     </Field>
   );
 }

@@ -5,18 +5,40 @@ import { useMutation } from "@tanstack/react-query";
 import { get, set, unset } from "es-toolkit/compat";
 import { createContext, use, useState } from "react";
 
-import { problemOf } from "@/api/client";
+import { problemOf, refusal } from "@/api/client";
 import type { Violation } from "@/api/schema";
 import { t } from "@/text/language";
 
+import { useKeptState } from "./keptState";
+
+/** Typed text that stands for no value. The key has its earlier value meanwhile, so nothing may be submitted. */
+export interface Unreadable extends Violation {
+  text: string;
+}
+
 export interface Draft<Document = unknown> {
   value: Document;
+  /** The document that the changes were made to. For a restored draft, that is the one of its first visit. */
+  base: Document;
   violations: Violation[];
+  unreadable: Unreadable[];
   /** What the last submission threw, if it pointed to no key. */
   failure: unknown;
+  /** Counts refused submissions, so that each one can lead to its first field. */
+  refusals: number;
   /** `undefined` removes the key. The empty pointer is the whole document. */
   set: (pointer: string, value: unknown) => void;
+  setUnreadable: (entry: Unreadable) => void;
   report: (error: unknown) => void;
+  /** What is no part of the document, such as the fields of a choice that was switched away from. */
+  aside: Partial<Record<string, unknown>>;
+  setAside: (key: string, value: unknown) => void;
+  /** Whether the form opened with changes from an earlier visit. */
+  isRestored: boolean;
+  /** Goes back to the initial document. */
+  discard: () => void;
+  /** After a save: the next visit starts afresh. */
+  forget: () => void;
 }
 
 export const DraftContext = createContext<Draft | undefined>(undefined);
@@ -29,7 +51,7 @@ export function valueAt(document: unknown, pointer: string): unknown {
   return get(document, keysOf(pointer));
 }
 
-function withValue<Document extends object>(document: Document, pointer: string, value: unknown): Document {
+export function withValue<Document extends object>(document: Document, pointer: string, value: unknown): Document {
   if (pointer === "") {
     return value as Document;
   }
@@ -42,24 +64,57 @@ function withValue<Document extends object>(document: Document, pointer: string,
   return copy;
 }
 
-/** With `isNew`, a conflict means that the name is taken. */
-export function useDraft<Document extends object>(initial: Document, { isNew = false } = {}): Draft<Document> {
-  const [value, setValue] = useState(initial);
-  const [violations, setViolations] = useState<Violation[]>([]);
+interface Options {
+  /** A conflict then means that the name is taken. */
+  isNew?: boolean;
+  /** The name under which the browser keeps unsaved changes, without their secrets. */
+  keepAs?: string;
+}
+
+export function useDraft<Document extends object>(initial: Document, { isNew, keepAs }: Options = {}): Draft<Document> {
+  const kept = useKeptState(initial, keepAs);
+  const [reported, setReported] = useState<Violation[]>([]);
+  const [unreadable, setUnreadable] = useState<Unreadable[]>([]);
   const [failure, setFailure] = useState<unknown>();
+  const [refusals, setRefusals] = useState(0);
+
+  function clearErrors(edited: string) {
+    const isElsewhere = ({ pointer }: Violation) => !isWithin(pointer, edited) && !isWithin(edited, pointer);
+    setReported((all) => all.filter(isElsewhere));
+    setUnreadable((all) => all.filter(isElsewhere));
+  }
   return {
-    value,
-    violations,
+    ...kept.state,
+    isRestored: kept.isRestored,
+    forget: kept.forget,
+    violations: [
+      ...unreadable,
+      ...reported.filter((one) => !unreadable.some(({ pointer }) => pointer === one.pointer)),
+    ],
+    unreadable,
     failure,
+    refusals,
     set(pointer, next) {
-      setValue((current) => withValue(current, pointer, next));
-      setViolations((all) => all.filter((old) => !isWithin(old.pointer, pointer) && !isWithin(pointer, old.pointer)));
+      kept.setState((state) => ({ ...state, value: withValue(state.value, pointer, next) }));
+      clearErrors(pointer);
+    },
+    setUnreadable(entry) {
+      clearErrors(entry.pointer);
+      setUnreadable((all) => [...all, entry]);
+    },
+    setAside(key, value) {
+      kept.setState((state) => ({ ...state, aside: { ...state.aside, [key]: value } }));
     },
     report(error) {
       const problem = problemOf(error);
       const found = isNew && problem?.status === 409 ? [nameTaken] : problem?.errors;
-      setViolations(found ?? []);
+      setReported(found ?? []);
       setFailure(found ? undefined : error);
+      setRefusals((count) => (error === undefined ? count : count + 1));
+    },
+    discard() {
+      kept.discard();
+      clearErrors("");
     },
   };
 }
@@ -75,9 +130,17 @@ export function useEnclosingDraft(): Draft {
   return draft;
 }
 
+/** The document, for sending. Throws while a field shows text that is not in it. */
+export function enteredIn<Document>(draft: Draft<Document>): Document {
+  if (draft.unreadable.length > 0) {
+    throw refusal(draft.unreadable);
+  }
+  return draft.value;
+}
+
 export function useSubmit<Document, Result>(draft: Draft<Document>, action: (value: Document) => Promise<Result>) {
   return useMutation({
-    mutationFn: () => action(draft.value),
+    mutationFn: () => action(enteredIn(draft)),
     onMutate: () => draft.report(undefined),
     onError: draft.report,
   });

@@ -1,19 +1,37 @@
-import { DatePicker, type DatePickerProps } from "antd";
-import dayjs, { type Dayjs } from "dayjs";
+import { type InputProps, Tooltip } from "antd";
+import { useState } from "react";
 
-import { DAY } from "@/text/format";
+import { DayInput } from "@/forms/DayInput";
+import { dayNotation } from "@/forms/notations";
 
-interface Props extends Pick<DatePickerProps, "id" | "placeholder" | "allowClear" | "size" | "style" | "aria-label"> {
+interface Props extends Pick<InputProps, "id" | "placeholder" | "size" | "style" | "aria-label"> {
   value?: string | null;
+  allowClear?: boolean;
   onChange: (day: string | undefined) => void;
 }
 
-export function DayPicker({ value, onChange, ...picker }: Props) {
+/** A day that stands in no form, such as a filter. */
+export function DayPicker({ allowClear = true, onChange, style, ...input }: Props) {
+  const [unreadable, setUnreadable] = useState<string>();
+  const isInvalid = unreadable !== undefined;
   return (
-    <DatePicker
-      {...picker}
-      value={value ? dayjs(value) : null}
-      onChange={(day: Dayjs | null) => onChange(day?.format(DAY))}
-    />
+    <Tooltip open={isInvalid} title={dayNotation.advice}>
+      <span>
+        <DayInput
+          {...input}
+          style={{ width: 160, ...style }}
+          allowClear={allowClear}
+          required={!allowClear}
+          status={isInvalid ? "error" : undefined}
+          aria-invalid={isInvalid}
+          unreadable={unreadable}
+          onUnreadable={setUnreadable}
+          onChange={(day) => {
+            setUnreadable(undefined);
+            onChange(day);
+          }}
+        />
+      </span>
+    </Tooltip>
   );
 }

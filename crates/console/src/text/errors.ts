@@ -24,16 +24,16 @@ export const errorNames: Record<ErrorCode, string> = {
 };
 
 const chineseHints: Record<ErrorCode, string> = {
-  connection: "请检查数据源的主机和端口，并确认本机能访问该服务器。",
+  connection: "请检查数据源的 `host` 和 `port`，并确认本机能访问该服务器。",
   timeout: "如果服务器只是较慢，请调大数据源的 `timeout` 或任务的 `limits.timeout`。",
-  noFiles: "请检查文件路径和业务日期。如果某些日期本来就没有文件，请设置 `reader.onNoFiles`。",
+  noFiles: "请检查 `reader.path` 和业务日期。如果某些日期本来就没有文件，请设置 `reader.onNoFiles`。",
   fileMissing: "运行期间文件被移走了。请查明还有哪些程序在处理该目录，然后重试。",
-  fileChanged: "发送方仍在写入。请用完成标识文件或 `reader.stableFor` 等待其写完。",
+  fileChanged: "发送方仍在写入。请用 `reader.successMarker` 或 `reader.stableFor` 等待其写完。",
   target: "请按目标端的报错修复问题，然后重试。",
   internal: "请检查 Longshore 的日志、状态数据库和磁盘，然后重试。",
   invalidConfig: "请修改报错中提到的配置项。",
-  authentication: "请更正数据源的用户名、密码或私钥，然后测试连接。",
-  hostKey: "请先向服务器的管理方核实其身份，再设置主机密钥指纹或 CA 证书。",
+  authentication: "请更正数据源的 `username`、`password` 或 `privateKey`，然后测试连接。",
+  hostKey: "请先向服务器的管理方核实其身份，再设置 `hostKey` 或 `caCertificate`。",
   permission: "请联系服务器的管理方，为该账号开通报错中所述对象的权限。",
   markerTimeout: "请向发送方确认文件是否已送达后重试，或调大 `reader.successMarker.retries`。",
   badFile: "请预览该文件并调整读取设置，或请发送方重新提供。",
@@ -47,15 +47,4 @@ const chineseHints: Record<ErrorCode, string> = {
 /** The daemon speaks English, so Chinese readers get the advice for that kind of failure. */
 export function adviceFor(code: ErrorCode, hint: string): string {
   return t(hint, chineseHints[code]);
-}
-
-export const requiredText = t("This is required", "此项必填");
-
-const commonViolations: Partial<Record<string, string>> = {
-  "is required": requiredText,
-  "is wrong": t("This is wrong", "不正确"),
-};
-
-export function describeViolation(detail: string): string {
-  return commonViolations[detail] ?? detail;
 }

@@ -8,7 +8,7 @@ import { useNavigate } from "react-router";
 import { api, problemOf } from "@/api/client";
 import { jobs } from "@/api/queries";
 import type { Job, SavedJob } from "@/api/schema";
-import { useDraft } from "@/forms/draft";
+import { enteredIn, useDraft } from "@/forms/draft";
 import { DraftForm } from "@/forms/DraftForm";
 import { useSearchParam } from "@/parts/useSearchParam";
 import { paths } from "@/paths";
@@ -18,7 +18,8 @@ import { words } from "@/text/names";
 import { type Sample, WizardContext } from "./context";
 import { JsonEditor } from "./JsonEditor";
 import { LEAVE_FREELY, LeaveGuard } from "./LeaveGuard";
-import { checkThrough, stepOf, steps } from "./steps";
+import { stepOf } from "./stepKeys";
+import { checkThrough, steps } from "./steps";
 import "./wizard.css";
 
 const views = [
@@ -60,12 +61,13 @@ export function Wizard({ initial, saved }: { initial: Job; saved?: SavedJob }) {
   const handlers = { onMutate: () => draft.report(undefined), onError: showRefusal };
   const advance = useMutation({
     ...handlers,
-    mutationFn: (to: number) => checkThrough(to - 1, draft.value, saved ? [] : takenNames),
+    mutationFn: (to: number) => checkThrough(to - 1, enteredIn(draft), saved ? [] : takenNames),
     onSuccess: (_, to) => goTo(to),
   });
   const save = useMutation({
     ...handlers,
-    async mutationFn(body: Job) {
+    async mutationFn() {
+      const body = enteredIn(draft);
       await (saved
         ? api.PUT("/api/v1/jobs/{name}", { params: { path: { name: saved.name } }, body })
         : api.POST("/api/v1/jobs", { body }));
@@ -121,12 +123,7 @@ export function Wizard({ initial, saved }: { initial: Job; saved?: SavedJob }) {
           </Button>
         )}
         {(isLast || saved) && (
-          <Button
-            type="primary"
-            disabled={isJsonBroken}
-            loading={save.isPending}
-            onClick={() => save.mutate(draft.value)}
-          >
+          <Button type="primary" disabled={isJsonBroken} loading={save.isPending} onClick={() => save.mutate()}>
             {saved ? words.save : t("Create the job", "创建任务")}
           </Button>
         )}

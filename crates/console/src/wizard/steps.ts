@@ -1,28 +1,23 @@
 import { api, problemOf, refusal } from "@/api/client";
 import type { Job, Violation } from "@/api/schema";
-import { isWithin, nameTaken } from "@/forms/draft";
+import { nameTaken } from "@/forms/draft";
 import { t } from "@/text/language";
 
 import { EndsStep } from "./ends/EndsStep";
 import { FileStep } from "./file/FileStep";
 import { MappingStep } from "./mapping/MappingStep";
 import { RulesStep } from "./rules/RulesStep";
+import { stepOf } from "./stepKeys";
 
-/** A key belongs to the first step that lists it or a key above it. */
 export const steps = [
   {
     title: t("Source and target", "来源与目标"),
     Content: EndsStep,
-    keys: ["/name", "/description", "/reader/dataSource", "/writer/dataSource"],
   },
-  { title: t("File", "文件"), Content: FileStep, keys: ["/reader", "/writer"] },
-  { title: t("Mapping", "字段映射"), Content: MappingStep, keys: ["/mapping"] },
-  { title: t("Rules", "调度与规则"), Content: RulesStep, keys: [""] },
+  { title: t("File", "文件"), Content: FileStep },
+  { title: t("Mapping", "字段映射"), Content: MappingStep },
+  { title: t("Rules", "调度与规则"), Content: RulesStep },
 ] as const;
-
-export function stepOf({ pointer }: Violation): number {
-  return steps.findIndex(({ keys }) => keys.some((key) => isWithin(pointer, key)));
-}
 
 async function violationsOf(body: Job): Promise<Violation[]> {
   try {

@@ -13,14 +13,13 @@ import { sourceTypeNames, words } from "@/text/names";
 interface Props {
   at: string;
   title: string;
-  label: string;
   sources: SavedDataSource[];
   chosen: string;
   usualType: SourceType;
   onChoose: (source: DataSource) => void;
 }
 
-export function EndCard({ at, title, label, sources, chosen, usualType, onChoose }: Props) {
+export function EndCard({ at, title, sources, chosen, usualType, onChoose }: Props) {
   const [isAdding, setAdding] = useState(false);
   const isAdmin = useHasRole("admin");
   const source = sources.find(({ name }) => name === chosen);
@@ -38,12 +37,7 @@ export function EndCard({ at, title, label, sources, chosen, usualType, onChoose
   }
   return (
     <Card title={title} extra={add} role="region" aria-label={title}>
-      <Field<string>
-        at={at}
-        label={label}
-        required
-        hint={source && <span className="verbatim">{addressOf(source)}</span>}
-      >
+      <Field<string> at={at} required hint={source && <span className="verbatim">{addressOf(source)}</span>}>
         {({ input }) => (
           <Select
             {...input}

@@ -30,7 +30,6 @@ export function EndsStep() {
             <EndCard
               at="/reader/dataSource"
               title={words.source}
-              label={t("Read files from", "读取文件的数据源")}
               sources={all.filter(({ type }) => holdsFiles(type))}
               chosen={job.reader.dataSource}
               usualType="sftp"
@@ -39,7 +38,6 @@ export function EndsStep() {
             <EndCard
               at="/writer/dataSource"
               title={words.target}
-              label={t("Write records to", "写入记录的数据源")}
               sources={all}
               chosen={job.writer.dataSource}
               usualType="postgres"
@@ -52,12 +50,11 @@ export function EndsStep() {
         <div className="fields two">
           <TextField
             at="/name"
-            label={words.name}
             required
             disabled={Boolean(saved)}
             hint={t("Letters, digits, _ or -. It can't be changed later.", "中英文、数字、_ 或 -，创建后不可修改。")}
           />
-          <TextField at="/description" label={words.description} />
+          <TextField at="/description" />
         </div>
       </Card>
     </>

@@ -9,7 +9,7 @@ import { More } from "@/forms/More";
 import { PasswordField } from "@/forms/PasswordField";
 import { TextField } from "@/forms/TextField";
 import { t } from "@/text/language";
-import { compressionNames, words } from "@/text/names";
+import { compressionNames } from "@/text/names";
 
 import { useWizard } from "../context";
 
@@ -31,31 +31,14 @@ export function FindingFields() {
   const { job, saved, set } = useWizard();
   return (
     <More title={t("Choosing, unpacking and tidying files", "文件筛选、解压与归档")}>
-      <ListField at="/reader/include" label={t("Only names like", "仅包含")} placeholder="*.csv" />
-      <ListField at="/reader/exclude" label={t("Except names like", "排除")} />
-      <ChoiceField
-        at="/reader/onNoFiles"
-        label={t("If there is no file", "没有文件时")}
-        choices={noFilesChoices}
-        fallback="fail"
-      />
-      <TextField
-        at="/reader/stableFor"
-        label={t("Wait until unchanged for", "等待文件静止")}
-        placeholder={t("Such as 2m", "例如 2m")}
-      />
-      <ChoiceField at="/reader/compress" label={words.compression} choices={compressionNames} fallback="auto" />
-      <ListField
-        at="/reader/entryFilter"
-        label={t("Entries of an archive", "压缩包内的文件")}
-        placeholder="*.csv *.txt *.tsv *.dat"
-      />
-      <PasswordField
-        at="/reader/archivePassword"
-        label={t("Password of a zip", "Zip 密码")}
-        isStored={saved?.secretsSet.includes("archivePassword")}
-      />
-      <Field<OnlyNew> at="/reader/onlyNew" label={t("Files loaded before", "已加载过的文件")}>
+      <ListField at="/reader/include" placeholder="*.csv" />
+      <ListField at="/reader/exclude" />
+      <ChoiceField at="/reader/onNoFiles" choices={noFilesChoices} fallback="fail" />
+      <TextField at="/reader/stableFor" placeholder={t("Such as 2m", "例如 2m")} />
+      <ChoiceField at="/reader/compress" choices={compressionNames} fallback="auto" />
+      <ListField at="/reader/entryFilter" placeholder="*.csv *.txt *.tsv *.dat" />
+      <PasswordField at="/reader/archivePassword" isStored={saved?.secretsSet.includes("archivePassword")} />
+      <Field<OnlyNew> at="/reader/onlyNew">
         {(field) => (
           <Select
             {...field.input}
@@ -67,21 +50,14 @@ export function FindingFields() {
       </Field>
       <ChoiceField
         at="/reader/afterLoad/action"
-        label={t("After loading", "加载完成后")}
         choices={afterLoadChoices}
         fallback="keep"
         onChoose={(action) => set("/reader/afterLoad", action === "keep" ? undefined : { action })}
       />
       {job.reader.afterLoad?.action === "move" && (
-        <TextField
-          at="/reader/afterLoad/to"
-          label={t("Move to", "移动到")}
-          placeholder="/done/{TX_DATE}"
-          required
-          mono
-        />
+        <TextField at="/reader/afterLoad/to" placeholder="/done/{TX_DATE}" required mono />
       )}
-      <FlagField at="/reader/recursive" label={t("Read a folder's subfolders too", "包含子目录")} fallback wide />
+      <FlagField at="/reader/recursive" fallback wide />
     </More>
   );
 }

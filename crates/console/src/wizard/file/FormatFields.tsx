@@ -5,8 +5,7 @@ import { EncodingField } from "@/forms/EncodingField";
 import { FlagField } from "@/forms/FlagField";
 import { NumberField } from "@/forms/NumberField";
 import { pathsOf } from "@/jobs/job";
-import { t } from "@/text/language";
-import { fileFormatNames, words } from "@/text/names";
+import { fileFormatNames } from "@/text/names";
 
 import { useWizard } from "../context";
 
@@ -21,22 +20,12 @@ export function FormatFields() {
   }
   return (
     <div className="fields">
-      <ChoiceField
-        at="/reader/fileFormat"
-        label={words.fileType}
-        choices={fileFormatNames}
-        fallback="csv"
-        onChoose={chooseFormat}
-      />
-      <DelimiterField at="/reader/fieldDelimiter" label={words.delimiter} />
-      <EncodingField at="/reader/encoding" label={words.encoding} />
-      <NumberField at="/reader/skipLines" label={t("Start at line", "起始行")} countsFrom={1} placeholder={1} />
-      <FlagField at="/reader/skipHeader" label={t("The first record is a header", "首行是表头")} />
-      <FlagField
-        at="/reader/successMarker"
-        label={t("Wait for a success marker", "等待完成标识文件")}
-        enables={{ path: markerBeside(pathsOf(job)[0] ?? "") }}
-      />
+      <ChoiceField at="/reader/fileFormat" choices={fileFormatNames} fallback="csv" onChoose={chooseFormat} />
+      <DelimiterField at="/reader/fieldDelimiter" />
+      <EncodingField at="/reader/encoding" />
+      <NumberField at="/reader/skipLines" countsFrom={1} placeholder={1} />
+      <FlagField at="/reader/skipHeader" />
+      <FlagField at="/reader/successMarker" enables={{ path: markerBeside(pathsOf(job)[0] ?? "") }} />
     </div>
   );
 }

@@ -31,7 +31,7 @@ export function PathField({ onPick }: { onPick: (file: string) => void }) {
   }
   return (
     <>
-      <Field<Strings> at="/reader/path" label={t("Path", "文件路径")} required hint={hint}>
+      <Field<Strings> at="/reader/path" required hint={hint}>
         {({ set, input }) => (
           <Flex gap={8}>
             <Input.TextArea

@@ -49,7 +49,7 @@ export function MappingStep() {
   return (
     <Card title={t("Which column goes where", "字段对应关系")}>
       <div className="form-problems">{error && <Failure error={error} />}</div>
-      <Field at="/mapping" label={t("Match columns", "映射方式")} hint={!isByHand && hint} shallow>
+      <Field at="/mapping" hint={!isByHand && hint} shallow>
         {({ input }) => (
           <Radio.Group
             {...input}

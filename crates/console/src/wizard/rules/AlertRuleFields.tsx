@@ -11,8 +11,8 @@ import { useWizard } from "../context";
 const channelNames: Partial<Record<string, string>> = { inApp: t("Inbox", "站内信"), email: t("Email", "邮件") };
 
 const deadlines = [
-  { event: "lateStart", key: "startBy", label: t("Must start by", "最晚开始时间") },
-  { event: "lateFinish", key: "finishBy", label: t("Must finish by", "最晚完成时间") },
+  { event: "lateStart", key: "startBy" },
+  { event: "lateFinish", key: "finishBy" },
 ] as const;
 
 const deadlineHint = t("Such as 06:00, or 2h after it is due.", "如 06:00，或 2h（调度后两小时）。");
@@ -33,33 +33,22 @@ export function AlertRuleFields({ at, rule, options }: { at: string; rule: Alert
   }
   return (
     <div className="fields three">
-      <ListField
-        at={`${at}/on`}
-        label={t("When", "告警时机")}
-        options={optionsOf(alertEventNames)}
-        onEdit={dropIdleDeadlines}
-        closed
-        required
-      />
+      <ListField at={`${at}/on`} options={optionsOf(alertEventNames)} onEdit={dropIdleDeadlines} required />
       <ListField
         at={`${at}/recipients`}
-        label={t("Who", "接收人")}
         options={options.recipients.map(({ name }) => ({ value: name, label: name }))}
         hint={byMail && unreachable && t(`No email address yet: ${unreachable}`, `尚未设置邮箱：${unreachable}`)}
-        closed
       />
       <ListField
         at={`${at}/channels`}
-        label={t("How", "通知方式")}
         options={options.channels.map(({ name }) => ({ value: name, label: channelNames[name] ?? name }))}
         hint={lacksServer && t("Mail waits until a mail server is configured.", "尚未配置邮件服务器，邮件将暂存待发。")}
-        closed
         required
       />
       {deadlines
         .filter(({ event }) => rule.on.includes(event))
-        .map(({ key, label }) => (
-          <TextField key={key} at={`${at}/${key}`} label={label} hint={deadlineHint} />
+        .map(({ key }) => (
+          <TextField key={key} at={`${at}/${key}`} hint={deadlineHint} />
         ))}
     </div>
   );

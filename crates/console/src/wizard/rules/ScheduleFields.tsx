@@ -11,7 +11,7 @@ import { TimeField } from "@/forms/TimeField";
 import { monthDayName } from "@/jobs/job";
 import { DAY } from "@/text/format";
 import { t } from "@/text/language";
-import { scheduleTypeNames, weekdayNames, words } from "@/text/names";
+import { scheduleTypeNames, weekdayNames } from "@/text/names";
 
 import { useWizard } from "../context";
 
@@ -46,62 +46,38 @@ export function ScheduleFields() {
   }
   return (
     <div className="fields two">
-      <ChoiceField
-        at="/schedule/type"
-        label={t("Runs", "调度周期")}
-        choices={scheduleTypeNames}
-        fallback="manual"
-        onChoose={chooseType}
-      />
+      <ChoiceField at="/schedule/type" choices={scheduleTypeNames} fallback="manual" onChoose={chooseType} />
       {type === "weekly" && (
-        <ListField at="/schedule/days" label={t("On", "星期")} options={optionsOf(weekdayNames)} closed required />
+        <ListField at="/schedule/days" label={t("On", "星期")} options={optionsOf(weekdayNames)} required />
       )}
-      {type === "monthly" && (
-        <ListField at="/schedule/days" label={t("On", "日期")} options={monthDays} closed required />
-      )}
-      {"at" in schedule && <TimeField at="/schedule/at" label={t("At", "时间")} withDate={type === "once"} />}
-      {type === "cron" && <TextField at="/schedule/expression" label={t("Expression", "表达式")} required mono />}
+      {type === "monthly" && <ListField at="/schedule/days" label={t("On", "日期")} options={monthDays} required />}
+      {"at" in schedule && <TimeField at="/schedule/at" withDate={type === "once"} />}
+      {type === "cron" && <TextField at="/schedule/expression" required mono />}
       {repeatsInDay && (
         <>
           <NumberField
             at="/schedule/every"
-            label={t("Every", "间隔")}
             placeholder={1}
             suffix={type === "hourly" ? t("h", "小时") : t("min", "分钟")}
           />
-          {type === "hourly" && (
-            <NumberField at="/schedule/minute" label={t("Minutes past the hour", "第几分钟")} placeholder={0} />
-          )}
-          <FlagField
-            at="/schedule/between"
-            label={t("Only during part of the day", "仅在指定时段内运行")}
-            enables={["08:00", "20:00"]}
-            wide
-          />
+          {type === "hourly" && <NumberField at="/schedule/minute" placeholder={0} />}
+          <FlagField at="/schedule/between" enables={["08:00", "20:00"]} wide />
           {schedule.between && (
             <>
-              <TimeField at="/schedule/between/0" label={t("From", "开始时间")} />
-              <TimeField at="/schedule/between/1" label={t("Until", "结束时间")} />
+              <TimeField at="/schedule/between/0" />
+              <TimeField at="/schedule/between/1" />
             </>
           )}
         </>
       )}
-      <ChoiceField at="/timezone" label={words.timeZone} choices={zones} />
+      <ChoiceField at="/timezone" choices={zones} />
       <NumberField
         at="/dataDateOffset"
-        label={t("Data date, from the run's day", "业务日期偏移")}
         placeholder={-1}
         suffix={t("days", "天")}
         hint={t("-1 loads yesterday's data.", "-1 即 T+1：今天加载昨天的数据。")}
       />
-      {type !== "manual" && (
-        <ChoiceField
-          at="/schedule/missed"
-          label={t("Times missed while stopped", "停机期间错过的调度")}
-          choices={missedChoices}
-          fallback="catchUp"
-        />
-      )}
+      {type !== "manual" && <ChoiceField at="/schedule/missed" choices={missedChoices} fallback="catchUp" />}
     </div>
   );
 }

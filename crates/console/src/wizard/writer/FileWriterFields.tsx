@@ -6,7 +6,7 @@ import { FlagField } from "@/forms/FlagField";
 import { More } from "@/forms/More";
 import { TextField } from "@/forms/TextField";
 import { t } from "@/text/language";
-import { compressionNames, fileFormatNames, words } from "@/text/names";
+import { compressionNames, fileFormatNames } from "@/text/names";
 
 const modes: Record<FileWriteMode, string> = {
   append: t("Add a file", "追加新文件"),
@@ -26,44 +26,25 @@ export function FileWriterFields({ writer }: { writer: FileWriter }) {
   return (
     <>
       <div className="fields">
-        <TextField
-          at="/writer/path"
-          label={t("Output file", "目标文件")}
-          placeholder="/out/{TX_DATE}/orders.csv"
-          required
-          mono
-          wide
-        />
+        <TextField at="/writer/path" placeholder="/out/{TX_DATE}/orders.csv" required mono wide />
         <ChoiceField
           at="/writer/writeMode"
-          label={words.writeMode}
           choices={modes}
           fallback="append"
           hint={effects[writer.writeMode ?? "append"]}
         />
-        <ChoiceField at="/writer/fileFormat" label={words.fileType} choices={fileFormatNames} fallback="csv" />
-        <DelimiterField at="/writer/fieldDelimiter" label={words.delimiter} />
-        <EncodingField at="/writer/encoding" label={words.encoding} />
-        <FlagField at="/writer/header" label={t("Write a header", "写入表头")} />
-        <FlagField
-          at="/writer/successMarker"
-          label={t("Write a success marker last", "最后写入完成标识文件")}
-          enables={{ path: "" }}
-        />
-        {writer.successMarker && (
-          <TextField at="/writer/successMarker/path" label={t("Marker file", "标识文件路径")} required mono wide />
-        )}
+        <ChoiceField at="/writer/fileFormat" choices={fileFormatNames} fallback="csv" />
+        <DelimiterField at="/writer/fieldDelimiter" />
+        <EncodingField at="/writer/encoding" />
+        <FlagField at="/writer/header" />
+        <FlagField at="/writer/successMarker" enables={{ path: "" }} />
+        {writer.successMarker && <TextField at="/writer/successMarker/path" required mono wide />}
       </div>
       <More title={t("Compression, nulls and dates", "压缩、空值与日期")}>
-        <ChoiceField at="/writer/compress" label={words.compression} choices={compressionNames} fallback="auto" />
-        <TextField at="/writer/nullFormat" label={t("Write null as", "空值写为")} placeholder="\N" keepsEmpty mono />
-        <TextField at="/writer/dateFormat" label={t("Date pattern", "日期格式")} placeholder="yyyy-MM-dd HH:mm:ss" />
-        <ChoiceField
-          at="/writer/lineDelimiter"
-          label={t("Line end", "换行符")}
-          choices={{ "\n": "LF", "\r\n": "CRLF" }}
-          fallback={"\n"}
-        />
+        <ChoiceField at="/writer/compress" choices={compressionNames} fallback="auto" />
+        <TextField at="/writer/nullFormat" placeholder="\N" keepsEmpty mono />
+        <TextField at="/writer/dateFormat" placeholder="yyyy-MM-dd HH:mm:ss" />
+        <ChoiceField at="/writer/lineDelimiter" choices={{ "\n": "LF", "\r\n": "CRLF" }} fallback={"\n"} />
       </More>
     </>
   );

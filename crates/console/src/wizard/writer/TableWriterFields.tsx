@@ -7,7 +7,6 @@ import { SuggestField } from "@/forms/SuggestField";
 import { TextsField } from "@/forms/TextsField";
 import { Failure } from "@/parts/Failure";
 import { t } from "@/text/language";
-import { words } from "@/text/names";
 
 import { useWizard } from "../context";
 import { useColumnNames, useTables } from "../queries";
@@ -45,43 +44,21 @@ export function TableWriterFields({ writer }: { writer: TableWriter }) {
       <div className="fields">
         <SuggestField
           at="/writer/table"
-          label={t("Table", "目标表")}
           required
           suggestions={all?.map(({ name }) => name) ?? []}
           hint={isMissing ? missingText : undefined}
         />
-        <ChoiceField
-          at="/writer/writeMode"
-          label={words.writeMode}
-          choices={modes}
-          fallback="append"
-          onChoose={chooseMode}
-        />
+        <ChoiceField at="/writer/writeMode" choices={modes} fallback="append" onChoose={chooseMode} />
         {(writer.writeMode === "upsert" || Boolean(writer.keys?.length)) && (
-          <ListField
-            at="/writer/keys"
-            label={t("Key columns", "主键字段")}
-            options={keyNames.map((value) => ({ value }))}
-          />
+          <ListField at="/writer/keys" options={keyNames.map((value) => ({ value }))} />
         )}
-        <FlagField at="/writer/createTable" label={t("Create the table if it is missing", "表不存在时自动创建")} wide />
+        <FlagField at="/writer/createTable" wide />
       </div>
       <More title={t("SQL and commits", "SQL 与提交方式")}>
-        <TextsField
-          at="/writer/preSql"
-          label={t("SQL before the rows, in the same transaction", "写入前执行的 SQL（同一事务）")}
-          placeholder="delete from orders where data_date = '{TX_DATE}'"
-        />
-        <TextsField
-          at="/writer/postSql"
-          label={t("SQL after the rows, in the same transaction", "写入后执行的 SQL（同一事务）")}
-        />
-        <ChoiceField at="/writer/commit" label={t("Commit", "提交方式")} choices={scopes} fallback="run" />
-        <FlagField
-          at="/writer/allowRounding"
-          label={t("Round values that don't fit their column", "精度超出字段范围时允许舍入")}
-          wide
-        />
+        <TextsField at="/writer/preSql" placeholder="delete from orders where data_date = '{TX_DATE}'" />
+        <TextsField at="/writer/postSql" />
+        <ChoiceField at="/writer/commit" choices={scopes} fallback="run" />
+        <FlagField at="/writer/allowRounding" wide />
       </More>
     </>
   );

@@ -1,0 +1,59 @@
+// The daemon's messages name keys in backticks, as a job file spells them. In the console they become labels.
+
+import { jobLabels, listedPointer, sourceLabels } from "./labels";
+import { t } from "./language";
+
+export interface NamedKey {
+  pointer: string;
+  label: string;
+  isOfSource: boolean;
+}
+
+const keys: NamedKey[] = [
+  ...Object.entries(sourceLabels).map(([pointer, label]) => ({ pointer, label, isOfSource: true })),
+  ...Object.entries(jobLabels).map(([pointer, label]) => ({ pointer, label, isOfSource: false })),
+];
+
+const parentOf = (pointer: string): string => pointer.slice(0, pointer.lastIndexOf("/"));
+
+/** The key that `name` stands for, as in `stableFor` or `limits.timeout`. Of namesakes, the closest to `near` wins. */
+export function findKey(name: string, near = ""): NamedKey | undefined {
+  const ending = listedPointer(`/${name.replaceAll(".", "/")}`);
+  const found = keys.filter(({ pointer }) => pointer.endsWith(ending));
+  for (let scope = parentOf(listedPointer(near)); scope; scope = parentOf(scope)) {
+    const neighbour = found.find(({ pointer }) => pointer === scope + ending);
+    if (neighbour) {
+      return neighbour;
+    }
+  }
+  return (
+    found.find(({ pointer }) => pointer === ending) ?? found.find(({ pointer }) => !pointer.includes("*")) ?? found[0]
+  );
+}
+
+/** Keys that are plain words too. Where a message quotes one, it may be the name of a user's column. */
+const isPlainWord = (name: string): boolean => /^[a-z]+$/.test(name);
+
+export interface KeyOptions {
+  /** The pointer of the key that the text is about. */
+  near?: string;
+  /** Whether the text may quote the user's names, as a message does and advice doesn't. */
+  quotesUser?: boolean;
+}
+
+/** The text in pieces: keys that have a field, and the text between them. */
+export function splitAtKeys(text: string, { near, quotesUser }: KeyOptions): (string | NamedKey)[] {
+  return text.split(/(`[a-z][A-Za-z.]*`)/).map((piece, index) => {
+    const name = piece.slice(1, -1);
+    const mayBeKey = index % 2 === 1 && !(quotesUser && isPlainWord(name));
+    return (mayBeKey ? findKey(name, near) : undefined) ?? piece;
+  });
+}
+
+export const quoted = (label: string): string => t(`“${label}”`, `「${label}」`);
+
+export function withLabels(text: string, options: KeyOptions): string {
+  return splitAtKeys(text, options)
+    .map((piece) => (typeof piece === "string" ? piece : quoted(piece.label)))
+    .join("");
+}
