@@ -157,7 +157,13 @@ impl ErrorCode {
 
     /// An error of this kind, with the kind's own hint.
     pub fn because(self, message: impl Into<String>) -> Error {
-        Error { code: self, message: message.into(), hint: self.policy().hint.to_owned(), data_source: None }
+        Error {
+            code: self,
+            message: message.into(),
+            hint: self.policy().hint.to_owned(),
+            data_source: None,
+            host_key: None,
+        }
     }
 }
 
@@ -172,13 +178,18 @@ impl fmt::Display for ErrorCode {
 #[schema(as = RunError)]
 pub struct Error {
     pub code: ErrorCode,
-    /// What happened, naming the file and the key concerned.
+    /// What happened, naming the file and the key concerned. Text from records is hidden from viewers.
+    // Mark any such text with `record_text`.
     pub message: String,
     /// What to do about it.
     pub hint: String,
     /// The writer's data source, when it is that one which refused a login. Never stored or shown.
     #[serde(skip)]
     pub data_source: Option<String>,
+    /// Where an SFTP server's key was refused: that key's fingerprint.
+    #[serde(rename = "hostKey", default, skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>, nullable = false)]
+    pub host_key: Option<Box<str>>,
 }
 
 impl Error {
