@@ -32,7 +32,7 @@ impl RunBar {
         let template = if total.is_some() { READING } else { WAITING };
         self.bar.set_style(ProgressStyle::with_template(template).expect("a valid template"));
         self.bar.set_length(total.unwrap_or_default());
-        self.bar.set_position(run.counts.bytes_read);
+        self.bar.set_position(run.counts.bytes_done());
         self.bar.set_message(match total {
             Some(_) => counted(run.counts.records_read, "record"),
             None => printable(&run.summary()),
@@ -67,7 +67,7 @@ pub fn summary(run: &Run) -> String {
 }
 
 pub fn duration(run: &Run) -> Option<String> {
-    Some(format!("{:.1} s", (run.finished_at? - run.started_at?).as_seconds_f64()))
+    run.finished_at.and(run.duration()).map(|duration| format!("{:.1} s", duration.as_seconds_f64()))
 }
 
 pub fn report_troubles(run: &Run) {

@@ -77,6 +77,13 @@ pub async fn backfill(store: &Store, job: &str, request: Backfill, key: Option<&
     store.create_runs(&job, Trigger::Backfill, &dates, once.as_ref()).await
 }
 
+/// How many of the range's data dates get no run because the job's schedule has no time for them.
+pub async fn days_not_scheduled(store: &Store, job: &str, range: Backfill) -> Result<u64> {
+    let dates = dates_between(&store.job(job).await?.job, range.from, range.to, store.now());
+    let scheduled = dates.chunk_by(|a, b| a.data_date == b.data_date).count() as i64;
+    Ok(((range.to - range.from).num_days() + 1 - scheduled).max(0) as u64)
+}
+
 fn once(key: Option<&str>, request: String) -> Option<Idempotency> {
     key.map(|key| Idempotency { key: key.to_owned(), request })
 }

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use chrono::{DateTime, Utc};
-use longshore_model::{Run, RunState};
+use longshore_model::RunState;
 use longshore_store::{JobHealth, Store};
 use prometheus_client::encoding::text::encode;
 use prometheus_client::metrics::family::Family;
@@ -31,9 +31,8 @@ const JOB_METRICS: [JobMetric; 7] = [
     ("job_last_run_records_dirty", "Records that that run set aside", |job| {
         job.last_outcome.as_ref()?.counts.records_dirty.try_into().ok()
     }),
-    ("job_last_run_duration_seconds", "From that run's first reading to its end", |job| {
-        let Run { started_at, finished_at, .. } = job.last_outcome.as_ref()?;
-        Some(((*finished_at)? - (*started_at)?).num_seconds())
+    ("job_last_run_duration_seconds", "The time that that run spent running, without its waits", |job| {
+        Some(job.last_outcome.as_ref()?.duration()?.num_seconds())
     }),
 ];
 

@@ -8,18 +8,25 @@ use longshore_model::Result;
 use longshore_remote::{Download, Remote};
 
 use crate::file_reader::Feed;
+use crate::progress::FileProgress;
 use crate::reconcile::Verifier;
 
 struct Fetch {
     feed: Arc<Feed>,
     download: Download,
+    progress: Arc<FileProgress>,
     /// The download's own connection, until the checksum file has been read through it.
     unasked: Option<Remote>,
     verifier: Option<Verifier>,
 }
 
-pub(crate) fn fetch(feed: Arc<Feed>, remote: Remote, download: Download) -> BoxStream<'static, Result<Bytes>> {
-    let fetch = Fetch { feed, download, unasked: Some(remote), verifier: None };
+pub(crate) fn fetch(
+    feed: Arc<Feed>,
+    remote: Remote,
+    download: Download,
+    progress: Arc<FileProgress>,
+) -> BoxStream<'static, Result<Bytes>> {
+    let fetch = Fetch { feed, download, progress, unasked: Some(remote), verifier: None };
     stream::try_unfold(fetch, async |mut fetch| Ok(fetch.next().await?.map(|chunk| (chunk, fetch)))).fuse().boxed()
 }
 
@@ -33,7 +40,7 @@ impl Fetch {
             return self.verifier.take().map_or(Ok(()), |verifier| verifier.check(path)).map(|()| None);
         };
         self.feed.byte_rate.pass(chunk.len()).await;
-        self.feed.progress.lock().bytes_read += chunk.len() as u64;
+        self.progress.count_fetched(chunk.len() as u64);
         if let Some(verifier) = &mut self.verifier {
             verifier.update(&chunk);
         }

@@ -12,6 +12,7 @@ use longshore_remote::{Download, Remote};
 
 use crate::budget::{Budget, LargeRecordTurn};
 use crate::fetch::fetch;
+use crate::progress::FileProgress;
 use crate::reconcile::{CountPattern, check_count};
 use crate::throttle::{Pace, Throttle};
 use crate::unpack::{Piece, UnpackOptions, unpack};
@@ -60,8 +61,18 @@ impl Feed {
     }
 
     pub fn pieces(self: &Arc<Self>, remote: &Remote, download: Download) -> BoxStream<'static, Result<Piece>> {
+        let progress = FileProgress::new(&self.progress, download.file());
+        self.counted_pieces(remote, download, progress)
+    }
+
+    fn counted_pieces(
+        self: &Arc<Self>,
+        remote: &Remote,
+        download: Download,
+        progress: Arc<FileProgress>,
+    ) -> BoxStream<'static, Result<Piece>> {
         let path = download.file().path.clone();
-        unpack(self.unpacking.clone(), &path, fetch(self.clone(), remote.clone(), download))
+        unpack(self.unpacking.clone(), &path, fetch(self.clone(), remote.clone(), download, progress))
     }
 }
 
@@ -78,6 +89,10 @@ pub(crate) struct FileReader {
     feed: Arc<Feed>,
     format: Format,
     ordinal: u64,
+    progress: Arc<FileProgress>,
+    /// How far into a packed file the pieces so far reach. A plain file's pieces are its own bytes.
+    packed_position: Option<u64>,
+    plain_position: u64,
     pieces: Option<BoxStream<'static, Result<Piece>>>,
     /// The piece that ended the open entry, kept until that entry's last block is out.
     next_piece: Option<Piece>,
@@ -97,13 +112,17 @@ struct OpenEntry {
 impl FileReader {
     /// Nothing is fetched until the first block is asked for. `position` is the file's among those of the run.
     pub fn new(feed: &Arc<Feed>, remote: &Remote, format: &Format, download: Download, position: usize) -> Self {
+        let progress = FileProgress::new(&feed.progress, download.file());
         Self {
             file: download.file().clone(),
             entries: Vec::new(),
             feed: feed.clone(),
             format: format.clone(),
             ordinal: (position as u64) << ENTRY_BITS,
-            pieces: Some(feed.pieces(remote, download)),
+            pieces: Some(feed.counted_pieces(remote, download, progress.clone())),
+            progress,
+            packed_position: None,
+            plain_position: 0,
             next_piece: None,
             entry: None,
             peeked: None,
@@ -130,6 +149,7 @@ impl FileReader {
         loop {
             if let Some(cut) = self.pop() {
                 self.feed.record_rate.pass(cut.block.records()).await;
+                self.count_progress(&cut.block);
                 return Ok(Some(cut));
             }
             if let Some(entry) = self.entry.take_if(|entry| entry.is_whole) {
@@ -137,6 +157,7 @@ impl FileReader {
             }
             match (self.next_piece().await?, &mut self.entry) {
                 (Some(Piece::Bytes(bytes)), _) => self.push(bytes).await?,
+                (Some(Piece::Position(position)), _) => self.packed_position = Some(position),
                 (piece, Some(entry)) => {
                     entry.cutter.finish()?;
                     entry.is_whole = true;
@@ -147,9 +168,17 @@ impl FileReader {
                     self.entries
                         .push(RunFile::new(format!("{}!{name}", self.file.path), FileState::Skipped).noting(why));
                 }
-                (None, None) => return Ok(None),
+                (None, None) => {
+                    self.progress.finish();
+                    return Ok(None);
+                }
             }
         }
+    }
+
+    fn count_progress(&self, block: &Block) {
+        let held = self.entry.as_ref().map_or(0, |entry| entry.cutter.held_records());
+        self.progress.count_records(block.records(), held, self.packed_position.unwrap_or(self.plain_position));
     }
 
     async fn next_piece(&mut self) -> Result<Option<Piece>> {
@@ -179,6 +208,7 @@ impl FileReader {
         if entry.cutter.held_bytes() > LARGE_RECORD_BYTES && self.large_record.is_none() {
             self.large_record = Some(self.feed.budget.large_record_turn().await);
         }
+        self.plain_position += bytes.len() as u64;
         entry.cutter.push(&bytes)?;
         if entry.gathering_since.elapsed() > LONGEST_GATHERING {
             entry.cutter.flush();

@@ -125,6 +125,7 @@ impl Engine {
         {
             match piece {
                 Piece::Bytes(bytes) => head.bytes.extend_from_slice(&bytes),
+                Piece::Position(_) => {}
                 _ if !head.bytes.is_empty() => break,
                 Piece::Entry { name: Some(entry) } => head.name = format!("{}!{entry}", file.path),
                 Piece::Skipped { name, why: UNMATCHED } if head.only_unmatched.is_none() => {

@@ -4,6 +4,7 @@
 //! doc comments generate `openapi.yaml`, the JSON Schema and the reference in the manual. Add keys; never rename one.
 
 mod account;
+mod attention;
 mod commit;
 mod compact;
 mod date_pattern;
@@ -27,6 +28,7 @@ pub mod transition;
 mod validate;
 
 pub use account::*;
+pub use attention::*;
 pub use commit::*;
 pub use date_pattern::*;
 pub use error::*;

@@ -3,11 +3,11 @@
 use std::fmt;
 use std::ops::{AddAssign, SubAssign};
 
-use chrono::{DateTime, NaiveDate, Utc};
+use chrono::{DateTime, NaiveDate, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Error, Span, limits};
+use crate::{Error, RunContext, Span, limits};
 
 /// One load of one job for one data date, over all its attempts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -25,6 +25,11 @@ pub struct Run {
     /// When it first began reading.
     pub started_at: Option<DateTime<Utc>>,
     pub finished_at: Option<DateTime<Utc>>,
+    /// The milliseconds that it has spent running, over all its attempts, without its waits.
+    pub duration_ms: Option<u64>,
+    /// While it runs: the time up to which `durationMs` counts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub duration_as_of: Option<DateTime<Utc>>,
     /// Why it is queued, waiting or skipped.
     pub reason: Option<String>,
     /// When a waiting run looks or tries again.
@@ -33,8 +38,34 @@ pub struct Run {
     pub counts: Counts,
     /// The size of all its files, once they are listed.
     pub bytes_total: Option<u64>,
+    /// How many files it has to read, once they are listed.
+    pub files_total: Option<u64>,
     pub warnings: Vec<String>,
     pub error: Option<Error>,
+    #[serde(flatten)]
+    pub context: RunContext,
+}
+
+impl Run {
+    /// The time spent running. A run from before `durationMs` was kept has only its start and its end.
+    pub fn duration(&self) -> Option<TimeDelta> {
+        let counted = self.duration_ms.map(|milliseconds| TimeDelta::milliseconds(milliseconds as i64));
+        counted.or_else(|| Some(self.finished_at? - self.started_at?))
+    }
+
+    /// Brings the duration of a running run up to `now`.
+    pub fn count_time(&mut self, now: DateTime<Utc>) {
+        if let Some(as_of) = self.duration_as_of {
+            *self.duration_ms.get_or_insert(0) += (now - as_of).num_milliseconds().max(0) as u64;
+            self.duration_as_of = Some(now);
+        }
+    }
+
+    /// Whether the run ended before it had read all of its files.
+    pub fn stopped_early(&self) -> bool {
+        matches!(self.state, RunState::Failed | RunState::Cancelled)
+            && self.files_total.is_none_or(|total| self.counts.files_read < total)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
@@ -82,16 +113,32 @@ pub struct Counts {
     pub files_read: u64,
     /// Bytes fetched from the server.
     pub bytes_read: u64,
+    /// While a run reads: how many of `bytesRead` hold records that are still to be read. The share of its work that
+    /// is done is `bytesRead` less this, over `bytesTotal`.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub bytes_buffered: u64,
     pub records_read: u64,
     /// In a run that has ended, the records that were committed.
     pub records_written: u64,
     pub records_dirty: u64,
 }
 
+fn is_zero(count: &u64) -> bool {
+    *count == 0
+}
+
+impl Counts {
+    /// The fetched bytes whose records have been read.
+    pub fn bytes_done(&self) -> u64 {
+        self.bytes_read.saturating_sub(self.bytes_buffered)
+    }
+}
+
 impl AddAssign for Counts {
     fn add_assign(&mut self, other: Self) {
         self.files_read += other.files_read;
         self.bytes_read += other.bytes_read;
+        self.bytes_buffered += other.bytes_buffered;
         self.records_read += other.records_read;
         self.records_written += other.records_written;
         self.records_dirty += other.records_dirty;
@@ -102,6 +149,7 @@ impl SubAssign for Counts {
     fn sub_assign(&mut self, other: Self) {
         self.files_read -= other.files_read;
         self.bytes_read -= other.bytes_read;
+        self.bytes_buffered -= other.bytes_buffered;
         self.records_read -= other.records_read;
         self.records_written -= other.records_written;
         self.records_dirty -= other.records_dirty;
@@ -153,6 +201,9 @@ pub struct RunFile {
     pub path: String,
     pub state: FileState,
     pub size: Option<u64>,
+    /// Of a `listed` file whose reading has begun: how many bytes of `size` are done.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bytes_done: Option<u64>,
     pub records_read: u64,
     pub records_dirty: u64,
     /// Why it was skipped or failed, or where it was moved.
@@ -161,7 +212,7 @@ pub struct RunFile {
 
 impl RunFile {
     pub fn new(path: impl Into<String>, state: FileState) -> Self {
-        Self { path: path.into(), state, size: None, records_read: 0, records_dirty: 0, note: None }
+        Self { path: path.into(), state, size: None, bytes_done: None, records_read: 0, records_dirty: 0, note: None }
     }
 
     pub fn noting(self, note: impl Into<String>) -> Self {

@@ -19,6 +19,8 @@ use crate::run_log::RunLog;
 
 /// How often progress is stored, and the store is asked whether the turn is still wanted.
 const PULSE: Duration = Duration::from_millis(300);
+/// The most files whose progress one pulse stores.
+const FILES_PER_PULSE: usize = 200;
 
 /// What the engine's side of a turn shares with the side that talks to the store.
 pub(crate) struct Live<'a> {
@@ -157,7 +159,8 @@ impl Runner {
                 Some(number) => self.store.report_part(live.turn, number, counts, None, &lines).await,
                 None => self.store.report(live.turn, changed, &lines).await,
             };
-            if let Err(error) = reported {
+            let files = live.progress.take_files(FILES_PER_PULSE);
+            if let Err(error) = reported.and(self.store.report_files(live.turn, &files).await) {
                 warn!(run = %live.turn.run, "progress could not be stored: {error}");
             }
         }

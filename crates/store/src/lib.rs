@@ -6,6 +6,7 @@
 
 mod accounts;
 mod alerts;
+mod attention;
 mod clock;
 mod credentials;
 mod error;
@@ -26,6 +27,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use accounts::Account;
+pub use attention::JobConcern;
 use chrono::{DateTime, Utc};
 pub use clock::Clock;
 pub use error::{Error, Result};
@@ -33,7 +35,7 @@ pub use jobs::StoredJob;
 pub use leadership::Leadership;
 pub use open::Location;
 pub use outbox::Alert;
-pub use overview::{Concern, JobHealth, QuarterTotals};
+pub use overview::{JobHealth, QuarterTotals};
 pub use page::{Page, PageRequest};
 pub use runs::*;
 pub use sources::StoredSource;

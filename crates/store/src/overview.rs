@@ -1,23 +1,13 @@
 //! Summaries over all jobs, for the console's first page and for metrics.
 
 use chrono::{DateTime, Utc};
-use longshore_model::{Run, RunState};
+use longshore_model::Run;
 
 use crate::sql::sql;
 use crate::{Result, Store};
 
 /// Every time zone's days begin on a quarter of an hour, so totals by quarter add up to any zone's days.
 const QUARTER_MILLIS: i64 = 15 * 60_000;
-
-/// Why a run deserves a look.
-#[derive(Clone, Copy, Debug)]
-pub enum Concern {
-    /// It failed since then, its job still exists, and no later run has loaded the same paths.
-    FailedSince(DateTime<Utc>),
-    /// It has raised a late alert, and has not ended.
-    Late,
-    InState(RunState),
-}
 
 /// What the runs that ended in one quarter of an hour came to.
 #[derive(Clone, Copy, Debug)]
@@ -39,28 +29,6 @@ pub struct JobHealth {
 }
 
 impl Store {
-    /// How many runs there are with this concern, and the newest `most` of them.
-    pub async fn runs_of_concern(&self, concern: Concern, most: u32) -> Result<(u64, Vec<Run>)> {
-        let select =
-            |condition: &str| sql(format!("SELECT run, COUNT(*) OVER () AS total FROM runs WHERE {condition}"));
-        let found = match concern {
-            Concern::FailedSince(since) => select(
-                "state = 'failed' AND finished_at >= $1 AND job IN (SELECT name FROM jobs) AND NOT EXISTS
-                 (SELECT 1 FROM runs later WHERE later.job || ' ' || later.state = runs.job || ' succeeded'
-                  AND later.id > runs.id AND later.paths = runs.paths)",
-            )
-            .bind(since),
-            Concern::Late => select(
-                "lane IS NOT NULL AND finished_at IS NULL
-                 AND EXISTS (SELECT 1 FROM alerts WHERE run_id = runs.id AND deadline IS NOT NULL)",
-            ),
-            Concern::InState(state) => select("state = $1").bind(state.to_string()),
-        };
-        let rows = found.append("ORDER BY id DESC LIMIT", Some(most)).all(&mut *self.read().await?).await?;
-        let total = rows.first().map_or(Ok(0), |row| row.get("total"))?;
-        Ok((total, rows.iter().map(|row| row.json("run")).collect::<Result<_>>()?))
-    }
-
     pub async fn totals_since(&self, since: DateTime<Utc>) -> Result<Vec<QuarterTotals>> {
         let totals = sql(format!(
             "SELECT finished_at / {QUARTER_MILLIS} * {QUARTER_MILLIS} AS start,

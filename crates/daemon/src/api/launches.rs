@@ -5,7 +5,7 @@ use axum::extract::{FromRequestParts, Path, State};
 use axum::http::StatusCode;
 use axum::http::request::Parts;
 use longshore_model::{Role, Run};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
@@ -63,19 +63,29 @@ async fn start_run(
     Ok((StatusCode::ACCEPTED, Json(launch::manual(&app.store, &name, request, key.as_deref()).await?)))
 }
 
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct BackfillRuns {
+    #[serde(flatten)]
+    runs: RunList,
+    /// The data dates in the range that the job's schedule has no time for. They get no run.
+    days_not_scheduled: u64,
+}
+
 /// Run a job for a range of data dates
 ///
 /// The reply lists all the runs, oldest first.
 #[utoipa::path(post, path = "/jobs/{name}/backfills", params(("name" = String, Path), Idempotency),
-    request_body = Backfill, responses((status = 202, body = RunList), (status = 409)))]
+    request_body = Backfill, responses((status = 202, body = BackfillRuns), (status = 409)))]
 async fn start_backfill(
     State(app): App,
     Path(name): Path<String>,
     Idempotency { key }: Idempotency,
     Body(request): Body<Backfill>,
-) -> Result<(StatusCode, Json<RunList>)> {
+) -> Result<(StatusCode, Json<BackfillRuns>)> {
     let runs = launch::backfill(&app.store, &name, request, key.as_deref()).await?;
-    Ok((StatusCode::ACCEPTED, Json(whole(runs).into())))
+    let days_not_scheduled = launch::days_not_scheduled(&app.store, &name, request).await?;
+    Ok((StatusCode::ACCEPTED, Json(BackfillRuns { runs: whole(runs).into(), days_not_scheduled })))
 }
 
 /// Cancel a job's backfill runs that have not started

@@ -4,6 +4,7 @@
 //! declaration, so the document can't promise a guard that isn't there.
 
 mod access;
+mod attention;
 mod changes;
 mod console;
 mod csv;
@@ -79,7 +80,13 @@ fn routes() -> Routes {
         ("Data sources", data_sources::routes()),
         ("Jobs", jobs::routes().merge(mapping::routes())),
         ("Previews", inspect::routes()),
-        ("Runs", launches::routes().merge(runs::routes()).merge(run_details::routes()).merge(overview::routes())),
+        (
+            "Runs",
+            launches::routes()
+                .merge(runs::routes())
+                .merge(run_details::routes())
+                .merge(overview::routes().merge(attention::routes())),
+        ),
         ("Alerts", notifications::routes()),
         ("Users", users::routes().merge(tokens::routes())),
     ];

@@ -4,8 +4,7 @@ use axum::Json;
 use axum::extract::{Query, State};
 use chrono::{Days, NaiveDate, NaiveTime};
 use chrono_tz::Tz;
-use longshore_model::{Role, Run, RunState, instant_of};
-use longshore_store::Concern;
+use longshore_model::{Concern, Role, Run, instant_of};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
@@ -36,7 +35,7 @@ struct OverviewQuery {
 struct Overview {
     jobs: u64,
     paused_jobs: u64,
-    /// Runs that failed in these days, unless a later run has loaded the same paths.
+    /// Failed runs, until their files or their data date have landed or they are dismissed.
     failed: RunGroup,
     /// Runs that have raised a late alert and have not ended. Each is also in the group of its state.
     late: RunGroup,
@@ -50,6 +49,8 @@ struct Overview {
 #[derive(Serialize, ToSchema)]
 struct RunGroup {
     count: u64,
+    /// How many jobs `GET /attention` lists for this concern.
+    jobs: u64,
     /// The newest 50.
     runs: Vec<Run>,
 }
@@ -82,18 +83,20 @@ async fn get_overview(State(app): App, Query(query): Query<OverviewQuery>) -> Re
         }
     }
 
+    let concerns = &store.job_concerns().await?;
     let group = |concern| async move {
-        store.runs_of_concern(concern, RUNS_SHOWN).await.map(|(count, runs)| RunGroup { count, runs })
+        let jobs = concerns.iter().filter(|found| found.concern == concern).count() as u64;
+        store.runs_of_concern(concern, RUNS_SHOWN).await.map(|(count, runs)| RunGroup { count, jobs, runs })
     };
     let (jobs, paused_jobs) = store.job_counts().await?;
     Ok(Json(Overview {
         jobs,
         paused_jobs,
-        failed: group(Concern::FailedSince(since)).await?,
+        failed: group(Concern::Failed).await?,
         late: group(Concern::Late).await?,
-        waiting: group(Concern::InState(RunState::Waiting)).await?,
-        running: group(Concern::InState(RunState::Running)).await?,
-        queued: group(Concern::InState(RunState::Queued)).await?,
+        waiting: group(Concern::Waiting).await?,
+        running: group(Concern::Running).await?,
+        queued: group(Concern::Queued).await?,
         days,
     }))
 }

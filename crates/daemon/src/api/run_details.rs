@@ -6,8 +6,8 @@ use axum::extract::{Path, Query, State};
 use axum::response::{IntoResponse, Response};
 use futures_util::{Stream, StreamExt, stream};
 use longshore_model::{DirtyRecord, LogLine, Role, RunFile};
-use longshore_store::{PageRequest, Store};
-use serde::Deserialize;
+use longshore_store::{Page, PageRequest, Store};
+use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
@@ -25,7 +25,18 @@ pub fn routes() -> Routes {
 
 list_of!(RunFileList, RunFile);
 list_of!(LogLineList, LogLine);
-list_of!(DirtyRecordList, DirtyRecord);
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct DirtyRecordList {
+    items: Vec<DirtyRecord>,
+    /// Pass it as `cursor` to get the next page. Null on the last one.
+    next_cursor: Option<String>,
+    /// How many are stored. Past the daemon's `dirty_records_kept`, the run's `recordsDirty` only counts them.
+    kept: u64,
+    /// The run ended before it had read all of its files, so they may hold more.
+    stopped_early: bool,
+}
 
 /// List the files that a run read, skipped, wrote or removed
 #[utoipa::path(get, path = "/runs/{id}/files", params(("id" = String, Path), Paging),
@@ -73,11 +84,17 @@ async fn list_dirty_records(
     Query(options): Query<DirtyRecordOptions>,
     Query(paging): Query<Paging>,
 ) -> Result<Response> {
-    if options.format != Some(Format::Csv) {
-        return Ok(Json(DirtyRecordList::from(app.store.dirty_records(&id, &paging.into()).await?)).into_response());
-    }
     let run = app.store.run(&id).await?;
-    let name = format!("dirty-records-{}.csv", run.id);
+    let kept = app.store.dirty_records_kept(&id).await?;
+    let stopped_early = run.stopped_early();
+    if options.format != Some(Format::Csv) {
+        let Page { items, next_cursor } = app.store.dirty_records(&id, &paging.into()).await?;
+        return Ok(Json(DirtyRecordList { items, next_cursor, kept, stopped_early }).into_response());
+    }
+    // The file is passed on without the page that explains it.
+    let is_partial = stopped_early || kept < run.counts.records_dirty;
+    let part = if is_partial { format!("-first-{kept}") } else { String::new() };
+    let name = format!("dirty-records-{}{part}.csv", run.id);
     let header = csv::header(["file", "line", "column", "reason", "raw"]).await;
     let body = stream::iter([header]).chain(dirty_rows(app.store.clone(), run.id));
     Ok(csv::download(&name, Body::from_stream(body)))

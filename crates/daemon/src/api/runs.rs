@@ -35,6 +35,7 @@ list_of!(RunList, Run);
 #[serde(rename_all = "camelCase")]
 #[into_params(parameter_in = Query)]
 struct RunQuery {
+    /// While a job has this name, the runs of earlier jobs that had it are left out.
     job: Option<String>,
     /// Empty means any.
     #[serde(default, deserialize_with = "unless_empty")]
@@ -43,6 +44,9 @@ struct RunQuery {
     data_date_from: Option<NaiveDate>,
     /// The latest data date.
     data_date_to: Option<NaiveDate>,
+    /// Only the runs whose failure still needs attention.
+    #[serde(default)]
+    unresolved: bool,
 }
 
 fn unless_empty<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<RunState>, D::Error> {
@@ -57,15 +61,18 @@ async fn list_runs(
     Query(query): Query<RunQuery>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<RunList>> {
-    let RunQuery { job, state, data_date_from, data_date_to } = query;
-    let filter = RunFilter { job: job.filter(|job| !job.is_empty()), state, from: data_date_from, to: data_date_to };
-    Ok(Json(app.store.runs(&filter, &paging.into()).await?.into()))
+    let RunQuery { job, state, data_date_from, data_date_to, unresolved } = query;
+    let filter =
+        RunFilter { job: job.filter(|job| !job.is_empty()), state, from: data_date_from, to: data_date_to, unresolved };
+    let mut page = app.store.runs(&filter, &paging.into()).await?;
+    app.store.add_context(&mut page.items).await?;
+    Ok(Json(page.into()))
 }
 
 /// Read a run
 #[utoipa::path(get, path = "/runs/{id}", params(("id" = String, Path)), responses((status = 200, body = Run)))]
 async fn get_run(State(app): App, Path(id): Path<String>) -> Result<Json<Run>> {
-    Ok(Json(app.store.run(&id).await?))
+    Ok(Json(app.store.run_in_context(&id).await?))
 }
 
 /// Follow a run
@@ -75,7 +82,7 @@ async fn get_run(State(app): App, Path(id): Path<String>) -> Result<Json<Run>> {
 #[utoipa::path(get, path = "/runs/{id}/events", params(("id" = String, Path)),
     responses((status = 200, content_type = "text/event-stream")))]
 async fn follow_run(State(app): App, Path(id): Path<String>) -> Result<impl IntoResponse> {
-    let (store, first) = (app.store.clone(), app.store.run(&id).await?);
+    let (store, first) = (app.store.clone(), app.store.run_in_context(&id).await?);
     let later = stream::unfold((store, first.clone()), |(store, last)| async move {
         let run = next_change(&store, &last).await?;
         Some((run.clone(), (store, run)))
@@ -90,7 +97,7 @@ async fn follow_run(State(app): App, Path(id): Path<String>) -> Result<impl Into
 async fn next_change(store: &Store, last: &Run) -> Option<Run> {
     while !last.state.has_ended() {
         tokio::time::sleep(PROGRESS_INTERVAL).await;
-        let run = store.run(&last.id).await.ok()?;
+        let run = store.run_in_context(&last.id).await.ok()?;
         if run != *last {
             return Some(run);
         }

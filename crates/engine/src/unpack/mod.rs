@@ -70,6 +70,8 @@ pub enum Piece {
         name: Option<String>,
     },
     Bytes(Bytes),
+    /// How far into a packed file the next bytes reach.
+    Position(u64),
     /// An entry that is not read.
     Skipped {
         name: String,

@@ -25,6 +25,7 @@ async fn gather(mut pieces: BoxStream<'static, Result<Piece>>) -> Result<Entries
         match piece {
             Piece::Entry { name } => entries.push((name.unwrap_or_default(), Vec::new())),
             Piece::Skipped { name, why } => entries.push((name, format!("[{why}]").into())),
+            Piece::Position(_) => {}
             Piece::Bytes(bytes) => {
                 assert!(bytes.len() <= CHUNK_BYTES);
                 entries.last_mut().unwrap().1.extend(bytes);

@@ -33,8 +33,16 @@ pub fn start(
     let (pieces, piece_queue) = mpsc::channel(QUEUED_CHUNKS);
     let lost = ErrorCode::Internal.because(format!("the thread that unpacks {path} stopped unexpectedly"));
     let (packed, unpacked) = (Cell::new(0), Cell::new(0));
-    let worker =
-        Worker { options, path, pieces, gathered: RefCell::default(), packed, unpacked, spare: Cell::default() };
+    let worker = Worker {
+        options,
+        path,
+        pieces,
+        gathered: RefCell::default(),
+        packed,
+        unpacked,
+        spool_position: Cell::default(),
+        spare: Cell::default(),
+    };
     thread::Builder::new()
         .name("unpack".to_owned())
         .spawn(move || worker.run(chunk_queue))
@@ -77,6 +85,8 @@ pub struct Worker {
     gathered: RefCell<(Vec<Piece>, usize)>,
     packed: Cell<u64>,
     unpacked: Cell<u64>,
+    /// Where a zip is being read, since all of it is fetched first.
+    pub spool_position: Cell<Option<u64>>,
     /// The buffer that the last entry did not fill.
     spare: Cell<Vec<u8>>,
 }
@@ -157,6 +167,7 @@ impl Worker {
                 buffer = vec![0; CHUNK_BYTES];
             }
             let length = fill(source, &mut buffer)?;
+            self.send(Piece::Position(self.spool_position.get().unwrap_or(self.packed.get())))?;
             if length == CHUNK_BYTES {
                 self.send(Piece::Bytes(mem::take(&mut buffer).into()))?;
                 continue;

@@ -117,12 +117,14 @@ impl<'a> Spool<'a> {
 impl Read for Spool<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.worker.check_wanted()?;
-        self.file.read(buffer)
+        let count = self.file.read(buffer)?;
+        self.worker.spool_position.update(|position| position.map(|position| position + count as u64));
+        Ok(count)
     }
 }
 
 impl Seek for Spool<'_> {
     fn seek(&mut self, position: SeekFrom) -> io::Result<u64> {
-        self.file.seek(position)
+        self.file.seek(position).inspect(|&position| self.worker.spool_position.set(Some(position)))
     }
 }

@@ -5,5 +5,6 @@ mod inspecting;
 mod journal;
 mod limits;
 mod planning;
+mod progress;
 mod reconciling;
 mod rig;

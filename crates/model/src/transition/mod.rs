@@ -18,7 +18,7 @@ pub use landing::Landing;
 pub use news::News;
 use serde::{Deserialize, Serialize};
 
-use crate::{AlertEvent, Counts, Error, ErrorCode, Job, Outcome, Run, RunDates, RunState, Trigger};
+use crate::{AlertEvent, Counts, Error, ErrorCode, Job, Outcome, Run, RunContext, RunDates, RunState, Trigger};
 
 /// Attempts in a row that a stop or a crash may cut off before they begin to count as failures.
 pub const FREE_INTERRUPTIONS: u32 = 10;
@@ -106,12 +106,16 @@ impl Standing {
             created_at: now,
             started_at: None,
             finished_at: None,
+            duration_ms: None,
+            duration_as_of: None,
             reason: None,
             next_check_at: None,
             counts: Counts::default(),
             bytes_total: None,
+            files_total: None,
             warnings: Vec::new(),
             error: None,
+            context: RunContext::default(),
         };
         Self { run, tally: Tally::default() }
     }
@@ -153,6 +157,12 @@ impl Standing {
 
     /// The run has no more files to wait for.
     pub fn begin_reading(&mut self, now: DateTime<Utc>) {
+        if self.run.state != RunState::Running {
+            // Until the files are listed again, an earlier attempt's counts are no measure of progress.
+            self.run.bytes_total = None;
+            self.run.duration_as_of = Some(now);
+        }
+        self.run.duration_ms.get_or_insert(0);
         self.run.state = RunState::Running;
         self.run.started_at.get_or_insert(now);
         (self.run.reason, self.run.error) = (None, None);
@@ -163,6 +173,12 @@ impl Standing {
             self.withdraw_offer();
             return None;
         }
+        // A crash is noticed at the next start, and the time until then was not spent running.
+        if outcome != Outcome::Interrupted || self.tally.ending.is_some() {
+            self.run.count_time(now);
+        }
+        self.run.duration_as_of = None;
+        self.run.counts.bytes_buffered = 0;
         self.tally.in_turn = false;
         self.tally.is_unsettled = landing.is_in_doubt || landing.is_unfinished;
         let news = if self.run.state.has_ended() { None } else { self.follow(job, outcome, landing, now) };

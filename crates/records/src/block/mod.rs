@@ -142,6 +142,10 @@ impl Packer {
         self.ready.pop_front().map(|records| Block { layout: layout.clone(), records })
     }
 
+    pub fn held_records(&self) -> usize {
+        self.ready.iter().chain([&self.open]).map(|records| records.entries.len()).sum()
+    }
+
     pub fn held_bytes(&self) -> usize {
         self.ready.iter().chain([&self.open]).map(Records::held_bytes).sum()
     }

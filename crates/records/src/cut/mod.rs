@@ -80,6 +80,11 @@ impl Cutter {
         self.footer.as_deref().unwrap_or_default()
     }
 
+    /// The data records that have been cut and not yet popped.
+    pub fn held_records(&self) -> usize {
+        self.sorter.packer.held_records()
+    }
+
     /// The memory that the cutter holds, blocks not yet popped included.
     pub fn held_bytes(&self) -> usize {
         self.splitter.held_bytes() + self.sorter.backlog.bytes() + self.sorter.packer.held_bytes()

@@ -1,5 +1,6 @@
 //! What people do to runs: cancel and retry.
 
+use chrono::{DateTime, Utc};
 use longshore_model::transition::Landing;
 use longshore_model::{Commit, CommitPhase, ErrorCode, Run, Trigger};
 
@@ -65,13 +66,10 @@ impl Store {
     /// Queues an ended run again, with its dates and commits, and the job as it is now. `committed` is the caller's
     /// word on a commit that the target could not settle.
     pub async fn retry_run(&self, id: &str, committed: Option<bool>, key: Option<&str>) -> Result<Run> {
-        let job = self.run(id).await?.job;
+        let Run { job, created_at, .. } = self.run(id).await?;
         let once = key.map(|key| Idempotency { key: key.to_owned(), request: format!("retry {id} {committed:?}") });
         let mut tx = self.write().await?;
-        lock_job(&mut tx, &job).await.map_err(|error| match error {
-            Error::NotFound(_) => Error::Conflict(format!("the run's job `{job}` has been deleted")),
-            other => other,
-        })?;
+        lock_job_of_run(&mut tx, &job, created_at).await?;
         if let Some(run) = replay(&mut tx, &job, once.as_ref()).await?.and_then(|mut runs| runs.pop()) {
             return Ok(run);
         }
@@ -92,6 +90,15 @@ impl Store {
         remember(&mut tx, &job, once.as_ref(), std::slice::from_ref(&row.standing.run), self.now()).await?;
         self.commit_and_wake(tx).await?;
         Ok(row.standing.run)
+    }
+}
+
+/// A job that was made after the run is another one of the same name.
+async fn lock_job_of_run(db: &mut Db, job: &str, run_created_at: DateTime<Utc>) -> Result<()> {
+    match lock_job(db, job).await {
+        Ok(row) if row.get::<DateTime<Utc>>("created_at")? <= run_created_at => Ok(()),
+        Ok(_) | Err(Error::NotFound(_)) => Err(Error::Conflict(format!("the run's job `{job}` has been deleted"))),
+        Err(other) => Err(other),
     }
 }
 

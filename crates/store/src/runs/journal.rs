@@ -82,6 +82,7 @@ impl Store {
         insert_files(&mut tx, &turn.run, files, "DO NOTHING").await?;
         row.standing.begin_reading(self.now());
         row.standing.run.bytes_total = Some(bytes_total);
+        row.count_files(&mut tx, files).await?;
         row.save(&mut tx).await?;
         Ok(tx.commit().await?)
     }

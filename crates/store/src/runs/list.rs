@@ -4,16 +4,20 @@ use chrono::{DateTime, NaiveDate, Utc};
 use longshore_model::{DirtyRecord, LogLine, Run, RunFile, RunState};
 use serde::de::DeserializeOwned;
 
+use super::UNRESOLVED;
 use crate::sql::{Row, Sql, sql, word};
 use crate::{Error, Page, PageRequest, Result, Store};
 
 #[derive(Clone, Debug, Default)]
 pub struct RunFilter {
+    /// While a job has this name, the runs of earlier jobs that had it are left out.
     pub job: Option<String>,
     pub state: Option<RunState>,
     /// The first and last data date, both included.
     pub from: Option<NaiveDate>,
     pub to: Option<NaiveDate>,
+    /// Only the runs whose failure is unresolved.
+    pub unresolved: bool,
 }
 
 /// What a backfill needs to know of a run that succeeded.
@@ -37,13 +41,24 @@ impl Store {
             (None, state) => ("state", state),
             (job, None) => ("job", job),
         };
-        let list = sql("SELECT id, run FROM runs WHERE TRUE")
+        let mut db = self.read().await?;
+        let job = match &filter.job {
+            Some(name) => sql("SELECT created_at FROM jobs WHERE name = $1").bind(name).optional(&mut db).await?,
+            None => None,
+        };
+        let job_created_at = job.map(|job| job.get::<i64>("created_at")).transpose()?;
+        let condition = match filter.unresolved {
+            true => format!("id IN (SELECT run_id FROM {UNRESOLVED})"),
+            false => "TRUE".to_owned(),
+        };
+        let list = sql(format!("SELECT id, run FROM runs WHERE {condition}"))
             .append(&format!("AND {key} ="), wanted)
+            .append("AND created_at >=", job_created_at)
             .append("AND data_date >=", filter.from)
             .append("AND data_date <=", filter.to)
             .append("AND id <", page.after::<String>()?)
             .append("ORDER BY id DESC LIMIT", Some(page.fetch_limit()));
-        Page::of(list.all(&mut *self.read().await?).await?, page, "id", |row| row.json("run"))
+        Page::of(list.all(&mut db).await?, page, "id", |row| row.json("run"))
     }
 
     /// How many runs are queued, waiting and running.
@@ -83,6 +98,12 @@ impl Store {
 
     pub async fn dirty_records(&self, id: &str, page: &PageRequest) -> Result<Page<DirtyRecord>> {
         self.numbered("dirty_records", "record", id, page).await
+    }
+
+    /// How many of the run's dirty records are stored.
+    pub async fn dirty_records_kept(&self, id: &str) -> Result<u64> {
+        let count = sql("SELECT COUNT(*) AS value FROM dirty_records WHERE run_id = $1").bind(id);
+        count.value(&mut *self.read().await?).await
     }
 
     /// Oldest first.

@@ -1,8 +1,10 @@
 //! Runs. Every change locks the run's row, applies a step of `model::transition`, and stores the result with the
 //! alerts and the log line that follow from it.
 
+mod context;
 mod control;
 mod create;
+mod failures;
 mod handover;
 mod journal;
 mod list;
@@ -12,6 +14,7 @@ mod schedule;
 mod turns;
 
 pub use create::{Idempotency, paths_digest};
+pub(crate) use failures::UNRESOLVED;
 pub(crate) use handover::withdraw_offers;
 pub use list::{RunFilter, Success};
 pub use schedule::Plan;

@@ -57,6 +57,7 @@ impl Store {
         let before: String = before.bind(&turn.run).bind(number).value(&mut tx).await?;
         row.standing.run.counts += counts;
         row.standing.run.counts -= serde_json::from_str(&before)?;
+        row.standing.run.count_time(self.now());
         row.save(&mut tx).await?;
         let update = sql("UPDATE parts SET counts = $3, failures = $4 WHERE run_id = $1 AND number = $2");
         let failures = failures.map(|failures| json(&failures));

@@ -2,8 +2,9 @@
 
 use chrono::{DateTime, Utc};
 use longshore_model::transition::{Landing, News, Standing};
-use longshore_model::{Job, LogLine, Run, RunState, Trigger};
+use longshore_model::{FileState, Job, LogLine, Run, RunFile, RunState, Trigger};
 
+use super::failures::follow_ended_run;
 use crate::alerts::Alert;
 use crate::sql::{Db, Row, Value, json, sql, values, word};
 use crate::{Error, Result, Turn};
@@ -72,6 +73,13 @@ impl RunRow {
         update.bind(self.id()).bind(self.epoch).in_batches(vec![standing_values(&self.standing)], db).await.map(drop)
     }
 
+    /// Counts the files of the attempt's list, and those that earlier attempts have landed.
+    pub(super) async fn count_files(&mut self, db: &mut Db, files: &[RunFile]) -> Result<()> {
+        let listed = files.iter().filter(|file| file.state == FileState::Listed).count() as u64;
+        self.standing.run.files_total = Some(listed + landing(db, self.id()).await?.counts.files_read);
+        Ok(())
+    }
+
     /// Saves many runs that have ended without ever having a turn.
     pub(super) async fn save_unstarted(rows: &[Self], db: &mut Db) -> Result<()> {
         let row = |Self { standing: Standing { run, tally }, .. }: &Self| {
@@ -94,17 +102,26 @@ impl RunRow {
         };
         let line = LogLine { at: now, attempt: run.attempt, level: level.into(), message: run.summary() };
         append_log(db, run, &[line]).await?;
+        // A run that was cancelled after it began may have landed files.
+        if news.is_none() && !(run.state.has_ended() && run.started_at.is_some()) {
+            return Ok(());
+        }
+        let job: Job = frozen_job(db, &run.id).await?.json("spec")?;
+        if run.state.has_ended() {
+            follow_ended_run(db, run, &job, now).await?;
+        }
         let Some(news) = news else { return Ok(()) };
         sql("UPDATE run_jobs SET watch = NULL WHERE run_id = $1 AND watch IS NOT NULL")
             .bind(&run.id)
             .execute(db)
             .await?;
         if run.state == RunState::Succeeded {
-            let upsert = sql("INSERT INTO last_successes (job, finished_at) SELECT name, $2 FROM jobs WHERE name = $1
+            let upsert = sql("INSERT INTO last_successes (job, finished_at) SELECT name, $2 FROM jobs
+                 WHERE name = $1 AND created_at <= $3
                  ON CONFLICT (job) DO UPDATE SET finished_at = excluded.finished_at");
-            upsert.bind(&run.job).bind(now).execute(db).await?;
+            upsert.bind(&run.job).bind(now).bind(run.created_at).execute(db).await?;
         }
-        for rule in &frozen_job(db, &run.id).await?.json::<Job>("spec")?.alerts {
+        for rule in &job.alerts {
             if let Some(event) = news.event_for(rule) {
                 Alert { run, rule, event, deadline: None }.insert(db, now).await?;
             }

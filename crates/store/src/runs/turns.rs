@@ -4,13 +4,13 @@ use std::collections::HashSet;
 
 use chrono::{DateTime, Utc};
 use longshore_model::transition::{Handover, Landing, Standing};
-use longshore_model::{Counts, Job, LogLine, Outcome, Run, RunState};
+use longshore_model::{Counts, Job, LogLine, Outcome, Run, RunFile, RunState};
 use serde::{Deserialize, Serialize};
 
 use super::journal::leave_unfinished_behind;
 use super::parts::forget_spread;
 use super::row::{CLEARING, HOLDING, RunRow, SETTLING, append_log, frozen_job, landing};
-use crate::sql::{Db, Sql, sql};
+use crate::sql::{Db, Sql, json, path_key, sql};
 use crate::{Result, Store};
 
 const TURNS_AT_ONCE: usize = 64;
@@ -144,7 +144,21 @@ impl Store {
         append_log(&mut tx, &row.standing.run, log).await?;
         if let Some(counts) = counts {
             row.standing.run.counts = counts;
+            row.standing.run.count_time(self.now());
             row.save(&mut tx).await?;
+        }
+        Ok(tx.commit().await?)
+    }
+
+    /// Shows how far these files are. One whose load has stored its outcome meanwhile keeps that.
+    pub async fn report_files(&self, turn: &Turn, files: &[RunFile]) -> Result<()> {
+        if files.is_empty() {
+            return Ok(());
+        }
+        let Some((mut tx, _)) = self.write_turn(turn).await? else { return Ok(()) };
+        for file in files {
+            let update = sql("UPDATE run_files SET file = $3 WHERE run_id = $1 AND path_key = $2 AND state = 'listed'");
+            update.bind(&turn.run).bind(path_key(&file.path)).bind(json(file)).execute(&mut tx).await?;
         }
         Ok(tx.commit().await?)
     }

@@ -122,7 +122,13 @@ async fn lists_come_in_pages(state: State) {
     assert_eq!((names.join(" "), &runs), ("Z a-1 a_1 b 甲".into(), &ids));
     assert_eq!((job_page.cursor, run_page.cursor), (None, None));
     let day = "2025-01-01".parse().ok();
-    let cancelled = RunFilter { job: Some("甲".into()), state: Some(RunState::Cancelled), from: day, to: day };
+    let cancelled = RunFilter {
+        job: Some("甲".into()),
+        state: Some(RunState::Cancelled),
+        from: day,
+        to: day,
+        ..RunFilter::default()
+    };
     assert_eq!(store.runs(&cancelled, &PageRequest::default()).await.unwrap().items[0].id, ids[1]);
     assert_eq!(store.live_run_counts().await.unwrap()[0], (RunState::Queued, 4));
     assert_eq!(store.sources(&PageRequest { limit: 2, cursor: None }).await.unwrap().next_cursor, None);

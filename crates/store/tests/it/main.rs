@@ -1,4 +1,5 @@
 mod alerts;
+mod attention;
 mod catalog;
 mod journal;
 mod opening;

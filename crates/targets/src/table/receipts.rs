@@ -129,7 +129,7 @@ impl Receipt {
     }
 
     pub async fn complete(&self, session: &mut dyn Session, counts: Counts) -> Result<()> {
-        let Counts { files_read, bytes_read, records_read, records_written, records_dirty } = counts;
+        let Counts { files_read, bytes_read, records_read, records_written, records_dirty, .. } = counts;
         let update = format!(
             "UPDATE {} SET files_read = {files_read}, bytes_read = {bytes_read}, records_read = {records_read}, \
              records_written = {records_written}, records_dirty = {records_dirty}, committed_at = '{}' WHERE {}",
@@ -148,6 +148,7 @@ fn counts(row: &Row) -> Option<Counts> {
         records_read: row.number(2)?,
         records_written: row.number(3)?,
         records_dirty: row.number(4)?,
+        ..Counts::default()
     })
 }
 

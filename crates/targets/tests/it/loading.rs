@@ -154,6 +154,7 @@ impl Written {
             records_read,
             records_written: records_read - records_dirty,
             records_dirty,
+            ..Counts::default()
         }
     }
 

@@ -1,4 +1,5 @@
 mod accounts;
+mod attention;
 mod data_sources;
 mod inspecting;
 mod jobs;
