@@ -28,6 +28,64 @@ paths:
         - operator
       - session:
         - operator
+  /api/v1/attention:
+    get:
+      tags:
+      - Runs
+      summary: List the jobs that need attention
+      description: |-
+        Each job once, worst first and then by name. A failure stays until its files or its data date have landed, or it is
+        dismissed.
+      operationId: list_attention
+      parameters:
+      - name: concern
+        in: query
+        description: By default each job is listed under its worst.
+        required: false
+        schema:
+          $ref: "#/components/schemas/Concern"
+      - name: job
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: The most items in the reply. A page never has more than 1,000.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          default: 100
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `nextCursor` of the page before.
+        required: false
+        schema:
+          type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/AttentionList"
+        "400":
+          $ref: "#/components/responses/BadRequest"
+        "401":
+          $ref: "#/components/responses/Unauthorized"
+        "403":
+          $ref: "#/components/responses/Forbidden"
+        "422":
+          $ref: "#/components/responses/Invalid"
+        "500":
+          $ref: "#/components/responses/Failed"
+      security:
+      - token:
+        - viewer
+      - session:
+        - viewer
   /api/v1/data-sources:
     get:
       tags:
@@ -667,7 +725,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: "#/components/schemas/RunList"
+                $ref: "#/components/schemas/BackfillRuns"
         "400":
           $ref: "#/components/responses/BadRequest"
         "401":
@@ -716,6 +774,52 @@ paths:
           $ref: "#/components/responses/Forbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Failed"
+      security:
+      - token:
+        - operator
+      - session:
+        - operator
+  "/api/v1/jobs/{name}/failures/dismiss":
+    post:
+      tags:
+      - Runs
+      summary: Dismiss a job's failures
+      description: They no longer need attention. Their runs stay as they are.
+      operationId: dismiss_job_failures
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: "#/components/schemas/Dismissal"
+              - type: "null"
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Dismissed"
+        "400":
+          $ref: "#/components/responses/BadRequest"
+        "401":
+          $ref: "#/components/responses/Unauthorized"
+        "403":
+          $ref: "#/components/responses/Forbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "422":
+          $ref: "#/components/responses/Invalid"
         "500":
           $ref: "#/components/responses/Failed"
       security:
@@ -1270,6 +1374,7 @@ paths:
       parameters:
       - name: job
         in: query
+        description: While a job has this name, the runs of earlier jobs that had it are left out.
         required: false
         schema:
           type: string
@@ -1293,6 +1398,12 @@ paths:
         schema:
           type: string
           format: date
+      - name: unresolved
+        in: query
+        description: Only the runs whose failure still needs attention.
+        required: false
+        schema:
+          type: boolean
       - name: limit
         in: query
         description: The most items in the reply. A page never has more than 1,000.
@@ -1457,6 +1568,37 @@ paths:
           $ref: "#/components/responses/NotFound"
         "422":
           $ref: "#/components/responses/Invalid"
+        "500":
+          $ref: "#/components/responses/Failed"
+      security:
+      - token:
+        - operator
+      - session:
+        - operator
+  "/api/v1/runs/{id}/dismiss":
+    post:
+      tags:
+      - Runs
+      summary: Dismiss a run's failure
+      description: It needs attention again only if the run is retried and fails.
+      operationId: dismiss_run_failure
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        "204":
+          description: No Content
+        "400":
+          $ref: "#/components/responses/BadRequest"
+        "401":
+          $ref: "#/components/responses/Unauthorized"
+        "403":
+          $ref: "#/components/responses/Forbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
         "500":
           $ref: "#/components/responses/Failed"
       security:
@@ -2204,6 +2346,57 @@ components:
             description: "For `lateFinish`: when the run should have ended."
           - type: "null"
       additionalProperties: false
+    Attention:
+      type: object
+      description: A job that needs a look.
+      required:
+      - job
+      - concern
+      - runs
+      - run
+      - firstAt
+      - lastAt
+      - unlandedFiles
+      properties:
+        job:
+          type: string
+        concern:
+          $ref: "#/components/schemas/Concern"
+        runs:
+          type: integer
+          format: int64
+          description: How many of the job's runs have this concern.
+          minimum: 0
+        run:
+          $ref: "#/components/schemas/Run"
+          description: The newest of them that failed or, for the other concerns, the oldest.
+        firstAt:
+          type: string
+          format: date-time
+          description: When the first of them failed or, for the other concerns, was made.
+        lastAt:
+          type: string
+          format: date-time
+          description: The same of the last.
+        unlandedFiles:
+          type: array
+          items:
+            type: string
+          description: "If the run was retried and has no error now: up to three files of its failure that have still not landed."
+    AttentionList:
+      type: object
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            $ref: "#/components/schemas/Attention"
+        nextCursor:
+          type:
+          - string
+          - "null"
+          description: Pass it as `cursor` to get the next page. Null on the last one.
     Backfill:
       type: object
       description: A range of data dates to load.
@@ -2224,6 +2417,20 @@ components:
           description: Leave out what has already been loaded.
           default: true
       additionalProperties: false
+    BackfillRuns:
+      allOf:
+      - $ref: "#/components/schemas/RunList"
+      - type: object
+        required:
+        - daysNotScheduled
+        properties:
+          daysNotScheduled:
+            type: integer
+            format: int64
+            description: >-
+              The data dates in the range that the job's schedule has no time for. They get
+              no run.
+            minimum: 0
     Changes:
       type: object
       required:
@@ -2351,6 +2558,15 @@ components:
       - bzip2
       - zip
       - zstd
+    Concern:
+      type: string
+      description: Worst first. A run is `late` from its late alert until it ends.
+      enum:
+      - failed
+      - late
+      - waiting
+      - running
+      - queued
     ConnectionTest:
       type: object
       required:
@@ -2383,6 +2599,13 @@ components:
           type: integer
           format: int64
           description: Bytes fetched from the server.
+          minimum: 0
+        bytesBuffered:
+          type: integer
+          format: int64
+          description: |-
+            While a run reads: how many of `bytesRead` hold records that are still to be read. The share of its work that
+            is done is `bytesRead` less this, over `bytesTotal`.
           minimum: 0
         recordsRead:
           type: integer
@@ -2638,6 +2861,8 @@ components:
       type: object
       required:
       - items
+      - kept
+      - stoppedEarly
       properties:
         items:
           type: array
@@ -2648,6 +2873,35 @@ components:
           - string
           - "null"
           description: Pass it as `cursor` to get the next page. Null on the last one.
+        kept:
+          type: integer
+          format: int64
+          description: >-
+            How many are stored. Past the daemon's `dirty_records_kept`, the run's
+            `recordsDirty` only counts them.
+          minimum: 0
+        stoppedEarly:
+          type: boolean
+          description: The run ended before it had read all of its files, so they may hold more.
+    Dismissal:
+      type: object
+      properties:
+        until:
+          type:
+          - string
+          - "null"
+          format: date-time
+          description: Later failures stay. Pass the `lastAt` that you saw; by default it is now.
+      additionalProperties: false
+    Dismissed:
+      type: object
+      required:
+      - dismissed
+      properties:
+        dismissed:
+          type: integer
+          format: int64
+          minimum: 0
     Encoding:
       type: string
       description: The name of a text encoding, such as `utf-8`, `gbk` or `gb18030`.
@@ -3265,7 +3519,9 @@ components:
           minimum: 0
         failed:
           $ref: "#/components/schemas/RunGroup"
-          description: Runs that failed in these days, unless a later run has loaded the same paths.
+          description: >-
+            Failed runs, until their files or their data date have landed or they are
+            dismissed.
         late:
           $ref: "#/components/schemas/RunGroup"
           description: >-
@@ -3662,6 +3918,7 @@ components:
     Run:
       allOf:
       - $ref: "#/components/schemas/Counts"
+      - $ref: "#/components/schemas/RunContext"
       - type: object
         required:
         - id
@@ -3707,6 +3964,21 @@ components:
             - string
             - "null"
             format: date-time
+          durationMs:
+            type:
+            - integer
+            - "null"
+            format: int64
+            description: >-
+              The milliseconds that it has spent running, over all its attempts, without its
+              waits.
+            minimum: 0
+          durationAsOf:
+            type:
+            - string
+            - "null"
+            format: date-time
+            description: "While it runs: the time up to which `durationMs` counts."
           reason:
             type:
             - string
@@ -3725,6 +3997,13 @@ components:
             format: int64
             description: The size of all its files, once they are listed.
             minimum: 0
+          filesTotal:
+            type:
+            - integer
+            - "null"
+            format: int64
+            description: How many files it has to read, once they are listed.
+            minimum: 0
           warnings:
             type: array
             items:
@@ -3734,6 +4013,52 @@ components:
             - $ref: "#/components/schemas/RunError"
             - type: "null"
       description: One load of one job for one data date, over all its attempts.
+    RunContext:
+      type: object
+      description: >-
+        What `GET /runs`, `/runs/{id}`, `/overview` and `/attention` add to a run. A
+        key that doesn't apply is left out.
+      properties:
+        unresolved:
+          type: boolean
+          description: >-
+            The run has failed, its data has not landed since, and nobody has dismissed
+            that.
+        jobDeleted:
+          type: boolean
+          description: Its job has been deleted. A job that has the name now is another one.
+        localTime:
+          type:
+          - string
+          - "null"
+          format: date-time
+          description: "`scheduledAt` on the job's clock, if the job can run more than once for a data date."
+        deadline:
+          oneOf:
+          - $ref: "#/components/schemas/RunDeadline"
+          - type: "null"
+        waitsFor:
+          oneOf:
+          - $ref: "#/components/schemas/WaitsFor"
+          - type: "null"
+    RunDeadline:
+      type: object
+      description: >-
+        The earliest `startBy` or `finishBy` of the job's alert rules that the run has
+        not met.
+      required:
+      - event
+      - at
+      - missed
+      properties:
+        event:
+          $ref: "#/components/schemas/AlertEvent"
+        at:
+          type: string
+          format: date-time
+          description: On the job's clock.
+        missed:
+          type: boolean
     RunError:
       type: object
       description: A failure, as users see it.
@@ -3746,10 +4071,15 @@ components:
           $ref: "#/components/schemas/ErrorCode"
         message:
           type: string
-          description: What happened, naming the file and the key concerned.
+          description: >-
+            What happened, naming the file and the key concerned. Text from records is
+            hidden from viewers.
         hint:
           type: string
           description: What to do about it.
+        hostKey:
+          type: string
+          description: "Where an SFTP server's key was refused: that key's fingerprint."
     RunFile:
       type: object
       description: A file that a run read, skipped, wrote or removed.
@@ -3769,6 +4099,13 @@ components:
           - integer
           - "null"
           format: int64
+          minimum: 0
+        bytesDone:
+          type:
+          - integer
+          - "null"
+          format: int64
+          description: "Of a `listed` file whose reading has begun: how many bytes of `size` are done."
           minimum: 0
         recordsRead:
           type: integer
@@ -3801,11 +4138,17 @@ components:
       type: object
       required:
       - count
+      - jobs
       - runs
       properties:
         count:
           type: integer
           format: int64
+          minimum: 0
+        jobs:
+          type: integer
+          format: int64
+          description: How many jobs `GET /attention` lists for this concern.
           minimum: 0
         runs:
           type: array
@@ -4603,6 +4946,32 @@ components:
           description: The JSON pointer of the key at fault.
         detail:
           type: string
+    WaitsFor:
+      oneOf:
+      - type: object
+        description: Another run of its job must end first.
+        required:
+        - runId
+        - kind
+        properties:
+          runId:
+            type: string
+          kind:
+            type: string
+            enum:
+            - run
+      - type: object
+        description: >-
+          Nothing of its job holds it back, so it starts when the daemon has room for
+          another run.
+        required:
+        - kind
+        properties:
+          kind:
+            type: string
+            enum:
+            - slot
+      description: Why a queued run has not started.
     Weekday:
       type: string
       enum:

@@ -21,6 +21,27 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/attention": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List the jobs that need attention
+         * @description Each job once, worst first and then by name. A failure stays until its files or its data date have landed, or it is
+         *     dismissed.
+         */
+        get: operations["list_attention"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/data-sources": {
         parameters: {
             query?: never;
@@ -206,6 +227,26 @@ export interface paths {
         put?: never;
         /** Cancel a job's backfill runs that have not started */
         post: operations["cancel_backfills"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/jobs/{name}/failures/dismiss": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Dismiss a job's failures
+         * @description They no longer need attention. Their runs stay as they are.
+         */
+        post: operations["dismiss_job_failures"];
         delete?: never;
         options?: never;
         head?: never;
@@ -551,6 +592,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/runs/{id}/dismiss": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Dismiss a run's failure
+         * @description It needs attention again only if the run is retried and fails.
+         */
+        post: operations["dismiss_run_failure"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/runs/{id}/events": {
         parameters: {
             query?: never;
@@ -854,6 +915,35 @@ export interface components {
             startBy?: components["schemas"]["Deadline"] | null;
             finishBy?: components["schemas"]["Deadline"] | null;
         };
+        /** @description A job that needs a look. */
+        Attention: {
+            job: string;
+            concern: components["schemas"]["Concern"];
+            /**
+             * Format: int64
+             * @description How many of the job's runs have this concern.
+             */
+            runs: number;
+            /** @description The newest of them that failed or, for the other concerns, the oldest. */
+            run: components["schemas"]["Run"];
+            /**
+             * Format: date-time
+             * @description When the first of them failed or, for the other concerns, was made.
+             */
+            firstAt: string;
+            /**
+             * Format: date-time
+             * @description The same of the last.
+             */
+            lastAt: string;
+            /** @description If the run was retried and has no error now: up to three files of its failure that have still not landed. */
+            unlandedFiles: string[];
+        };
+        AttentionList: {
+            items: components["schemas"]["Attention"][];
+            /** @description Pass it as `cursor` to get the next page. Null on the last one. */
+            nextCursor?: string | null;
+        };
         /** @description A range of data dates to load. */
         Backfill: {
             /**
@@ -871,6 +961,13 @@ export interface components {
              * @default true
              */
             skipSucceeded?: boolean;
+        };
+        BackfillRuns: components["schemas"]["RunList"] & {
+            /**
+             * Format: int64
+             * @description The data dates in the range that the job's schedule has no time for. They get no run.
+             */
+            daysNotScheduled: number;
         };
         Changes: {
             /** @description The JSON pointer of each key that would change, secrets included. A list counts as one key. */
@@ -944,6 +1041,11 @@ export interface components {
          * @enum {string}
          */
         Compression: "auto" | "none" | "gzip" | "bzip2" | "zip" | "zstd";
+        /**
+         * @description Worst first. A run is `late` from its late alert until it ends.
+         * @enum {string}
+         */
+        Concern: "failed" | "late" | "waiting" | "running" | "queued";
         ConnectionTest: {
             ok: boolean;
             error?: components["schemas"]["RunError"];
@@ -959,6 +1061,12 @@ export interface components {
              * @description Bytes fetched from the server.
              */
             bytesRead: number;
+            /**
+             * Format: int64
+             * @description While a run reads: how many of `bytesRead` hold records that are still to be read. The share of its work that
+             *     is done is `bytesRead` less this, over `bytesTotal`.
+             */
+            bytesBuffered?: number;
             /** Format: int64 */
             recordsRead: number;
             /**
@@ -1093,6 +1201,24 @@ export interface components {
             items: components["schemas"]["DirtyRecord"][];
             /** @description Pass it as `cursor` to get the next page. Null on the last one. */
             nextCursor?: string | null;
+            /**
+             * Format: int64
+             * @description How many are stored. Past the daemon's `dirty_records_kept`, the run's `recordsDirty` only counts them.
+             */
+            kept: number;
+            /** @description The run ended before it had read all of its files, so they may hold more. */
+            stoppedEarly: boolean;
+        };
+        Dismissal: {
+            /**
+             * Format: date-time
+             * @description Later failures stay. Pass the `lastAt` that you saw; by default it is now.
+             */
+            until?: string | null;
+        };
+        Dismissed: {
+            /** Format: int64 */
+            dismissed: number;
         };
         /**
          * @description The name of a text encoding, such as `utf-8`, `gbk` or `gb18030`.
@@ -1418,7 +1544,7 @@ export interface components {
             jobs: number;
             /** Format: int64 */
             pausedJobs: number;
-            /** @description Runs that failed in these days, unless a later run has loaded the same paths. */
+            /** @description Failed runs, until their files or their data date have landed or they are dismissed. */
             failed: components["schemas"]["RunGroup"];
             /** @description Runs that have raised a late alert and have not ended. Each is also in the group of its state. */
             late: components["schemas"]["RunGroup"];
@@ -1657,7 +1783,7 @@ export interface components {
          */
         Role: "viewer" | "operator" | "admin";
         /** @description One load of one job for one data date, over all its attempts. */
-        Run: components["schemas"]["Counts"] & {
+        Run: components["schemas"]["Counts"] & components["schemas"]["RunContext"] & {
             id: string;
             job: string;
             state: components["schemas"]["RunState"];
@@ -1680,6 +1806,16 @@ export interface components {
             startedAt?: string | null;
             /** Format: date-time */
             finishedAt?: string | null;
+            /**
+             * Format: int64
+             * @description The milliseconds that it has spent running, over all its attempts, without its waits.
+             */
+            durationMs?: number | null;
+            /**
+             * Format: date-time
+             * @description While it runs: the time up to which `durationMs` counts.
+             */
+            durationAsOf?: string | null;
             /** @description Why it is queued, waiting or skipped. */
             reason?: string | null;
             /**
@@ -1692,16 +1828,47 @@ export interface components {
              * @description The size of all its files, once they are listed.
              */
             bytesTotal?: number | null;
+            /**
+             * Format: int64
+             * @description How many files it has to read, once they are listed.
+             */
+            filesTotal?: number | null;
             warnings: string[];
             error?: components["schemas"]["RunError"] | null;
+        };
+        /** @description What `GET /runs`, `/runs/{id}`, `/overview` and `/attention` add to a run. A key that doesn't apply is left out. */
+        RunContext: {
+            /** @description The run has failed, its data has not landed since, and nobody has dismissed that. */
+            unresolved?: boolean;
+            /** @description Its job has been deleted. A job that has the name now is another one. */
+            jobDeleted?: boolean;
+            /**
+             * Format: date-time
+             * @description `scheduledAt` on the job's clock, if the job can run more than once for a data date.
+             */
+            localTime?: string | null;
+            deadline?: components["schemas"]["RunDeadline"] | null;
+            waitsFor?: components["schemas"]["WaitsFor"] | null;
+        };
+        /** @description The earliest `startBy` or `finishBy` of the job's alert rules that the run has not met. */
+        RunDeadline: {
+            event: components["schemas"]["AlertEvent"];
+            /**
+             * Format: date-time
+             * @description On the job's clock.
+             */
+            at: string;
+            missed: boolean;
         };
         /** @description A failure, as users see it. */
         RunError: {
             code: components["schemas"]["ErrorCode"];
-            /** @description What happened, naming the file and the key concerned. */
+            /** @description What happened, naming the file and the key concerned. Text from records is hidden from viewers. */
             message: string;
             /** @description What to do about it. */
             hint: string;
+            /** @description Where an SFTP server's key was refused: that key's fingerprint. */
+            hostKey?: string;
         };
         /** @description A file that a run read, skipped, wrote or removed. */
         RunFile: {
@@ -1710,6 +1877,11 @@ export interface components {
             state: components["schemas"]["FileState"];
             /** Format: int64 */
             size?: number | null;
+            /**
+             * Format: int64
+             * @description Of a `listed` file whose reading has begun: how many bytes of `size` are done.
+             */
+            bytesDone?: number | null;
             /** Format: int64 */
             recordsRead: number;
             /** Format: int64 */
@@ -1725,6 +1897,11 @@ export interface components {
         RunGroup: {
             /** Format: int64 */
             count: number;
+            /**
+             * Format: int64
+             * @description How many jobs `GET /attention` lists for this concern.
+             */
+            jobs: number;
             /** @description The newest 50. */
             runs: components["schemas"]["Run"][];
         };
@@ -2108,6 +2285,15 @@ export interface components {
             pointer: string;
             detail: string;
         };
+        /** @description Why a queued run has not started. */
+        WaitsFor: {
+            runId: string;
+            /** @enum {string} */
+            kind: "run";
+        } | {
+            /** @enum {string} */
+            kind: "slot";
+        };
         /** @enum {string} */
         Weekday: "mon" | "tue" | "wed" | "thu" | "fri" | "sat" | "sun";
         /** @description Where records go: a `table`, or the file at a `path`. */
@@ -2213,7 +2399,10 @@ export interface components {
 export type AlertEvent = components['schemas']['AlertEvent'];
 export type AlertOptions = components['schemas']['AlertOptions'];
 export type AlertRule = components['schemas']['AlertRule'];
+export type Attention = components['schemas']['Attention'];
+export type AttentionList = components['schemas']['AttentionList'];
 export type Backfill = components['schemas']['Backfill'];
+export type BackfillRuns = components['schemas']['BackfillRuns'];
 export type Changes = components['schemas']['Changes'];
 export type ChannelOption = components['schemas']['ChannelOption'];
 export type Checksum = components['schemas']['Checksum'];
@@ -2221,6 +2410,7 @@ export type Column = components['schemas']['Column'];
 export type ColumnType = components['schemas']['ColumnType'];
 export type CommitScope = components['schemas']['CommitScope'];
 export type Compression = components['schemas']['Compression'];
+export type Concern = components['schemas']['Concern'];
 export type ConnectionTest = components['schemas']['ConnectionTest'];
 export type CountSource = components['schemas']['CountSource'];
 export type Counts = components['schemas']['Counts'];
@@ -2234,6 +2424,8 @@ export type Deadline = components['schemas']['Deadline'];
 export type Delimiter = components['schemas']['Delimiter'];
 export type DirtyRecord = components['schemas']['DirtyRecord'];
 export type DirtyRecordList = components['schemas']['DirtyRecordList'];
+export type Dismissal = components['schemas']['Dismissal'];
+export type Dismissed = components['schemas']['Dismissed'];
 export type Encoding = components['schemas']['Encoding'];
 export type ErrorCode = components['schemas']['ErrorCode'];
 export type FileAction = components['schemas']['FileAction'];
@@ -2285,6 +2477,8 @@ export type Retry = components['schemas']['Retry'];
 export type RetryRequest = components['schemas']['RetryRequest'];
 export type Role = components['schemas']['Role'];
 export type Run = components['schemas']['Run'];
+export type RunContext = components['schemas']['RunContext'];
+export type RunDeadline = components['schemas']['RunDeadline'];
 export type RunError = components['schemas']['RunError'];
 export type RunFile = components['schemas']['RunFile'];
 export type RunFileList = components['schemas']['RunFileList'];
@@ -2318,6 +2512,7 @@ export type User = components['schemas']['User'];
 export type UserList = components['schemas']['UserList'];
 export type UserRequest = components['schemas']['UserRequest'];
 export type Violation = components['schemas']['Violation'];
+export type WaitsFor = components['schemas']['WaitsFor'];
 export type Weekday = components['schemas']['Weekday'];
 export type Writer = components['schemas']['Writer'];
 export type ResponseBadRequest = components['responses']['BadRequest'];
@@ -2352,6 +2547,39 @@ export interface operations {
             };
             401: components["responses"]["Unauthorized"];
             403: components["responses"]["Forbidden"];
+            500: components["responses"]["Failed"];
+        };
+    };
+    list_attention: {
+        parameters: {
+            query?: {
+                /** @description By default each job is listed under its worst. */
+                concern?: components["schemas"]["Concern"];
+                job?: string;
+                /** @description The most items in the reply. A page never has more than 1,000. */
+                limit?: number;
+                /** @description The `nextCursor` of the page before. */
+                cursor?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AttentionList"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            422: components["responses"]["Invalid"];
             500: components["responses"]["Failed"];
         };
     };
@@ -2814,7 +3042,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["RunList"];
+                    "application/json": components["schemas"]["BackfillRuns"];
                 };
             };
             400: components["responses"]["BadRequest"];
@@ -2851,6 +3079,39 @@ export interface operations {
             401: components["responses"]["Unauthorized"];
             403: components["responses"]["Forbidden"];
             404: components["responses"]["NotFound"];
+            500: components["responses"]["Failed"];
+        };
+    };
+    dismiss_job_failures: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Dismissal"] | null;
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Dismissed"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
+            413: components["responses"]["TooLarge"];
+            422: components["responses"]["Invalid"];
             500: components["responses"]["Failed"];
         };
     };
@@ -3280,6 +3541,7 @@ export interface operations {
     list_runs: {
         parameters: {
             query?: {
+                /** @description While a job has this name, the runs of earlier jobs that had it are left out. */
                 job?: string;
                 /** @description Empty means any. */
                 state?: components["schemas"]["RunState"];
@@ -3287,6 +3549,8 @@ export interface operations {
                 dataDateFrom?: string;
                 /** @description The latest data date. */
                 dataDateTo?: string;
+                /** @description Only the runs whose failure still needs attention. */
+                unresolved?: boolean;
                 /** @description The most items in the reply. A page never has more than 1,000. */
                 limit?: number;
                 /** @description The `nextCursor` of the page before. */
@@ -3402,6 +3666,31 @@ export interface operations {
             403: components["responses"]["Forbidden"];
             404: components["responses"]["NotFound"];
             422: components["responses"]["Invalid"];
+            500: components["responses"]["Failed"];
+        };
+    };
+    dismiss_run_failure: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
             500: components["responses"]["Failed"];
         };
     };
