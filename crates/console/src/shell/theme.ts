@@ -4,6 +4,9 @@ import type { ThemeConfig } from "antd";
 export const theme: ThemeConfig = {
   hashed: false,
   token: {
+    // An opening list first stands in its place, then jumps up by more than an option's height and slides back. A press
+    // and its release could meet different options, which chooses neither.
+    motion: false,
     colorPrimary: "#0f6e84",
     colorPrimaryBg: "#e7f3f6",
     colorPrimaryBgHover: "#d5eaef",
