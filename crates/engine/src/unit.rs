@@ -34,7 +34,7 @@ impl Context {
     ) -> Result<Commit, Halt> {
         let mut tally = Tally::new(self, &unit.name, unit.declared_records);
         let (phase, intent, counts) = (CommitPhase::Abandoned, serde_json::Value::Null, Counts::default());
-        let mut commit = Commit { unit: unit.name, phase, intent, files: unit.files, counts };
+        let mut commit = Commit { unit: unit.name, phase, intent, files: unit.files, counts, ledger: None };
         let begun =
             self.unless_stopped(async { destination.begin(&commit.unit).await.map_err(|error| self.of_target(error)) });
         match begun.await? {

@@ -3,7 +3,7 @@
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use crate::{Counts, SourceFile};
+use crate::{Counts, LedgerChange, SourceFile};
 
 /// One all-or-nothing load: the whole run or, with `commit: "file"`, one file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -16,6 +16,9 @@ pub struct Commit {
     pub intent: serde_json::Value,
     pub files: Vec<SourceFile>,
     pub counts: Counts,
+    /// What it does to the ledger, from `Committing` until it is finished. None in commits from before the ledger.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ledger: Option<LedgerChange>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -29,6 +29,9 @@ pub enum ErrorCode {
     Reconcile,
     TargetConflict,
     CommitUnknown,
+    AlreadyLoaded,
+    FileRevised,
+    DuplicateFile,
 }
 
 /// What follows from one kind of failure.
@@ -50,7 +53,7 @@ const fn fatal(code: ErrorCode, meaning: &'static str, hint: &'static str) -> Er
 }
 
 /// One row for each code, in the order of [`ErrorCode`].
-pub const ERROR_POLICIES: [ErrorPolicy; 18] = {
+pub const ERROR_POLICIES: [ErrorPolicy; 21] = {
     use ErrorCode::*;
     [
         retried(
@@ -143,6 +146,23 @@ pub const ERROR_POLICIES: [ErrorPolicy; 18] = {
             "A commit may have happened, and nothing at the target can tell.",
             "Look in the target for this run's records, then retry with `committed` true or false.",
         ),
+        fatal(
+            AlreadyLoaded,
+            "A file is already in the target, so loading it would double its rows.",
+            "Run with `--only-new` to load only what is new, or with `--reload` if you have deleted its rows. To skip \
+             loaded files in every run, set `reader.onlyNew`.",
+        ),
+        fatal(
+            FileRevised,
+            "A file that was loaded has come again with other bytes.",
+            "Set `reader.onRevised` to `replace`, `load` or `skip`. For this file alone, mark it to leave it out, or \
+             forget it to load it as new.",
+        ),
+        fatal(
+            DuplicateFile,
+            "A file has the same bytes as one under another path.",
+            "Set `reader.onDuplicate` to `skip` or `load`. To leave out this file alone, mark it or remove it.",
+        ),
     ]
 };
 
@@ -212,7 +232,7 @@ mod tests {
 
     #[test]
     fn every_code_finds_its_own_row() {
-        assert_eq!(ErrorCode::CommitUnknown as usize, ERROR_POLICIES.len() - 1);
+        assert_eq!(ErrorCode::DuplicateFile as usize, ERROR_POLICIES.len() - 1);
         for policy in ERROR_POLICIES {
             assert_eq!(policy.code.policy().code, policy.code);
         }

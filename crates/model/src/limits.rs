@@ -4,8 +4,10 @@
 pub const RECORD_BYTES: usize = 256 << 20;
 /// Fields in one record, and columns in one job.
 pub const COLUMNS: usize = 10_000;
-/// Files in one run, counting archive entries.
+/// Files that one run loads, counting archive entries.
 pub const FILES_PER_RUN: usize = 200_000;
+/// Files that a reader's paths match, where those that were loaded before are skipped.
+pub const LISTED_FILES: usize = 2_000_000;
 /// Folders below the one that a path names.
 pub const FOLDER_DEPTH: usize = 64;
 /// Entries in one folder that is listed, whether they match or not.

@@ -7,7 +7,7 @@ use chrono::{DateTime, NaiveDate, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Error, RunContext, Span, limits};
+use crate::{Error, ErrorCode, RunContext, RunMode, Span, limits};
 
 /// One load of one job for one data date, over all its attempts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -17,6 +17,8 @@ pub struct Run {
     pub job: String,
     pub state: RunState,
     pub trigger: Trigger,
+    #[serde(flatten)]
+    pub mode: RunMode,
     /// The attempt under way, or the last one, from 1.
     pub attempt: u32,
     pub data_date: NaiveDate,
@@ -111,6 +113,10 @@ impl fmt::Display for Trigger {
 #[serde(rename_all = "camelCase")]
 pub struct Counts {
     pub files_read: u64,
+    /// Files that were left out because they, or their bytes, are already in the target.
+    #[serde(default)]
+    #[schema(required = true)]
+    pub files_skipped: u64,
     /// Bytes fetched from the server.
     pub bytes_read: u64,
     /// While a run reads: how many of `bytesRead` hold records that are still to be read. The share of its work that
@@ -137,6 +143,7 @@ impl Counts {
 impl AddAssign for Counts {
     fn add_assign(&mut self, other: Self) {
         self.files_read += other.files_read;
+        self.files_skipped += other.files_skipped;
         self.bytes_read += other.bytes_read;
         self.bytes_buffered += other.bytes_buffered;
         self.records_read += other.records_read;
@@ -148,6 +155,7 @@ impl AddAssign for Counts {
 impl SubAssign for Counts {
     fn sub_assign(&mut self, other: Self) {
         self.files_read -= other.files_read;
+        self.files_skipped -= other.files_skipped;
         self.bytes_read -= other.bytes_read;
         self.bytes_buffered -= other.bytes_buffered;
         self.records_read -= other.records_read;
@@ -208,11 +216,22 @@ pub struct RunFile {
     pub records_dirty: u64,
     /// Why it was skipped or failed, or where it was moved.
     pub note: Option<String>,
+    /// `alreadyLoaded`, `fileRevised` or `duplicateFile`, if the file was refused as one that was seen before.
+    pub refusal: Option<ErrorCode>,
 }
 
 impl RunFile {
     pub fn new(path: impl Into<String>, state: FileState) -> Self {
-        Self { path: path.into(), state, size: None, bytes_done: None, records_read: 0, records_dirty: 0, note: None }
+        Self {
+            path: path.into(),
+            state,
+            size: None,
+            bytes_done: None,
+            records_read: 0,
+            records_dirty: 0,
+            note: None,
+            refusal: None,
+        }
     }
 
     pub fn noting(self, note: impl Into<String>) -> Self {

@@ -146,7 +146,10 @@ impl Reader {
         texts.extend(listed("/entryFilter", &mut self.entry_filter.0));
         texts.extend(self.include.iter_mut().flat_map(|patterns| listed("/include", &mut patterns.0)));
         texts.extend(self.exclude.iter_mut().flat_map(|patterns| listed("/exclude", &mut patterns.0)));
-        texts.extend(self.success_marker.as_mut().map(|marker| ("/successMarker/path".to_owned(), &mut marker.path)));
+        if let Some(marker) = &mut self.success_marker {
+            texts.push(("/successMarker/path".to_owned(), &mut marker.path));
+            texts.extend(marker.per_file.as_mut().map(|name| ("/successMarker/perFile".to_owned(), name)));
+        }
         for (pointer, action) in [("/afterLoad/to", &mut self.after_load), ("/onBadFile/to", &mut self.on_bad_file)] {
             texts.extend(action.as_mut().and_then(|action| action.to.as_mut()).map(|to| (pointer.to_owned(), to)));
         }

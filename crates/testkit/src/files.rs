@@ -5,6 +5,7 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::{Duration, SystemTime};
 
 use longshore_model::{DataSource, SourceType};
 use serde_json::{Value, json};
@@ -66,12 +67,18 @@ impl FileServer {
         self
     }
 
-    /// Delivers a file whole, making its folders. A leading `/` means the served folder.
+    /// Delivers a file whole, making its folders. A leading `/` means the served folder. Its time is an hour back, so
+    /// that no run waits to see whether it is still arriving.
     pub fn put(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
+        self.put_at(path, content, SystemTime::now() - Duration::from_secs(3600));
+    }
+
+    pub fn put_at(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>, modified: SystemTime) {
         let path = self.path(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         let staged = self.home.path().join(format!("staged-{}", rand::random::<u64>()));
         fs::write(&staged, content).unwrap();
+        fs::File::open(&staged).unwrap().set_modified(modified).unwrap();
         fs::rename(staged, path).unwrap();
     }
 

@@ -152,7 +152,14 @@ async fn two_schedulers_at_once_double_nothing(state: State) {
 
 async fn load_next(state: &State) {
     let (turn, phase) = (state.begin_one().await, CommitPhase::Finished);
-    let commit = Commit { unit: String::new(), phase, intent: Value::Null, files: vec![], counts: Counts::default() };
+    let commit = Commit {
+        unit: String::new(),
+        phase,
+        intent: Value::Null,
+        files: vec![],
+        counts: Counts::default(),
+        ledger: None,
+    };
     state.store.save_commit(&turn, &commit).await.unwrap();
     state.end(&turn, Outcome::Succeeded).await;
 }

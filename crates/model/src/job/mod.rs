@@ -2,6 +2,7 @@
 
 mod alerts;
 mod column;
+mod delivery;
 mod dialect;
 mod reader;
 mod run_limits;
@@ -10,6 +11,7 @@ mod writer;
 pub use alerts::*;
 use chrono_tz::Tz;
 pub use column::*;
+pub use delivery::*;
 pub use dialect::*;
 pub use reader::*;
 pub use run_limits::*;

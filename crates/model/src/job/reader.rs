@@ -9,7 +9,9 @@ use utoipa::openapi::{ObjectBuilder, RefOr, Schema, Type};
 use utoipa::{PartialSchema, ToSchema};
 
 use super::column::{Column, column_list, column_list_schema};
-use super::{Compression, CsvReaderConfig, FileFormat, Parser, TextReaderConfig};
+use super::{
+    Compression, CsvReaderConfig, FileFormat, OnDuplicate, OnRevised, Parser, SuccessMarker, TextReaderConfig,
+};
 use crate::{Delimiter, Encoding, Secret, Span, Strings, limits};
 
 /// Which files are read, and how their bytes become records.
@@ -33,12 +35,19 @@ pub struct Reader {
     pub on_no_files: OnNoFiles,
     /// A file that the sender writes last. Files are listed only once it exists.
     pub success_marker: Option<SuccessMarker>,
-    /// For senders with no marker: wait until the files have not changed for this long.
+    /// For senders with no marker: wait until the files have not changed for this long. Without it, only files written
+    /// in the last ten minutes are watched, for 2 or 15 seconds. `0s` turns that off.
     pub stable_for: Option<Span>,
-    /// The longest wait for `stableFor`. By default `1h`.
+    /// The longest wait for files that keep changing. By default `1h`.
     pub stable_timeout: Option<Span>,
-    /// Skip files that this job has already loaded. With `set`, any new or changed file reloads them all.
+    /// Skip files that are already in the target. With `set`, any new or changed file reloads them all.
     pub only_new: OnlyNew,
+    /// What is done with other bytes under a path that was loaded before. By default `fail`. `replace` deletes the
+    /// file's earlier rows, and needs a `meta: file` column.
+    pub on_revised: Option<OnRevised>,
+    /// What is done with the same bytes under another path. By default `fail` where their rows would be there twice,
+    /// and elsewhere they load with a warning.
+    pub on_duplicate: Option<OnDuplicate>,
     /// Move or delete the files once they are committed.
     pub after_load: Option<FileAction>,
     /// With `commit: "file"`: move a file that failed for its content.
@@ -102,6 +111,8 @@ impl Default for Reader {
             stable_for: None,
             stable_timeout: None,
             only_new: OnlyNew::No,
+            on_revised: None,
+            on_duplicate: None,
             after_load: None,
             on_bad_file: None,
             compress: Compression::Auto,
@@ -145,6 +156,11 @@ impl Reader {
         self.file_format.compression().unwrap_or(self.compress)
     }
 
+    /// Whether nothing else shows that a file is whole, so that one which was just written must be seen to hold still.
+    pub fn watches_fresh_files(&self) -> bool {
+        self.success_marker.is_none() && self.reconcile.is_none() && self.stable_for.is_none()
+    }
+
     pub fn stable_timeout(&self) -> Span {
         self.stable_timeout.unwrap_or(Span::from_secs(3600))
     }
@@ -155,27 +171,6 @@ impl Reader {
 pub enum OnNoFiles {
     Fail,
     Succeed,
-}
-
-/// A file whose presence says that a delivery is whole.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields, default)]
-pub struct SuccessMarker {
-    /// The marker file.
-    #[schema(required = true)]
-    pub path: String,
-    /// The longest that one check may take, in milliseconds.
-    pub timeout_ms: u64,
-    /// Checks after the first, at most 1,440.
-    pub retries: u32,
-    /// The wait between checks.
-    pub interval: Span,
-}
-
-impl Default for SuccessMarker {
-    fn default() -> Self {
-        Self { path: String::new(), timeout_ms: 60_000, retries: 60, interval: Span::from_secs(60) }
-    }
 }
 
 /// Which of the files that a job has already loaded are skipped.

@@ -18,7 +18,9 @@ pub use landing::Landing;
 pub use news::News;
 use serde::{Deserialize, Serialize};
 
-use crate::{AlertEvent, Counts, Error, ErrorCode, Job, Outcome, Run, RunContext, RunDates, RunState, Trigger};
+use crate::{
+    AlertEvent, Counts, Error, ErrorCode, Job, Outcome, Run, RunContext, RunDates, RunMode, RunState, Trigger,
+};
 
 /// Attempts in a row that a stop or a crash may cut off before they begin to count as failures.
 pub const FREE_INTERRUPTIONS: u32 = 10;
@@ -100,6 +102,7 @@ impl Standing {
             job: job.to_owned(),
             state: RunState::Queued,
             trigger,
+            mode: RunMode::default(),
             attempt: 1,
             data_date: dates.data_date,
             scheduled_at: dates.scheduled_at,
@@ -221,7 +224,9 @@ impl Standing {
             _ if !is_loading => self.conclude(landing, now),
             Outcome::Succeeded => self.succeed(now),
             Outcome::NoMarker(cause) => self.miss_marker(job, cause, now),
-            Outcome::Unstable(span) => self.wait("the files have not held still for `stableFor`", span.0, now),
+            Outcome::Unstable(span) => {
+                self.wait("the files may still be arriving, so they must hold still (`stableFor`)", span.0, now)
+            }
             Outcome::Failed(error) => self.fail_attempt(job, error, now),
             Outcome::Interrupted => self.resume(job, landing, now),
         }
@@ -276,7 +281,7 @@ impl Standing {
     fn miss_marker(&mut self, job: &Job, cause: Option<Error>, now: DateTime<Utc>) -> Option<News> {
         let marker = job.reader.with_dates(self.run.dates(), job.zone()).success_marker.unwrap_or_default();
         self.tally.marker_checks += 1;
-        let (path, checks) = (&marker.path, self.tally.marker_checks);
+        let (path, checks) = (marker.name(), self.tally.marker_checks);
         let cause = cause.map(|error| format!("; the last check failed: {}", error.message)).unwrap_or_default();
         if checks <= marker.retries {
             let reason = format!("no marker {path} yet (check {checks} of {}){cause}", marker.retries + 1);

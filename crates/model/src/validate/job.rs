@@ -2,8 +2,8 @@ use std::collections::HashSet;
 
 use super::Findings;
 use crate::{
-    AlertEvent, AlertRule, CommitScope, CountSource, Job, JobFile, Limits, Mapping, OnlyNew, SourceType, Violation,
-    Writer,
+    AlertEvent, AlertRule, CommitScope, CountSource, Job, JobFile, Limits, Mapping, Meta, OnRevised, OnlyNew,
+    SourceType, Violation, Writer,
 };
 
 impl JobFile {
@@ -90,11 +90,23 @@ impl Job {
         let detail = "with `overwrite` or `preSql`, skipping a file could erase its rows: say \"set\" to reload all \
                       the files when one changes, or \"file\" to skip them all the same";
         found.refuse_if(reader.only_new == OnlyNew::Yes && self.writer.erases(), "/reader/onlyNew", detail);
+        self.check_on_revised(found);
         let creates_table = matches!(&self.writer, Writer::Table(table) if table.create_table);
         for (position, column) in reader.column.iter().enumerate() {
             let pointer = format!("/reader/column/{position}/sqlType");
             found.refuse_if(column.sql_type.is_some() && !creates_table, &pointer, "needs `writer.createTable`");
         }
+    }
+
+    fn check_on_revised(&self, found: &mut Findings) {
+        let pointer = "/reader/onRevised";
+        if self.reader.on_revised != Some(OnRevised::Replace) {
+            return;
+        }
+        let is_table = matches!(self.writer, Writer::Table(_));
+        found.refuse_if(!is_table, pointer, "`replace` deletes rows, so it needs a table");
+        let names_file = self.reader.column.iter().any(|column| column.meta == Some(Meta::File));
+        found.refuse_if(!names_file, pointer, "`replace` needs a column with `meta: file`, to find the file's rows by");
     }
 
     fn check_mapping(&self, found: &mut Findings) {

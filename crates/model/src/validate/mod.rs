@@ -74,7 +74,7 @@ impl Findings {
             self.refuse(pointer, "can't hold a line break or a NUL");
         } else if path.len() > 4096 {
             self.refuse(pointer, "must be at most 4,096 bytes");
-        } else if paths::normalize(path).is_none() {
+        } else if paths::normalize(&RunDates::ANY.fill(path, Tz::UTC).unwrap_or_default()).is_none() {
             self.refuse(pointer, format!("`{path}` leaves the data source's `rootPath`"));
         }
     }

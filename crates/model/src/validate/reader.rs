@@ -3,7 +3,7 @@ use regex::Regex;
 use super::Findings;
 use crate::{
     Compression, CountSource, CsvReaderConfig, FileAction, FileActionKind, FileFormat, Parser, Reader, Reconcile,
-    Violation, limits,
+    SuccessMarker, Violation, limits,
 };
 
 impl Reader {
@@ -52,7 +52,10 @@ impl Reader {
 
     fn check_waiting(&self, found: &mut Findings) {
         if let Some(marker) = &self.success_marker {
-            found.path("/successMarker/path", &marker.path);
+            match &marker.per_file {
+                Some(name) => check_per_file_marker(name, &marker.path, found),
+                None => found.path("/successMarker/path", &marker.path),
+            }
             found.refuse_if(
                 marker.path.contains(['*', '?']),
                 "/successMarker/path",
@@ -62,9 +65,11 @@ impl Reader {
             found.within("/successMarker/timeoutMs", marker.timeout_ms, 1..=86_400_000);
             found.longer_than_zero("/successMarker/interval", marker.interval);
         }
-        found.longer_than_zero("/stableFor", self.stable_for);
         match self.stable_for {
-            None => found.refuse_if(self.stable_timeout.is_some(), "/stableTimeout", "needs `stableFor`"),
+            None => {
+                let is_idle = self.stable_timeout.is_some() && !self.watches_fresh_files();
+                found.refuse_if(is_idle, "/stableTimeout", "needs `stableFor`")
+            }
             Some(span) => {
                 found.refuse_if(span > self.stable_timeout(), "/stableFor", "can't be longer than `stableTimeout`")
             }
@@ -124,6 +129,16 @@ impl Reader {
             Err(error) => found.refuse(pattern, error.to_string()),
         }
     }
+}
+
+fn check_per_file_marker(name: &str, path: &str, found: &mut Findings) {
+    let pointer = "/successMarker/perFile";
+    let own_text = name.replace(SuccessMarker::FILE, "").replace(SuccessMarker::STEM, "");
+    found.refuse_if(!path.is_empty(), pointer, "can't go with `path`");
+    let is_of_file = own_text != name && !own_text.is_empty();
+    found.refuse_if(!is_of_file, pointer, "needs `{file}` or `{stem}` and some text of its own, as in `{file}.ok`");
+    let is_name = !name.contains(['/', '*', '?', '\0', '\r', '\n']);
+    found.refuse_if(!is_name, pointer, "names a file in the same folder, so it can't hold a `/` or a wildcard");
 }
 
 fn check_action(pointer: &str, action: &FileAction, found: &mut Findings) {

@@ -24,7 +24,7 @@ on_both_databases!(
 fn commit(path: &str, unit: &str, phase: CommitPhase) -> Commit {
     let files = vec![SourceFile { path: path.into(), size: 1, modified: None, base: "/".into() }];
     let counts = Counts { records_read: 5, records_written: 5, ..Counts::default() };
-    Commit { unit: unit.into(), phase, intent: json!(null), files, counts }
+    Commit { unit: unit.into(), phase, intent: json!(null), files, counts, ledger: None }
 }
 
 fn dirty(file: &str) -> DirtyRecord {

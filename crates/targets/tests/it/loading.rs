@@ -160,7 +160,14 @@ impl Written {
 
     /// What the engine would store at this step.
     pub fn stored(&self, phase: CommitPhase) -> Commit {
-        Commit { unit: self.unit.clone(), phase, intent: self.load.intent(), files: Vec::new(), counts: self.counts() }
+        Commit {
+            unit: self.unit.clone(),
+            phase,
+            intent: self.load.intent(),
+            files: Vec::new(),
+            counts: self.counts(),
+            ledger: None,
+        }
     }
 
     pub async fn sealed(mut self) -> Result<Self> {

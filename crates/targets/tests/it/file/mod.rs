@@ -74,7 +74,14 @@ impl Writing {
 
 impl Written {
     fn stored(&self, phase: CommitPhase) -> Commit {
-        Commit { unit: String::new(), phase, intent: self.load.intent(), files: Vec::new(), counts: Counts::default() }
+        Commit {
+            unit: String::new(),
+            phase,
+            intent: self.load.intent(),
+            files: Vec::new(),
+            counts: Counts::default(),
+            ledger: None,
+        }
     }
 
     async fn sealed(mut self) -> Self {
