@@ -1,3 +1,4 @@
+import assert from "node:assert";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 
@@ -14,16 +15,24 @@ export const PASSWORD = "console-test-password";
 const TOKEN = "console-test-token-5d1f0b7c93aa4e62";
 const BINARY = process.env.LONGSHORE_BINARY ?? join(import.meta.dirname, "../../../../target/debug/longshore");
 
+interface Options {
+  port?: number;
+  /** A proxy's, if the browser goes through one. */
+  origin?: string;
+  settings?: Record<string, string>;
+}
+
 /** The real daemon, and short cuts through its API for what a test is not about. */
 export class Daemon {
   readonly api: Client<paths>;
 
   private constructor(
     readonly url: string,
+    directUrl: string,
     readonly files: string,
     private readonly server: Server,
   ) {
-    this.api = createClient<paths>({ baseUrl: url, headers: { Authorization: `Bearer ${TOKEN}` } });
+    this.api = createClient<paths>({ baseUrl: directUrl, headers: { Authorization: `Bearer ${TOKEN}` } });
     this.api.use({
       async onResponse({ response }) {
         if (!response.ok) {
@@ -33,9 +42,10 @@ export class Daemon {
     });
   }
 
-  static async start(home: string, prefix: string): Promise<Daemon> {
-    const listen = `${HOST}:${await getPort({ host: HOST })}`;
-    const url = `http://${listen}${prefix}/`;
+  static async start(home: string, prefix: string, { port, origin, settings }: Options = {}): Promise<Daemon> {
+    const listen = `${HOST}:${port ?? (await getPort({ host: HOST }))}`;
+    const directUrl = `http://${listen}${prefix}/`;
+    const url = origin ? `${origin}${prefix}/` : directUrl;
     const files = join(home, "files");
     mkdirSync(files, { recursive: true });
     const server = new Server(BINARY, ["serve"], {
@@ -44,14 +54,15 @@ export class Daemon {
       LONGSHORE_DATA_DIR: home,
       LONGSHORE_ADMIN_TOKEN: TOKEN,
       LONGSHORE_ADMIN_PASSWORD: PASSWORD,
+      ...settings,
     });
     const readiness = () =>
-      fetch(`${url}readyz`).then(
+      fetch(`${directUrl}readyz`).then(
         ({ status }) => status,
         () => server.output,
       );
     await expect.poll(readiness).toBe(200);
-    return new Daemon(url, files, server);
+    return new Daemon(url, directUrl, files, server);
   }
 
   async addUser(name: string, role: Role): Promise<void> {
@@ -83,6 +94,12 @@ export class Daemon {
 
   async job(name: string) {
     return (await this.api.GET("/api/v1/jobs/{name}", { params: { path: { name } } })).data;
+  }
+
+  async savedJob(name: string): Promise<Job> {
+    const job = await this.job(name);
+    assert(job);
+    return job;
   }
 
   /** Starts a run, and gives its id once it is in that state. */

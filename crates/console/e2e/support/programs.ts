@@ -20,10 +20,16 @@ function libraryFolders(root: string): string[] {
     .filter((folder) => folder.includes("-linux-gnu"));
 }
 
+function postgresFolders(root: string): string[] {
+  const parent = join(root, "usr/lib/postgresql");
+  return existsSync(parent) ? readdirSync(parent).map((version) => join(parent, version, "bin")) : [];
+}
+
 const searchPath = ["/", tools]
   .flatMap((root) => [
     ...["bin", "sbin", "lib", "lib64", "lib/openssh"].map((folder) => join(root, "usr", folder)),
     ...libraryFolders(root),
+    ...postgresFolders(root),
   ])
   .concat(process.env.PATH?.split(delimiter) ?? []);
 
@@ -41,8 +47,15 @@ export function program(name: string): string {
   return path;
 }
 
-export function run(name: string, args: string[]): string {
-  return execFileSync(program(name), args, { env: baseEnvironment, encoding: "utf8" });
+/** Who a program runs as, if not the tests' own user. */
+export interface Account {
+  uid?: number;
+  gid?: number;
+  cwd?: string;
+}
+
+export function run(name: string, args: string[], account: Account = {}): string {
+  return execFileSync(program(name), args, { ...account, env: baseEnvironment, encoding: "utf8" });
 }
 
 /** A server's process, and all that it has printed. */
@@ -50,8 +63,12 @@ export class Server {
   output = "";
   private readonly child: ChildProcess;
 
-  constructor(path: string, args: string[], environment: Record<string, string>) {
-    this.child = spawn(path, args, { env: { ...baseEnvironment, ...environment }, stdio: ["ignore", "pipe", "pipe"] });
+  constructor(path: string, args: string[], environment: Record<string, string>, account: Account = {}) {
+    this.child = spawn(path, args, {
+      ...account,
+      env: { ...baseEnvironment, ...environment },
+      stdio: ["ignore", "pipe", "pipe"],
+    });
     // For a set-up that fails before anything knows to stop this server.
     process.once("exit", () => this.child.kill());
     this.child.stdout?.on("data", (text) => (this.output += String(text)));

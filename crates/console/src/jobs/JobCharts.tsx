@@ -6,16 +6,16 @@ import { runs } from "@/api/queries";
 import type { Run } from "@/api/schema";
 import { type Bar, BarChart } from "@/parts/BarChart";
 import { paths } from "@/paths";
-import { durationOf, toneOf } from "@/runs/run";
+import { describeDate, durationOf, toneOf } from "@/runs/run";
+import { describeState } from "@/runs/RunStatePill";
 import { formatCompact, formatCount, formatDuration } from "@/text/format";
 import { t } from "@/text/language";
-import { runStateNames } from "@/text/names";
 
 function barOf(run: Run, value: number, figure: string): Bar {
   return {
-    label: run.dataDate.slice(5),
+    label: run.localTime?.slice(11, 16) ?? run.dataDate.slice(5),
     value,
-    detail: `${run.dataDate} · ${runStateNames[run.state]} · ${figure}`,
+    detail: `${describeDate(run)} · ${describeState(run)} · ${figure}`,
     tone: toneOf(run),
     to: paths.run(run.id),
   };
@@ -36,10 +36,10 @@ export function JobCharts({ name }: { name: string }) {
   return (
     <div className="side-by-side">
       <Card title={t("Records written per run", "每次写入记录数")}>
-        <BarChart bars={records} format={formatCompact} height={120} mostLabels={7} />
+        <BarChart bars={records} format={formatCompact} height={120} mostLabels={5} />
       </Card>
       <Card title={t("Duration per run", "每次耗时")}>
-        <BarChart bars={durations} format={formatDuration} height={120} mostLabels={7} />
+        <BarChart bars={durations} format={formatDuration} height={120} mostLabels={5} />
       </Card>
     </div>
   );

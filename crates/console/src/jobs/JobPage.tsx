@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Card } from "antd";
 import { useParams } from "react-router";
 
+import { isNotFound } from "@/api/found";
 import { job, REFRESH_MS } from "@/api/queries";
 import { Loaded } from "@/parts/Loaded";
 import { Page } from "@/parts/Page";
@@ -14,10 +15,15 @@ import { Calendar } from "./calendar/Calendar";
 import { JobActions } from "./JobActions";
 import { JobCharts } from "./JobCharts";
 import { JobFacts } from "./JobFacts";
+import { JobFailures } from "./JobFailures";
+import { MissingJob } from "./MissingJob";
 
 export function JobPage() {
   const { name = "" } = useParams();
   const query = useQuery({ ...job(name), refetchInterval: REFRESH_MS });
+  if (isNotFound(query.error)) {
+    return <MissingJob name={name} />;
+  }
   return (
     <Page
       title={name}
@@ -28,6 +34,7 @@ export function JobPage() {
       <Loaded query={query}>
         {(saved) => (
           <>
+            <JobFailures name={name} />
             <JobFacts job={saved} />
             <Calendar key={name} job={saved} />
             <JobCharts name={name} />

@@ -1,9 +1,12 @@
 import { useQuery } from "@tanstack/react-query";
-import { Card, Flex, type TableColumnsType } from "antd";
+import { Card, Select, type TableColumnsType } from "antd";
+import { useMemo } from "react";
 import { Link } from "react-router";
 
 import { jobs, REFRESH_MS } from "@/api/queries";
 import type { SavedJob } from "@/api/schema";
+import { optionsOf } from "@/forms/ChoiceField";
+import { allAttention } from "@/overview/queries";
 import { Blank } from "@/parts/Blank";
 import { DataTable } from "@/parts/DataTable";
 import { Loaded } from "@/parts/Loaded";
@@ -11,15 +14,18 @@ import { Page } from "@/parts/Page";
 import { matches, SearchBox } from "@/parts/SearchBox";
 import { useSearchParam } from "@/parts/useSearchParam";
 import { paths } from "@/paths";
-import { RunStatePill } from "@/runs/RunStatePill";
 import { t } from "@/text/language";
 import { words } from "@/text/names";
 
 import { describeSchedule, placeOf } from "./job";
+import { type JobRow, JobState, jobStateNames, stateOf } from "./JobState";
 import { NewJobButton } from "./NewJobButton";
 import { NextRun } from "./NextRun";
 
-const columns: TableColumnsType<SavedJob> = [
+const states = optionsOf(jobStateNames);
+const rankOf = (job: JobRow) => Object.keys(jobStateNames).indexOf(stateOf(job));
+
+const columnsOf = (sortsByState: boolean): TableColumnsType<JobRow> => [
   {
     title: words.name,
     width: "28%",
@@ -31,6 +37,14 @@ const columns: TableColumnsType<SavedJob> = [
     ),
   },
   {
+    title: words.state,
+    sorter: (a, b) => rankOf(a) - rankOf(b),
+    sortDirections: ["ascend"],
+    sortOrder: sortsByState ? "ascend" : null,
+    showSorterTooltip: false,
+    render: (job: JobRow) => <JobState job={job} />,
+  },
+  {
     title: t("From and to", "数据流向"),
     render: ({ reader, writer }: SavedJob) => (
       <>
@@ -39,22 +53,16 @@ const columns: TableColumnsType<SavedJob> = [
       </>
     ),
   },
-  { title: words.schedule, render: (job: SavedJob) => describeSchedule(job.schedule) },
-  { title: t("Next run", "下次运行"), render: (job: SavedJob) => <NextRun job={job} /> },
   {
-    title: t("Last run", "最近运行"),
-    render: ({ lastRun }: SavedJob) =>
-      lastRun ? (
-        <Link to={paths.run(lastRun.id)}>
-          <Flex vertical align="flex-start">
-            <RunStatePill run={lastRun} />
-            <span className="muted small nowrap">{lastRun.dataDate}</span>
-          </Flex>
-        </Link>
-      ) : (
-        <span className="muted">{t("Never run", "从未运行")}</span>
-      ),
+    title: words.schedule,
+    render: ({ schedule, timezone }: SavedJob) => (
+      <>
+        {describeSchedule(schedule)}
+        {schedule && schedule.type !== "manual" && <div className="muted small">{timezone}</div>}
+      </>
+    ),
   },
+  { title: t("Next run", "下次运行"), render: (job: SavedJob) => <NextRun job={job} /> },
 ];
 
 const emptyText = t(
@@ -62,23 +70,55 @@ const emptyText = t(
   "还没有任务。任务负责读取合作方的文件，并写入数据表或另一台服务器。",
 );
 
+/** Each job with what needs attention in it, once both lists are there. */
+function useJobRows() {
+  const saved = useQuery({ ...jobs, refetchInterval: REFRESH_MS });
+  const attention = useQuery(allAttention);
+  const data = useMemo(() => {
+    const byJob = new Map(attention.data?.map((item) => [item.job, item]));
+    return attention.data && saved.data?.map((job): JobRow => ({ ...job, attention: byJob.get(job.name) }));
+  }, [saved.data, attention.data]);
+  const refetch = () => Promise.all([saved.refetch(), attention.refetch()]);
+  return { data, error: saved.error ?? attention.error, refetch };
+}
+
 export function JobsPage() {
   const [search, setSearch] = useSearchParam("search");
-  const isWanted = ({ name, description, reader, writer }: SavedJob) =>
+  const [chosenState, setState] = useSearchParam("state");
+  const [sort, setSort] = useSearchParam("sort");
+  const state = states.find(({ value }) => value === chosenState)?.value;
+  const isInState = (job: JobRow) => !state || (state === "paused" ? job.paused : stateOf(job) === state);
+  const isFound = ({ name, description, reader, writer }: SavedJob) =>
     matches(search, name, description, reader.dataSource, writer.dataSource, placeOf(writer));
   const actions = (
     <>
       <SearchBox initial={search} onChange={setSearch} />
+      <Select
+        allowClear
+        virtual={false}
+        aria-label={words.state}
+        placeholder={t("All states", "全部状态")}
+        style={{ width: 180 }}
+        options={states}
+        value={state}
+        onChange={(name) => setState(name)}
+      />
       <NewJobButton />
     </>
   );
   return (
     <Page title={words.jobs} actions={actions}>
       <Card>
-        <Loaded query={useQuery({ ...jobs, refetchInterval: REFRESH_MS })}>
+        <Loaded query={useJobRows()}>
           {(all) =>
             all.length > 0 ? (
-              <DataTable rows={all.filter(isWanted)} columns={columns} pageSize={50} />
+              <DataTable
+                rows={all.filter((job) => isInState(job) && isFound(job))}
+                rowKey="name"
+                columns={columnsOf(sort === "state")}
+                pageSize={50}
+                onChange={(_page, _filters, sorter) => setSort([sorter].flat()[0]?.order ? "state" : undefined)}
+              />
             ) : (
               <Blank text={emptyText} />
             )

@@ -14,6 +14,11 @@ export function pathsOf(job: Job): string[] {
   return [job.reader.path].flat();
 }
 
+/** Whether runs of one data date can read different paths. */
+export function hasPathsByTime(job: Job): boolean {
+  return [job.reader.path, job.reader.include ?? []].flat().some((path) => path.includes("{RUN_TIME"));
+}
+
 export function placeOf(writer: Writer): string {
   return "table" in writer ? writer.table : writer.path;
 }

@@ -28,7 +28,7 @@ export function DailyRecords({ days }: { days: DayTotals[] }) {
         <span className="muted">{t(`${total} in ${days.length} days`, `近 ${days.length} 天共 ${total} 条`)}</span>
       }
     >
-      <BarChart bars={days.map(barOf)} format={formatCompact} height={170} mostLabels={7} />
+      <BarChart bars={days.map(barOf)} format={formatCompact} height={170} mostLabels={5} />
     </Card>
   );
 }

@@ -8,7 +8,8 @@ import { Page } from "@/parts/Page";
 import { useSearchParam } from "@/parts/useSearchParam";
 import { t } from "@/text/language";
 
-import { Attention } from "./Attention";
+import { AttentionCard } from "./AttentionCard";
+import { worstFirst } from "./concerns";
 import { DailyRecords } from "./DailyRecords";
 import { Tiles } from "./Tiles";
 import { Welcome } from "./Welcome";
@@ -21,7 +22,8 @@ function jobCounts({ jobs, pausedJobs }: Overview): string {
 
 export function OverviewPage() {
   const query = useQuery(overview);
-  const [only, setOnly] = useSearchParam("only");
+  const [chosen, setOnly] = useSearchParam("only");
+  const only = worstFirst.find((concern) => concern === chosen);
   return (
     <Page
       title={t("Overview", "概览")}
@@ -35,7 +37,7 @@ export function OverviewPage() {
           ) : (
             <>
               <Tiles overview={data} chosen={only} onChoose={setOnly} />
-              <Attention overview={data} only={only} />
+              <AttentionCard only={only} />
               <DailyRecords days={data.days} />
             </>
           )

@@ -1,26 +1,27 @@
-import type { Overview } from "@/api/schema";
+import type { Concern, Overview } from "@/api/schema";
 import { formatCount } from "@/text/format";
 
-import { concerns } from "./concerns";
+import { concerns, worstFirst } from "./concerns";
 
 interface Props {
   overview: Overview;
-  chosen?: string;
-  onChoose: (key?: string) => void;
+  chosen?: Concern;
+  onChoose: (concern?: Concern) => void;
 }
 
+/** How many jobs have each concern. */
 export function Tiles({ overview, chosen, onChoose }: Props) {
   return (
     <div className="tiles">
-      {concerns.map(({ key, name, tone }) => (
+      {worstFirst.map((key) => (
         <button
           key={key}
-          data-tone={tone}
+          data-tone={concerns[key].tone}
           aria-pressed={key === chosen}
           onClick={() => onChoose(key === chosen ? undefined : key)}
         >
-          {name}
-          <strong className={overview[key].count === 0 ? "none" : undefined}>{formatCount(overview[key].count)}</strong>
+          {concerns[key].name}
+          <strong className={overview[key].jobs === 0 ? "none" : undefined}>{formatCount(overview[key].jobs)}</strong>
         </button>
       ))}
     </div>

@@ -1,5 +1,7 @@
 import { Table, type TableProps } from "antd";
 
+import { cardRows } from "./cardRows";
+
 interface Props<Row> extends Omit<TableProps<Row>, "dataSource"> {
   rows: Row[];
   /** Without it, all rows show. */
@@ -15,6 +17,7 @@ export function DataTable<Row extends object>({ rows, pageSize, ...table }: Prop
       dataSource={rows.map((row, key) => ({ ...row, key }))}
       pagination={pageSize ? { pageSize, hideOnSinglePage: true, showSizeChanger: false } : false}
       {...table}
+      {...cardRows(table.columns)}
     />
   );
 }

@@ -1,6 +1,8 @@
 import { Skeleton } from "antd";
 import type { ReactNode } from "react";
 
+import { isNotFound } from "@/api/found";
+
 import { Failure } from "./Failure";
 
 interface Props<Data> {
@@ -8,9 +10,10 @@ interface Props<Data> {
   children: (data: Data) => ReactNode;
 }
 
-/** A query's loading and failed states. When a refresh fails, what was there stays, under the failure. */
+/** A query's loading and failed states. When a refresh fails, what was there stays unless it is gone. */
 export function Loaded<Data>({ query, children }: Props<Data>) {
-  const { data, error, refetch } = query;
+  const { error, refetch } = query;
+  const data = isNotFound(error) ? undefined : query.data;
   return (
     <div className="stack">
       {error && <Failure error={error} onRetry={refetch} />}

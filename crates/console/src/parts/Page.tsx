@@ -19,9 +19,9 @@ export function Page({ title, parent, badge, subtitle, actions, children }: Prop
     <div className="stack">
       <title>{`${title} · ${PRODUCT}`}</title>
       <Flex justify="space-between" align="flex-end" gap={16} wrap>
-        <div style={{ flex: "1 1 260px" }}>
+        <div style={{ flex: "1 1 260px", minWidth: 0 }}>
           {parent && <Link to={parent.to}>‹ {parent.name}</Link>}
-          <Flex align="center" gap={12}>
+          <Flex align="center" gap="0 12px" wrap>
             <Typography.Title className="verbatim" style={{ margin: 0, fontSize: 24, lineHeight: 1.4 }}>
               {title}
             </Typography.Title>

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 
-export type Tone = "plain" | "good" | "flawed" | "bad" | "busy" | "waiting";
+export type Tone = "plain" | "good" | "flawed" | "bad" | "busy" | "waiting" | "empty";
 
 export function Pill({ tone, children }: { tone: Tone; children: ReactNode }) {
   return (

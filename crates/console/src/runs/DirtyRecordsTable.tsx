@@ -2,6 +2,7 @@ import type { TableColumnsType } from "antd";
 
 import type { DirtyRecord } from "@/api/schema";
 import { DataTable } from "@/parts/DataTable";
+import { KeyedText } from "@/parts/KeyedText";
 import { withVisibleControls } from "@/text/format";
 import { t } from "@/text/language";
 import { words } from "@/text/names";
@@ -17,7 +18,12 @@ const columns: TableColumnsType<DirtyRecord> = [
   { title: words.file, dataIndex: "file", width: "22%", render: asText },
   { title: t("Line", "行号"), dataIndex: "line", align: "right" },
   { title: t("Column", "字段"), dataIndex: "column", className: "nowrap" },
-  { title: t("Reason", "原因"), width: "38%", className: "verbatim", render: reasonOf },
+  {
+    title: t("Reason", "原因"),
+    width: "38%",
+    className: "verbatim",
+    render: (record: DirtyRecord) => <KeyedText text={reasonOf(record)} />,
+  },
   { title: t("Record", "原始内容"), dataIndex: "raw", width: "28%", render: asText },
 ];
 

@@ -1,5 +1,6 @@
 import { api } from "@/api/client";
 import type { Run } from "@/api/schema";
+import { dismissal } from "@/overview/DismissButton";
 import { ActionButton } from "@/parts/ActionButton";
 import { LinkButton } from "@/parts/LinkButton";
 import { paths } from "@/paths";
@@ -11,6 +12,7 @@ import { hasEnded } from "./run";
 const cancelQuestion = {
   title: t("Cancel this run?", "取消本次运行？"),
   content: t("Whatever is not yet committed stays out of the target.", "尚未提交的数据不会写入目标。"),
+  cancelText: t("Let it run", "继续运行"),
 };
 
 const rulings = [
@@ -33,10 +35,28 @@ const rulings = [
 ];
 
 export function RunActions({ run }: { run: Run }) {
+  if (!useHasRole("operator") || run.jobDeleted) {
+    return null;
+  }
+  const question = { title: t("Dismiss this failure?", "忽略这次失败？"), content: dismissal.content };
+  const dismiss = () => api.POST("/api/v1/runs/{id}/dismiss", { params: { path: { id: run.id } } });
+  return (
+    <>
+      {run.unresolved && hasEnded(run) && (
+        <ActionButton confirm={question} action={dismiss}>
+          {dismissal.name}
+        </ActionButton>
+      )}
+      <NextSteps run={run} />
+    </>
+  );
+}
+
+function NextSteps({ run }: { run: Run }) {
   const params = { path: { id: run.id } };
   const retry = (committed?: boolean) => api.POST("/api/v1/runs/{id}/retry", { params, body: { committed } });
 
-  if (!useHasRole("operator") || run.state === "succeeded") {
+  if (run.state === "succeeded") {
     return null;
   }
   if (!hasEnded(run)) {

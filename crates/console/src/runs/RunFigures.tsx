@@ -5,12 +5,16 @@ import { formatBytes, formatCount, formatDuration, NOTHING } from "@/text/format
 import { t } from "@/text/language";
 import { words } from "@/text/names";
 
-import { durationOf, percentOf } from "./run";
+import { bytesDoneOf, durationOf, percentOf } from "./run";
 import type { Rate } from "./useLiveRun";
 
 function progressText(run: Run, rate?: Rate): string {
   const total = run.bytesTotal ? ` / ${formatBytes(run.bytesTotal)}` : "";
-  const parts = [formatBytes(run.bytesRead) + total];
+  const parts = [formatBytes(bytesDoneOf(run)) + total];
+  if (run.bytesTotal && run.filesTotal && run.filesTotal > 1) {
+    const files = `${formatCount(run.filesRead)} / ${formatCount(run.filesTotal)}`;
+    parts.unshift(t(`${files} files`, `${files} 个文件`));
+  }
   if (rate) {
     const [bytes, records] = [formatBytes(rate.bytesPerSecond), formatCount(rate.recordsPerSecond)];
     parts.push(t(`${bytes}/s`, `${bytes}/秒`), t(`${records} records/s`, `${records} 条/秒`));

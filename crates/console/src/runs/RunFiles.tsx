@@ -4,6 +4,7 @@ import type { TableColumnsType } from "antd";
 import { runFiles } from "@/api/queries";
 import type { FileState, Run, RunFile } from "@/api/schema";
 import { DataTable } from "@/parts/DataTable";
+import { KeyedText } from "@/parts/KeyedText";
 import { Paged } from "@/parts/Paged";
 import { Pill, type Tone } from "@/parts/Pill";
 import { formatBytes, formatCount, NOTHING, withVisibleControls } from "@/text/format";
@@ -20,17 +21,28 @@ const tones: Record<FileState, Tone> = {
   removed: "plain",
 };
 
-const columns: TableColumnsType<RunFile> = [
+/** A file stays `listed` until its load ends, and meanwhile tells how far it is. */
+function FileStatePill({ file: { state, size, bytesDone }, run }: { file: RunFile; run: Run }) {
+  if (state !== "listed" || typeof bytesDone !== "number" || run.state !== "running") {
+    return <Pill tone={tones[state]}>{fileStateNames[state]}</Pill>;
+  }
+  const percent = size ? Math.floor((100 * bytesDone) / size) : 100;
+  return (
+    <Pill tone="busy">{percent < 100 ? t(`Reading, ${percent}%`, `读取中 ${percent}%`) : fileStateNames.read}</Pill>
+  );
+}
+
+const columnsOf = (run: Run): TableColumnsType<RunFile> => [
   {
     title: words.file,
     render: (file: RunFile) => (
       <>
         <div className="mono verbatim">{withVisibleControls(file.path)}</div>
-        <div className="muted small verbatim">{file.note}</div>
+        <div className="muted small verbatim">{file.note && <KeyedText text={file.note} />}</div>
       </>
     ),
   },
-  { title: words.state, render: ({ state }: RunFile) => <Pill tone={tones[state]}>{fileStateNames[state]}</Pill> },
+  { title: words.state, render: (file: RunFile) => <FileStatePill file={file} run={run} /> },
   {
     title: words.size,
     align: "right",
@@ -44,7 +56,7 @@ const columns: TableColumnsType<RunFile> = [
 export function RunFiles({ run }: { run: Run }) {
   return (
     <Paged query={useInfiniteQuery(runFiles(run.id))} emptyText={t("No file has been listed.", "尚未列出任何文件。")}>
-      {(files) => <DataTable rows={files} columns={columns} />}
+      {(files) => <DataTable rows={files} columns={columnsOf(run)} />}
     </Paged>
   );
 }

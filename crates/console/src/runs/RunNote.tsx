@@ -1,21 +1,26 @@
 import { Progress } from "antd";
 
 import type { Run } from "@/api/schema";
+import { KeyedText } from "@/parts/KeyedText";
 import { errorNames } from "@/text/errors";
 
 import { percentOf } from "./run";
+import { describeDeadline, describeWait } from "./waits";
 import "./runs.css";
 
 /** In a line or two, why a run stands where it does. */
 export function RunNote({ run, brief }: { run: Run; brief?: boolean }) {
-  if (run.state === "running") {
-    return <Progress percent={percentOf(run)} size="small" status="active" style={{ maxWidth: 320 }} />;
-  }
-  const detail = run.error?.message ?? run.reason ?? run.warnings[0];
+  const text = run.error?.message ?? run.reason ?? run.warnings[0];
+  const detail = run.waitsFor ? describeWait(run) : text && <KeyedText text={text} />;
   return (
-    <div className="run-note" title={detail}>
+    <div className="run-note" title={text}>
       {run.error && <div>{errorNames[run.error.code]}</div>}
-      {!(brief && run.error) && <div className="muted small verbatim">{detail}</div>}
+      {run.deadline && <div className="small">{describeDeadline(run)}</div>}
+      {run.state === "running" ? (
+        <Progress percent={percentOf(run)} size="small" status="active" style={{ maxWidth: 320 }} />
+      ) : (
+        detail && !(brief && run.error) && <div className="muted small verbatim">{detail}</div>
+      )}
     </div>
   );
 }

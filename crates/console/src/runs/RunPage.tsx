@@ -1,25 +1,39 @@
-import { Alert, Card } from "antd";
+import { Card } from "antd";
 import { useParams } from "react-router";
 
 import type { Run } from "@/api/schema";
+import { AboutJob } from "@/parts/KeyedText";
 import { Loaded } from "@/parts/Loaded";
 import { Page } from "@/parts/Page";
 import { RunErrorAlert } from "@/parts/RunErrorAlert";
 import { paths } from "@/paths";
-import { formatTime } from "@/text/format";
 import { t } from "@/text/language";
 import { words } from "@/text/names";
 
+import { JobLink } from "./JobLink";
+import { describeDate } from "./run";
 import { RunActions } from "./RunActions";
 import { RunFacts } from "./RunFacts";
 import { RunFigures } from "./RunFigures";
+import { RunNotices } from "./RunNotices";
 import { RunStatePill } from "./RunStatePill";
 import { RunTabs } from "./RunTabs";
-import { useLiveRun } from "./useLiveRun";
+import { type Rate, useLiveRun } from "./useLiveRun";
 
-function nextCheckOf({ nextCheckAt }: Run): string | undefined {
-  const time = nextCheckAt && formatTime(nextCheckAt);
-  return time ? t(`It looks again at ${time}.`, `下次检查时间：${time}`) : undefined;
+function RunDetails({ run, rate }: { run: Run; rate?: Rate }) {
+  return (
+    <>
+      {run.error && <RunErrorAlert error={run.error} />}
+      <RunNotices run={run} />
+      <Card>
+        <div className="stack">
+          <RunFigures run={run} rate={rate} />
+          <RunFacts run={run} />
+        </div>
+      </Card>
+      <RunTabs run={run} />
+    </>
+  );
 }
 
 export function RunPage() {
@@ -28,8 +42,13 @@ export function RunPage() {
   const shown = query.data;
   return (
     <Page
-      title={shown ? t(`Run for ${shown.dataDate}`, `业务日期 ${shown.dataDate}`) : t("Run", "运行详情")}
-      parent={shown ? { to: paths.job(shown.job), name: shown.job } : { to: paths.runs, name: words.runs }}
+      title={shown ? t("Run for ", "业务日期 ") + describeDate(shown) : t("Run", "运行详情")}
+      parent={
+        shown && !shown.jobDeleted
+          ? { to: paths.job(shown.job), name: shown.job }
+          : { to: paths.runs, name: words.runs }
+      }
+      subtitle={shown?.jobDeleted && <JobLink run={shown} />}
       badge={
         <span role="status" aria-label={words.state}>
           {shown && <RunStatePill run={shown} />}
@@ -38,29 +57,15 @@ export function RunPage() {
       actions={shown && <RunActions run={shown} />}
     >
       <Loaded query={query}>
-        {(run) => (
-          <>
-            {run.error && <RunErrorAlert error={run.error} />}
-            {run.reason && (
-              <Alert
-                type="info"
-                showIcon
-                title={<span className="verbatim">{run.reason}</span>}
-                description={nextCheckOf(run)}
-              />
-            )}
-            {run.warnings.map((warning) => (
-              <Alert key={warning} type="warning" showIcon title={<span className="verbatim">{warning}</span>} />
-            ))}
-            <Card>
-              <div className="stack">
-                <RunFigures run={run} rate={rate} />
-                <RunFacts run={run} />
-              </div>
-            </Card>
-            <RunTabs run={run} />
-          </>
-        )}
+        {(run) =>
+          run.jobDeleted ? (
+            <RunDetails run={run} rate={rate} />
+          ) : (
+            <AboutJob name={run.job}>
+              <RunDetails run={run} rate={rate} />
+            </AboutJob>
+          )
+        }
       </Loaded>
     </Page>
   );

@@ -3,18 +3,25 @@ import { Pill } from "@/parts/Pill";
 import { t } from "@/text/language";
 import { runStateNames } from "@/text/names";
 
-import { toneOf } from "./run";
+import { isLate, toneOf } from "./run";
 
-function flawOf(run: Run): string {
-  return run.recordsDirty > 0 ? t(", some dirty", "，有脏数据") : t(", with warnings", "，有警告");
+export const NO_FILE = t("No file", "无文件");
+
+export function describeState(run: Run): string {
+  const name = runStateNames[run.state];
+  if (isLate(run)) {
+    return name + t(", late", "，已延迟");
+  }
+  switch (toneOf(run)) {
+    case "empty":
+      return NO_FILE;
+    case "flawed":
+      return name + (run.recordsDirty > 0 ? t(", some dirty", "，有脏数据") : t(", with warnings", "，有警告"));
+    default:
+      return name;
+  }
 }
 
 export function RunStatePill({ run }: { run: Run }) {
-  const tone = toneOf(run);
-  return (
-    <Pill tone={tone}>
-      {runStateNames[run.state]}
-      {tone === "flawed" && flawOf(run)}
-    </Pill>
-  );
+  return <Pill tone={toneOf(run)}>{describeState(run)}</Pill>;
 }

@@ -11,13 +11,14 @@ import { runStateNames, words } from "@/text/names";
 
 import { RunsTable } from "./RunsTable";
 
-const states = optionsOf(runStateNames);
+const states = optionsOf({ ...runStateNames, unresolved: t("Unresolved failures", "未解决的失败") });
 
 export function RunsPage() {
   const [job, setJob] = useSearchParam("job");
   const [chosenState, setState] = useSearchParam("state");
   const [date, setDate] = useSearchParam("date");
   const state = states.find(({ value }) => value === chosenState)?.value;
+  const byState = state === "unresolved" ? { unresolved: true } : { state };
   const jobOptions = useQuery(jobs).data?.map(({ name }) => ({ value: name }));
 
   const filters = (
@@ -34,9 +35,10 @@ export function RunsPage() {
       />
       <Select
         allowClear
+        virtual={false}
         aria-label={words.state}
         placeholder={t("All states", "全部状态")}
-        style={{ width: 140 }}
+        style={{ width: 180 }}
         options={states}
         value={state}
         onChange={(name) => setState(name)}
@@ -51,7 +53,7 @@ export function RunsPage() {
   return (
     <Page title={words.runs} actions={filters}>
       <Card>
-        <RunsTable filter={{ job, state, dataDateFrom: date, dataDateTo: date }} emptyText={emptyText} />
+        <RunsTable filter={{ job, ...byState, dataDateFrom: date, dataDateTo: date }} emptyText={emptyText} />
       </Card>
     </Page>
   );

@@ -12,20 +12,27 @@ import { formatCount, formatDuration, NOTHING } from "@/text/format";
 import { t } from "@/text/language";
 import { triggerNames, words } from "@/text/names";
 
+import { JobLink } from "./JobLink";
 import { durationOf, hasEnded } from "./run";
+import { RunDate } from "./RunDate";
 import { RunNote } from "./RunNote";
 import { RunStatePill } from "./RunStatePill";
 
 const jobColumn = {
   title: words.job,
-  render: (run: Run) => <Link to={paths.job(run.job)}>{run.job}</Link>,
+  width: "16%",
+  render: (run: Run) => <JobLink run={run} />,
 };
 
 const columns: TableColumnsType<Run> = [
   {
     title: words.dataDate,
     className: "nowrap",
-    render: (run: Run) => <Link to={paths.run(run.id)}>{run.dataDate}</Link>,
+    render: (run: Run) => (
+      <Link to={paths.run(run.id)}>
+        <RunDate run={run} />
+      </Link>
+    ),
   },
   {
     title: words.state,
@@ -58,7 +65,13 @@ export function RunsTable({ filter, emptyText }: { filter: RunFilter; emptyText:
   });
   return (
     <Paged query={query} emptyText={emptyText}>
-      {(rows) => <DataTable rows={rows} rowKey="id" columns={filter.job ? columns : [jobColumn, ...columns]} />}
+      {(rows) => (
+        <DataTable
+          rows={rows}
+          rowKey="id"
+          columns={filter.job && !rows[0]?.jobDeleted ? columns : [jobColumn, ...columns]}
+        />
+      )}
     </Paged>
   );
 }

@@ -5,7 +5,7 @@ import { runUrl } from "@/api/client";
 import { REFRESH_MS, run, runPartsKey } from "@/api/queries";
 import type { Run } from "@/api/schema";
 
-import { hasEnded } from "./run";
+import { bytesDoneOf, hasEnded } from "./run";
 
 const RATE_WINDOW_MS = 5000;
 
@@ -24,9 +24,9 @@ function rateOver(samples: Sample[]): Rate | undefined {
   if (!first || !last || last.at === first.at) {
     return undefined;
   }
-  const perSecond = (key: "bytesRead" | "recordsRead") =>
-    (1000 * Math.max(0, last.run[key] - first.run[key])) / (last.at - first.at);
-  return { bytesPerSecond: perSecond("bytesRead"), recordsPerSecond: perSecond("recordsRead") };
+  const perSecond = (count: (run: Run) => number) =>
+    (1000 * Math.max(0, count(last.run) - count(first.run))) / (last.at - first.at);
+  return { bytesPerSecond: perSecond(bytesDoneOf), recordsPerSecond: perSecond((run) => run.recordsRead) };
 }
 
 /**

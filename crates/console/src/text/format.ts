@@ -14,9 +14,26 @@ const compact = new Intl.NumberFormat(language, { notation: "compact", maximumFr
 
 export const formatCount = (count: number): string => whole.format(count);
 export const formatCompact = (count: number): string => compact.format(count);
-export const formatTime = (time: string): string => dayjs(time).format(`${DAY} HH:mm:ss`);
 export const formatFromNow = (time: string): string => dayjs(time).fromNow();
 export const formatList = (items: (string | number)[]): string => items.join(t(", ", "、"));
+
+/** `+08:00` as `UTC+8`, and `Z` as `UTC`. */
+function formatOffset(offset: string): string {
+  return `UTC${offset.replace(/^Z|^[+-]00:00|:00$/, "").replace(/^([+-])0/, "$1")}`;
+}
+
+/** On the browser's clock, which it names. */
+export function formatTime(time: string): string {
+  const local = dayjs(time);
+  return `${local.format(`${DAY} HH:mm:ss`)} ${formatOffset(local.format("Z"))}`;
+}
+
+/** A time that the daemon gives on a job's clock, to the minute. Beside `knownDay`, only a day that differs is named. */
+export function formatJobTime(time: string, knownDay?: string): string {
+  const day = time.slice(0, DAY.length);
+  const clock = `${time.slice(11, 16)} ${formatOffset(time.endsWith("Z") ? "Z" : time.slice(-6))}`;
+  return day === knownDay ? clock : `${knownDay ? day.slice(5) : day} ${clock}`;
+}
 
 export function formatBytes(bytes: number): string {
   const units = ["B", "kB", "MB", "GB", "TB"];

@@ -8,6 +8,8 @@ import { FlagField } from "@/forms/FlagField";
 import { FormDialog } from "@/forms/FormDialog";
 import { t } from "@/text/language";
 
+import { backfillOutcome } from "./backfillOutcome";
+
 interface Props {
   job: string;
   range: Backfill;
@@ -19,14 +21,8 @@ export function BackfillDialog({ job, range, onStarted, onClose }: Props) {
   const { message } = App.useApp();
   const draft = useDraft(range);
   async function start(body: Backfill) {
-    const { items } = await bodyOf(
-      api.POST("/api/v1/jobs/{name}/backfills", { params: { path: { name: job } }, body }),
-    );
-    void message.info(
-      items.length > 0
-        ? t(`Runs queued: ${items.length}`, `已加入队列：${items.length} 次运行`)
-        : t("Nothing in that range is left to load", "该区间内没有需要加载的日期"),
-    );
+    const started = await bodyOf(api.POST("/api/v1/jobs/{name}/backfills", { params: { path: { name: job } }, body }));
+    void message.info(backfillOutcome(started), started.daysNotScheduled > 0 ? 10 : undefined);
     onStarted();
   }
   return (

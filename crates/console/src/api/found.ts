@@ -1,0 +1,5 @@
+import { problemOf } from "./client";
+
+export function isNotFound(error: unknown): boolean {
+  return problemOf(error)?.status === 404;
+}

@@ -1,0 +1,45 @@
+// What a run waits for, and by when it should be done.
+
+import type { ReactNode } from "react";
+import { Link } from "react-router";
+
+import type { Run } from "@/api/schema";
+import { KeyedText } from "@/parts/KeyedText";
+import { paths } from "@/paths";
+import { formatJobTime } from "@/text/format";
+import { t } from "@/text/language";
+
+export function describeWait({ waitsFor, reason }: Run): ReactNode {
+  switch (waitsFor?.kind) {
+    case "run":
+      return (
+        <>
+          {t("It waits for ", "正在等待")}
+          <Link to={paths.run(waitsFor.runId)}>{t("another run of this job", "此任务的另一次运行")}</Link>
+          {t(" to end.", "结束。")}
+        </>
+      );
+    case "slot":
+      return t(
+        "It waits for a free slot: the daemon runs only so many at once.",
+        "正在等待空闲名额：同时运行的数量有上限。",
+      );
+    case undefined:
+      return reason && <KeyedText text={reason} />;
+  }
+}
+
+export function describeDeadline({ deadline }: Run): string | undefined {
+  if (!deadline) {
+    return undefined;
+  }
+  const time = formatJobTime(deadline.at);
+  if (deadline.event === "lateStart") {
+    return deadline.missed
+      ? t(`Late: it was to start by ${time}.`, `已延迟：应在 ${time} 前开始。`)
+      : t(`It is to start by ${time}.`, `应在 ${time} 前开始。`);
+  }
+  return deadline.missed
+    ? t(`Late: it was to finish by ${time}.`, `已延迟：应在 ${time} 前完成。`)
+    : t(`It is to finish by ${time}.`, `应在 ${time} 前完成。`);
+}
