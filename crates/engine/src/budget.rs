@@ -1,7 +1,7 @@
 //! One memory budget for all of a process's runs.
 //!
 //! A channel reserves its whole working set before it opens, so none waits for memory while it holds a part of a
-//! record. Records larger than a working set take turns in room that is kept aside for one of them.
+//! record. A record larger than a working set goes into its load's [`LargeRecordRoom`].
 
 use std::sync::Arc;
 
@@ -15,7 +15,6 @@ pub(crate) const USUAL_BYTES: usize = 64 << 20;
 pub(crate) struct Budget {
     grains: usize,
     free: Arc<Semaphore>,
-    large_record: Arc<Mutex<()>>,
 }
 
 /// Memory that is given back when this is dropped.
@@ -23,13 +22,26 @@ pub(crate) struct Reservation {
     _grains: Option<OwnedSemaphorePermit>,
 }
 
-/// The right to hold a record that is larger than a channel's working set.
+/// Room for one record that is larger than a channel's working set, shared by the channels that feed one load.
+///
+/// It is the last lock that a run takes, after the target's. Its holder waits for its source and for its own load, so
+/// sharing it between loads would let one stall the others, or deadlock with them over a lock in the target.
+#[derive(Clone, Default)]
+pub(crate) struct LargeRecordRoom(Arc<Mutex<()>>);
+
+/// The right to hold a large record.
 pub(crate) type LargeRecordTurn = OwnedMutexGuard<()>;
+
+impl LargeRecordRoom {
+    pub async fn enter(&self) -> LargeRecordTurn {
+        self.0.clone().lock_owned().await
+    }
+}
 
 impl Budget {
     pub fn new(bytes: usize) -> Self {
         let grains = (bytes / GRAIN).clamp(1, u32::MAX as usize);
-        Self { grains, free: Arc::new(Semaphore::new(grains)), large_record: Arc::default() }
+        Self { grains, free: Arc::new(Semaphore::new(grains)) }
     }
 
     /// For what a run can't do without. It waits its turn, and gets the whole budget if it asks for more.
@@ -47,10 +59,6 @@ impl Budget {
         }
         let permit = self.free.clone().try_acquire_many_owned(grains as u32).ok()?;
         Some(Reservation { _grains: Some(permit) })
-    }
-
-    pub async fn large_record_turn(&self) -> LargeRecordTurn {
-        self.large_record.clone().lock_owned().await
     }
 }
 

@@ -11,7 +11,7 @@ use longshore_targets::Destination;
 use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::budget::LargeRecordTurn;
+use crate::budget::{LargeRecordRoom, LargeRecordTurn};
 use crate::file_reader::{Cut, FileReader};
 use crate::threads::{cores, lost};
 
@@ -42,18 +42,20 @@ pub(crate) enum Delivery {
 pub(crate) struct Conveyor {
     parcels: mpsc::Sender<Parcel>,
     destination: Arc<dyn Destination>,
+    large_record_room: LargeRecordRoom,
 }
 
 pub(crate) struct Deliveries(mpsc::Receiver<Parcel>);
 
 pub(crate) fn conveyor(destination: Arc<dyn Destination>) -> (Conveyor, Deliveries) {
     let (parcels, deliveries) = mpsc::channel(length());
-    (Conveyor { parcels, destination }, Deliveries(deliveries))
+    (Conveyor { parcels, destination, large_record_room: LargeRecordRoom::default() }, Deliveries(deliveries))
 }
 
 impl Conveyor {
     /// Sends a whole file on, or as much of it as the other end still takes.
     pub async fn carry(&self, mut reader: FileReader) -> Result<()> {
+        reader.large_record_room = self.large_record_room.clone();
         while let Some(Cut { block, large_record }) = reader.next().await? {
             let Ok(room) = self.parcels.reserve().await else { return Ok(()) };
             let (is_small, mut encoder) = (block.bytes() < LEAST_SHARED_BYTES, self.destination.encoder());

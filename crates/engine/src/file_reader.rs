@@ -10,7 +10,7 @@ use longshore_model::{Checksum, CountSource, FileState, Limits, Rate, Reader, Re
 use longshore_records::{Block, BlockSize, Cutter, Format};
 use longshore_remote::{Download, Remote};
 
-use crate::budget::{Budget, LargeRecordTurn};
+use crate::budget::{LargeRecordRoom, LargeRecordTurn};
 use crate::fetch::fetch;
 use crate::progress::FileProgress;
 use crate::reconcile::{CountPattern, check_count};
@@ -34,7 +34,6 @@ pub(crate) struct Feed {
     pub unpacking: Arc<UnpackOptions>,
     record_rate: Throttle,
     footer_count: Option<CountPattern>,
-    budget: Budget,
 }
 
 impl Feed {
@@ -48,7 +47,6 @@ impl Feed {
             record_rate,
             footer_count: CountPattern::of(reader, CountSource::Footer)?,
             unpacking: Arc::new(UnpackOptions::new(reader, &engine.settings.spool_dir)),
-            budget: engine.budget.clone(),
         })
     }
 
@@ -99,6 +97,8 @@ pub(crate) struct FileReader {
     entry: Option<OpenEntry>,
     peeked: Option<Result<Option<Cut>>>,
     large_record: Option<LargeRecordTurn>,
+    /// Its own, until it feeds a load.
+    pub large_record_room: LargeRecordRoom,
 }
 
 struct OpenEntry {
@@ -127,6 +127,7 @@ impl FileReader {
             entry: None,
             peeked: None,
             large_record: None,
+            large_record_room: LargeRecordRoom::default(),
         }
     }
 
@@ -206,7 +207,7 @@ impl FileReader {
     async fn push(&mut self, bytes: Bytes) -> Result<()> {
         let Some(entry) = &mut self.entry else { return Ok(()) };
         if entry.cutter.held_bytes() > LARGE_RECORD_BYTES && self.large_record.is_none() {
-            self.large_record = Some(self.feed.budget.large_record_turn().await);
+            self.large_record = Some(self.large_record_room.enter().await);
         }
         self.plain_position += bytes.len() as u64;
         entry.cutter.push(&bytes)?;

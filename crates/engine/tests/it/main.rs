@@ -3,6 +3,7 @@ mod after_load;
 mod by_file;
 mod inspecting;
 mod journal;
+mod large_records;
 mod limits;
 mod planning;
 mod progress;
