@@ -79,7 +79,7 @@ impl Context {
     async fn missing_marker(&self, marker: &SuccessMarker) -> Result<Option<Outcome>> {
         let (path, patience) = (&marker.path, marker.timeout_ms);
         let too_slow = |_| ErrorCode::Timeout.because(format!("checking {path} took over `timeoutMs`, {patience} ms"));
-        let looked = tokio::time::timeout(Duration::from_millis(patience), self.remote.stat(path)).await;
+        let looked = tokio::time::timeout(Duration::from_millis(patience), self.remote.stat_awaited(path)).await;
         match looked.map_err(too_slow).flatten() {
             Ok(Some(stat)) if stat.is_file() => Ok(None),
             Ok(_) => Ok(Some(Outcome::NoMarker(None))),

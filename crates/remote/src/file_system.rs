@@ -70,6 +70,11 @@ pub(crate) trait FileSystem: Send + Sync {
     async fn exact_time(&self, _path: &str) -> Result<Option<Modified>> {
         Ok(None)
     }
+    /// Fails with `permission` if `path` is, or lies in, a folder that may not be entered. Only a back end whose `stat`
+    /// can't tell that from a missing one needs this.
+    async fn check_access(&self, _path: &str) -> Result<()> {
+        Ok(())
+    }
     fn is_usable(&self) -> bool;
 }
 

@@ -82,7 +82,10 @@ pub async fn find(remote: &Remote, search: &Search<'_>) -> Result<Found> {
             Some(stat) if stat.is_folder() => finder.walk(&path, stat.identity, None).await?,
             Some(stat) if finder.passes_filters(file_name(&path)) => finder.take(&path, stat, parent(&path))?,
             Some(_) => {}
-            None => missing.push(path),
+            None => {
+                remote.check_access(&path).await?;
+                missing.push(path);
+            }
         }
     }
     let mut files: Vec<_> = finder.files.into_values().collect();

@@ -83,6 +83,22 @@ impl Remote {
         self.repeating(|session| async move { session.stat(path).await }).await
     }
 
+    /// As [`Self::stat`], for a file that is waited for: it fails with `permission` if the file's folder is shut.
+    pub async fn stat_awaited(&self, path: &str) -> Result<Option<Stat>> {
+        let stat = self.stat(path).await?;
+        if stat.is_none() {
+            self.check_access(parent(&rooted(path)?)).await?;
+        }
+        Ok(stat)
+    }
+
+    /// Fails with `permission` if `path` is, or lies in, a folder that may not be entered. On FTP [`Self::stat`] may
+    /// find nothing there, so ask this before taking an input for missing. It can cost a listing.
+    pub(crate) async fn check_access(&self, path: &str) -> Result<()> {
+        let path = &rooted(path)?;
+        self.repeating(|session| async move { session.check_access(path).await }).await
+    }
+
     /// A folder's entries in byte order, or `fileMissing`. An FTP server may leave out names that start with `.`.
     pub async fn list(&self, folder: &str) -> Result<Vec<Entry>> {
         let folder = &rooted(folder)?;
@@ -185,6 +201,11 @@ impl Remote {
             }
         }
         Ok(made)
+    }
+
+    /// Makes one folder, in a folder that exists.
+    pub async fn make_folder(&self, folder: &str) -> Result<()> {
+        self.change(Change::MakeFolder(&rooted(folder)?)).await
     }
 
     /// Removes a folder, which must be empty.

@@ -34,8 +34,22 @@ impl FileServer {
         Self::vsftpd(Tls::None, "")
     }
 
+    /// Plain vsftpd that is bound by the files' modes, even when the tests run as root.
+    pub fn ftp_without_privileges() -> Self {
+        let (server, config) = Self::configure_vsftpd(Tls::None, "");
+        let mut launch = command(if is_root() { "setpriv" } else { "env" });
+        launch.args(is_root().then_some("--bounding-set=-dac_override,-dac_read_search"));
+        server.launch(launch.arg(program("vsftpd")).arg(config))
+    }
+
     /// With TLS it demands session reuse and a proper close. The lines of `extra_config` override the others.
     pub fn vsftpd(tls: Tls, extra_config: &str) -> Self {
+        let (server, config) = Self::configure_vsftpd(tls, extra_config);
+        server.launch(command("vsftpd").arg(config))
+    }
+
+    /// The server before its launch, and its configuration's file.
+    fn configure_vsftpd(tls: Tls, extra_config: &str) -> (Self, String) {
         let (mut server, certificate) = Self::prepare_ftp(tls);
         // Only the anonymous account works without root; the list of "addresses" gives it a password. It stands for
         // `nobody`, since the system has a user `ftp` only where vsftpd is installed.
@@ -59,7 +73,7 @@ impl FileServer {
             );
         }
         let config = server.setting("vsftpd.conf", &(config + extra_config));
-        server.launch(command("vsftpd").arg(config))
+        (server, config)
     }
 
     pub fn proftpd(tls: Tls, extra_config: &str) -> Self {

@@ -15,6 +15,12 @@ use crate::{CHUNK_BYTES, Entry, Kind, Stat};
 
 const LONGEST_LINE: usize = 64 << 10;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Sought {
+    Folder,
+    Anything,
+}
+
 impl Control {
     pub async fn stat(&mut self, path: &str) -> Result<Option<Stat>> {
         let action = &format!("look at {path}");
@@ -67,14 +73,16 @@ impl Control {
         let action = &format!("list {folder}");
         let entered = self.send_path("CWD", folder, action).await?;
         if !entered.is_done() {
-            let code = match self.as_listed(folder).await {
-                _ if entered.is_transient() => ErrorCode::Connection,
-                Err(error) if is_link_fault(error.code) => return Err(error),
-                Ok(Some(stat)) if stat.is_folder() => ErrorCode::Permission,
-                _ => ErrorCode::FileMissing,
-            };
-            return Err(entered.refusal(code, action));
+            if entered.is_transient() {
+                return Err(entered.refusal(ErrorCode::Connection, action));
+            }
+            self.explain_refusal(folder, Sought::Folder, action).await?;
+            return Err(entered.refusal(ErrorCode::FileMissing, action));
         }
+        self.list_entered(folder, action).await
+    }
+
+    async fn list_entered(&mut self, folder: &str, action: &str) -> Result<Vec<Entry>> {
         let (mut entries, mut reply) = self.list_here(action).await?;
         if self.has_mlsd && reply.is_unsupported() {
             self.has_mlsd = false;
@@ -90,6 +98,55 @@ impl Control {
             _ if reply.is_transient() => Err(reply.refusal(ErrorCode::Connection, action)),
             _ => Err(reply.refusal(ErrorCode::Permission, action)),
         }
+    }
+
+    pub async fn check_access(&mut self, path: &str) -> Result<()> {
+        let action = &format!("look at {path}");
+        if self.send_path("CWD", path, action).await?.is_done() {
+            return Ok(());
+        }
+        self.explain_refusal(path, Sought::Anything, action).await
+    }
+
+    /// For a path that can't be entered: finds the outermost folder on its way that can't, be it `rootPath` or above,
+    /// and fails with `permission` if the listing above that one shows it.
+    async fn explain_refusal(&mut self, path: &str, sought: Sought, action: &str) -> Result<()> {
+        let on_server = self.spelling.on_server(path);
+        let mut refused = on_server.as_str();
+        while refused != "/" && !self.enter(parent(refused), action).await?.is_done() {
+            refused = parent(refused);
+        }
+        if refused == "/" {
+            return Ok(());
+        }
+        let entries = match self.list_entered(parent(refused), action).await {
+            Err(error) if is_link_fault(error.code) => return Err(error),
+            Err(_) => return Ok(()),
+            Ok(entries) => entries,
+        };
+        let Some(entry) = entries.iter().find(|entry| entry.name == file_name(refused)) else { return Ok(()) };
+        // Asked again, since the folder may have been made a moment ago.
+        let reply = self.enter(refused, action).await?;
+        let is_forbidden = match entry.stat.kind {
+            Kind::Folder => true,
+            Kind::Link => {
+                let must_be_folder = sought == Sought::Folder || refused != on_server;
+                must_be_folder && !reply.mentions(&["no such", "not found", "not exist"])
+            }
+            Kind::File | Kind::Special => false,
+        };
+        if reply.is_done() || !is_forbidden {
+            return Ok(());
+        }
+        Err(ErrorCode::Permission
+            .because(format!("can't {action}: {refused} is there, but entering it was answered with {reply}"))
+            .with_hint("Ask the server's owner to let this account enter the folder, or narrow `reader.path`."))
+    }
+
+    /// `folder` is the server's own path, and part of one that has been checked for line breaks.
+    async fn enter(&mut self, folder: &str, action: &str) -> Result<Reply> {
+        let reply = self.send(&format!("CWD {folder}"), action).await?;
+        if reply.is_transient() { Err(reply.refusal(ErrorCode::Connection, action)) } else { Ok(reply) }
     }
 
     async fn as_listed(&mut self, path: &str) -> Result<Option<Stat>> {

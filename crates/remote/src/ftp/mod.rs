@@ -99,6 +99,10 @@ impl FileSystem for Ftp {
         self.turn().await?.exact_time(path).await
     }
 
+    async fn check_access(&self, path: &str) -> Result<()> {
+        self.turn().await?.check_access(path).await
+    }
+
     fn is_usable(&self) -> bool {
         self.0.try_lock().ok().is_none_or(|control| control.in_step)
     }

@@ -1,5 +1,7 @@
 //! The ways in which FTP servers differ while working as their owners intend.
 
+use std::os::unix::fs::PermissionsExt;
+
 use longshore_model::{ErrorCode, Precision, SourceFile};
 use longshore_remote::{Search, find};
 use longshore_testkit::{Act, Ending, FileServer, ScriptedFtp, Tls, Transfer};
@@ -116,6 +118,30 @@ async fn a_folder_that_may_not_be_listed_is_not_taken_for_empty() {
         server.put("/in/secret/a.csv", "1");
         fails(search(&open(&server.source), "/in").await, ErrorCode::Permission, "list /in");
     }
+}
+
+#[tokio::test]
+async fn a_folder_that_may_not_be_entered_is_not_taken_for_missing() {
+    // vsftpd answers with "550 Failed to change directory", as it does for a folder that isn't there.
+    let server = FileServer::ftp_without_privileges();
+    server.put("/in/north/a.csv", "1");
+    server.put("/in/south/deep/a.csv", "2");
+    std::os::unix::fs::symlink("south", server.path("/in/link")).unwrap();
+    std::fs::set_permissions(server.path("/in/south"), std::fs::Permissions::from_mode(0o000)).unwrap();
+    let remote = open(&server.source);
+    for path in ["/in", "/in/*/*.csv", "/in/south", "/in/south/*", "/in/south/deep/*", "/in/south/deep/a.csv"] {
+        fails(search(&remote, path).await, ErrorCode::Permission, "/in/south is there");
+    }
+    fails(search(&remote, "/in/link/*").await, ErrorCode::Permission, "/in/link is there");
+    fails(remote.stat_awaited("/in/south/_ok").await, ErrorCode::Permission, "/in/south is there");
+    let rooted = open(&with(&server.source, json!({"rootPath": server.path("/in/south/deep")})));
+    fails(search(&rooted, "/*").await, ErrorCode::Permission, "/in/south is there");
+
+    for path in ["/in/west", "/in/west/a.csv", "/in/north/b.csv", "/in/north/a.csv/b.csv"] {
+        assert_eq!(search(&remote, path).await.unwrap().missing, [path]);
+        assert_eq!(remote.stat_awaited(path).await.unwrap(), None);
+    }
+    assert_eq!(search(&remote, "/in/west/deep/*").await.unwrap().files, []);
 }
 
 #[tokio::test]
