@@ -1,10 +1,8 @@
 //! Runs that people ask for: one by hand, or a backfill of many.
 
-use std::collections::HashSet;
-
 use chrono::{DateTime, Datelike, NaiveDate, NaiveTime, TimeDelta, Utc};
 use longshore_model::{Job, Run, RunDates, Trigger, instant_of};
-use longshore_store::{Error, Idempotency, Result, Store, paths_digest};
+use longshore_store::{Error, Idempotency, Result, Store};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
@@ -66,14 +64,14 @@ pub async fn backfill(store: &Store, job: &str, request: Backfill, key: Option<&
             "the job's `reader.path` holds no date, so every run would load the same files; use `{TX_DATE}` in it";
         return Err(Error::invalid("", why));
     }
-    let mut dates = dates_between(&job, from, to, store.now());
+    let dates = dates_between(&job, from, to, store.now());
     if dates.len() > BACKFILL_RUNS {
         return Err(Error::invalid("/to", format!("a backfill makes at most {BACKFILL_RUNS} runs; split the range")));
     }
-    if skip_succeeded {
-        dates = not_yet_loaded(store, &job, &dates, request).await?;
-    }
     let once = once(key, format!("backfill {from} {to} {skip_succeeded}"));
+    if skip_succeeded {
+        return store.backfill_missing(&job, &dates, once.as_ref()).await;
+    }
     store.create_runs(&job, Trigger::Backfill, &dates, once.as_ref()).await
 }
 
@@ -107,23 +105,4 @@ fn dates_between(job: &Job, from: NaiveDate, to: NaiveDate, now: DateTime<Utc>) 
     let first_day = from - TimeDelta::days(job.data_date_offset.into());
     let just_before = instant_of(first_day.and_time(NaiveTime::MIN), job.zone()) - TimeDelta::seconds(1);
     within(&mut job.schedule.timetable(job.zone()).after(just_before).map(|time| RunDates::scheduled(job, time)))
-}
-
-/// A success stands for a run of its data date if that date has only one, or if it had the same time or paths.
-async fn not_yet_loaded(store: &Store, job: &Job, dates: &[RunDates], range: Backfill) -> Result<Vec<RunDates>> {
-    let successes = store.successes(&job.name, range.from, range.to).await?;
-    let days: HashSet<_> = successes.iter().map(|success| success.data_date).collect();
-    let times: HashSet<_> = successes.iter().map(|success| success.scheduled_at).collect();
-    let paths: HashSet<_> = successes.into_iter().map(|success| (success.data_date, success.paths)).collect();
-    let mut wanted = Vec::new();
-    for day in dates.chunk_by(|a, b| a.data_date == b.data_date) {
-        let is_loaded = |dates: &RunDates| {
-            days.contains(&dates.data_date)
-                && (day.len() == 1
-                    || times.contains(&dates.scheduled_at)
-                    || paths.contains(&(dates.data_date, paths_digest(job, *dates))))
-        };
-        wanted.extend(day.iter().filter(|dates| !is_loaded(dates)));
-    }
-    Ok(wanted)
 }

@@ -14,9 +14,13 @@ const DETAILS: [(&str, &str); 4] =
 
 impl Store {
     /// Deletes one batch of what ended before `cutoff`, and says how many rows that was: call it until that is 0.
-    /// Loaded files and undelivered alerts stay.
+    /// Loaded files and undelivered alerts stay, and so do runs that have a commit to resolve or something to clear away.
     pub async fn forget_before(&self, cutoff: DateTime<Utc>) -> Result<u64> {
-        let old_runs = format!("SELECT id FROM runs WHERE finished_at < $1 ORDER BY finished_at LIMIT {RUNS_AT_ONCE}");
+        let old_runs = format!(
+            "SELECT id FROM runs WHERE finished_at < $1 AND lane IS NULL
+                 AND NOT EXISTS (SELECT 1 FROM commits WHERE run_id = runs.id AND phase = 'committing')
+             ORDER BY finished_at LIMIT {RUNS_AT_ONCE}"
+        );
         let details = DETAILS.map(|(table, key)| {
             let batch = format!("SELECT run_id, {key} FROM {table} WHERE run_id IN ({old_runs}) LIMIT {ROWS_AT_ONCE}");
             format!("DELETE FROM {table} WHERE (run_id, {key}) IN ({batch})")

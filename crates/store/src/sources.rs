@@ -56,6 +56,7 @@ impl Store {
             let users = users.iter().map(|row| row.get("name")).collect::<Result<Vec<String>>>()?.join("`, `");
             return Err(Error::Conflict(format!("the data source `{name}` is in use, by jobs such as `{users}`")));
         }
+        crate::runs::refuse_if_a_run_needs(&mut tx, name).await?;
         sql("DELETE FROM data_sources WHERE name = $1").bind(name).execute(&mut tx).await?;
         Ok(tx.commit().await?)
     }

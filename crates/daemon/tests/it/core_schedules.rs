@@ -175,9 +175,9 @@ async fn backfills_follow_the_schedule(state: State) {
     let times = backfill("twice", "2024-02-28", "2024-02-29", true).await.unwrap();
     assert_eq!(times, ["02-28 16", "02-29 04", "02-29 16", "03-01 04"]);
     load_next(&state).await;
-    // A success that found no file has loaded nothing.
+    // A success that found no file has loaded nothing, and the last two times are still queued.
     state.end(&state.begin_one().await, Outcome::Succeeded).await;
-    assert_eq!(backfill("twice", "2024-02-28", "2024-02-29", true).await.unwrap(), times[1..]);
+    assert_eq!(backfill("twice", "2024-02-28", "2024-02-29", true).await.unwrap(), times[1..2]);
     assert_eq!(backfill("twice", "2024-02-28", "2024-02-29", false).await.unwrap(), times);
     state.store.cancel_backfills("twice").await.unwrap();
 
@@ -185,6 +185,8 @@ async fn backfills_follow_the_schedule(state: State) {
     assert_eq!(backfill("manual", "2024-02-28", "2024-02-29", true).await.unwrap(), ["02-28 00", "02-29 00"]);
     load_next(&state).await;
     state.advance(TimeDelta::hours(5));
+    assert_eq!(backfill("manual", "2024-02-28", "2024-02-29", true).await.unwrap(), [""; 0]);
+    state.store.cancel_backfills("manual").await.unwrap();
     assert_eq!(backfill("manual", "2024-02-28", "2024-02-29", true).await.unwrap(), ["02-29 05"]);
 
     state.add_job(json!({"name": "plain", "reader": {"path": "/in.csv"}})).await;

@@ -53,7 +53,7 @@ impl Store {
         Ok(cancelled)
     }
 
-    async fn cancel(&self, db: &mut Db, mut row: RunRow) -> Result<Run> {
+    pub(super) async fn cancel(&self, db: &mut Db, mut row: RunRow) -> Result<Run> {
         let landing = landing(db, row.id()).await?;
         let news = row.standing.cancel(&landing, self.now()).map_err(Error::Conflict)?;
         match row.standing.tally.in_turn {
@@ -69,7 +69,9 @@ impl Store {
         let Run { job, created_at, .. } = self.run(id).await?;
         let once = key.map(|key| Idempotency { key: key.to_owned(), request: format!("retry {id} {committed:?}") });
         let mut tx = self.write().await?;
-        lock_job_of_run(&mut tx, &job, created_at).await?;
+        if !lock_job_of_run(&mut tx, &job, created_at).await? {
+            return self.resolve_for_deleted_job(tx, id, committed).await;
+        }
         if let Some(run) = replay(&mut tx, &job, once.as_ref()).await?.and_then(|mut runs| runs.pop()) {
             return Ok(run);
         }
@@ -93,16 +95,15 @@ impl Store {
     }
 }
 
-/// A job that was made after the run is another one of the same name.
-async fn lock_job_of_run(db: &mut Db, job: &str, run_created_at: DateTime<Utc>) -> Result<()> {
+/// False if the job has been deleted. One that was made after the run is another of the same name.
+async fn lock_job_of_run(db: &mut Db, job: &str, run_created_at: DateTime<Utc>) -> Result<bool> {
     match lock_job(db, job).await {
-        Ok(row) if row.get::<DateTime<Utc>>("created_at")? <= run_created_at => Ok(()),
-        Ok(_) | Err(Error::NotFound(_)) => Err(Error::Conflict(format!("the run's job `{job}` has been deleted"))),
-        Err(other) => Err(other),
+        Err(Error::NotFound(_)) => Ok(false),
+        row => Ok(row?.get::<DateTime<Utc>>("created_at")? <= run_created_at),
     }
 }
 
-async fn rule_on_doubt(db: &mut Db, run: &Run, committed: bool) -> Result<()> {
+pub(super) async fn rule_on_doubt(db: &mut Db, run: &Run, committed: bool) -> Result<()> {
     let phase = if committed { CommitPhase::Committed } else { CommitPhase::Withdrawn };
     for commit in commits(db, &run.id).await? {
         if commit.phase == CommitPhase::Committing {

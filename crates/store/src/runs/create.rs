@@ -8,7 +8,7 @@ use longshore_model::{Job, Run, RunDates, Trigger};
 
 use super::row::{STANDING_COLUMNS, standing_values};
 use crate::jobs::lock_job;
-use crate::sql::{Db, digest_of, json, sql, values, word};
+use crate::sql::{Db, Transaction, digest_of, json, sql, values, word};
 use crate::{Error, Result, Store, new_id};
 
 /// A caller's key for a request that starts runs, and what was asked under it.
@@ -66,6 +66,18 @@ impl Store {
         if let Some(runs) = replay(&mut tx, &job.name, once).await? {
             return Ok(runs);
         }
+        self.queue_runs(tx, job, trigger, dates, once).await
+    }
+
+    /// Ends a transaction that holds the job's lock.
+    pub(super) async fn queue_runs(
+        &self,
+        mut tx: Transaction,
+        job: &Job,
+        trigger: Trigger,
+        dates: &[RunDates],
+        once: Option<&Idempotency>,
+    ) -> Result<Vec<Run>> {
         let now = self.now();
         let runs: Vec<_> = dates.iter().map(|dates| NewRun::new(job, trigger, *dates, now)).collect();
         insert_runs(&mut tx, runs.iter()).await?;

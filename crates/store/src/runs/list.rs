@@ -1,6 +1,6 @@
 //! Reading runs and what they left.
 
-use chrono::{DateTime, NaiveDate, Utc};
+use chrono::NaiveDate;
 use longshore_model::{DirtyRecord, LogLine, Run, RunFile, RunState};
 use serde::de::DeserializeOwned;
 
@@ -18,14 +18,6 @@ pub struct RunFilter {
     pub to: Option<NaiveDate>,
     /// Only the runs whose failure is unresolved.
     pub unresolved: bool,
-}
-
-/// What a backfill needs to know of a run that succeeded.
-pub struct Success {
-    pub data_date: NaiveDate,
-    pub scheduled_at: DateTime<Utc>,
-    /// See [`crate::paths_digest`].
-    pub paths: String,
 }
 
 impl Store {
@@ -69,21 +61,6 @@ impl Store {
             counts.push((state, count.value(&mut db).await?));
         }
         Ok(counts)
-    }
-
-    /// The job's successes with data dates in this range. Those that found no file, and those of an earlier job of the
-    /// same name, are left out.
-    pub async fn successes(&self, job: &str, from: NaiveDate, to: NaiveDate) -> Result<Vec<Success>> {
-        let list = sql("SELECT data_date, scheduled_at, paths FROM runs
-             WHERE job || ' ' || state = $1 || ' succeeded' AND data_date BETWEEN $2 AND $3
-                 AND EXISTS (SELECT 1 FROM commits WHERE run_id = runs.id)
-                 AND created_at >= (SELECT created_at FROM jobs WHERE name = $1)");
-        let rows = list.bind(job).bind(from).bind(to).all(&mut *self.read().await?).await?;
-        let success = |row: &Row| {
-            let (data_date, scheduled_at) = (row.word("data_date")?, row.get("scheduled_at")?);
-            Ok(Success { data_date, scheduled_at, paths: row.get("paths")? })
-        };
-        rows.iter().map(success).collect()
     }
 
     /// In byte order of path.

@@ -1,6 +1,8 @@
 mod alerts;
 mod attention;
+mod backfill;
 mod catalog;
+mod doubt;
 mod journal;
 mod opening;
 mod state;
