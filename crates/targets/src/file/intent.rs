@@ -8,6 +8,7 @@ use longshore_model::{Commit, Error, ErrorCode, FileState, Result, RunFile, path
 use longshore_remote::Remote;
 use serde::{Deserialize, Serialize};
 
+use super::lock::FolderLock;
 use crate::{Settled, crash_point};
 
 /// The state database holds this, so it keeps its shape. It needs nothing of the job, which may be edited meanwhile.
@@ -42,11 +43,6 @@ impl Intent {
         })
     }
 
-    /// The name under which a hidden file can no longer be committed.
-    fn withdrawn(&self) -> String {
-        format!("{}.void", self.hidden)
-    }
-
     /// The marker, and where an old one waits while the rename is open.
     fn marker_names(&self) -> Option<(&str, String)> {
         let marker = self.marker.as_deref()?;
@@ -67,14 +63,14 @@ impl Intent {
     /// Tells whether the rename happened, and makes sure that it no longer can.
     pub async fn settle(&self, remote: &Remote) -> Result<Settled> {
         if remote.stat(&self.hidden).await?.is_some() {
-            match rename_if_there(remote, &self.hidden, &self.withdrawn()).await {
+            match rename_if_there(remote, &self.hidden, &withdrawn_path(&self.hidden)).await {
                 // A server that refuses this rename refuses the commit too.
                 Err(error) if !is_unheard(&error) => return Ok(Settled::NotLanded),
                 outcome => outcome?,
             }
         }
         crash_point("file-withdrawn");
-        if remote.stat(&self.withdrawn()).await?.is_some() {
+        if remote.stat(&withdrawn_path(&self.hidden)).await?.is_some() {
             return Ok(Settled::NotLanded);
         }
         let path = &self.path;
@@ -92,17 +88,19 @@ impl Intent {
         if self.size.is_some() {
             if self.replaces {
                 remote.recover_rename(&self.path).await?;
+            } else {
+                FolderLock::new(remote, &self.hidden).abandon().await?;
             }
             if let Some((marker, aside)) = self.marker_names() {
                 rename_if_there(remote, &aside, marker).await?;
                 remote.remove(&aside).await?;
             }
-            remote.remove(&self.withdrawn()).await?;
+            remote.remove(&withdrawn_path(&self.hidden)).await?;
         }
         remote.remove(&self.hidden).await?;
         for folder in self.new_folders.iter().rev() {
             // One that has gained other files stays.
-            remote.remove_folder(folder).await.or_else(|error| if is_unheard(&error) { Err(error) } else { Ok(()) })?;
+            is_granted(remote.remove_folder(folder).await)?;
         }
         Ok(())
     }
@@ -112,6 +110,8 @@ impl Intent {
         let mut files = vec![RunFile { size: self.size, ..RunFile::new(&self.path, FileState::Written) }];
         if self.replaces {
             remote.recover_rename(&self.path).await?;
+        } else if let Err(error) = FolderLock::new(remote, &self.hidden).release().await {
+            tracing::info!("the folder's lock is left for its next writer to remove: {}", error.message);
         }
         for old in &self.old_files {
             if old.path == self.path {
@@ -132,8 +132,23 @@ impl Intent {
     }
 }
 
+/// Where the attempt with that id writes.
+pub fn hidden_path(folder: &str, id: &str) -> String {
+    paths::join(folder, &format!(".longshore-{id}.tmp"))
+}
+
+/// The id in a [`hidden_path`].
+pub fn attempt_id(hidden: &str) -> &str {
+    paths::file_name(hidden).trim_start_matches(".longshore-").trim_end_matches(".tmp")
+}
+
+/// The name under which a hidden file can no longer be committed.
+pub fn withdrawn_path(hidden: &str) -> String {
+    format!("{hidden}.void")
+}
+
 /// Does nothing if `from` is gone or `to` is taken.
-async fn rename_if_there(remote: &Remote, from: &str, to: &str) -> Result<()> {
+pub async fn rename_if_there(remote: &Remote, from: &str, to: &str) -> Result<()> {
     match remote.rename_if_free(from, to).await {
         Err(error) if is_unheard(&error) || remote.stat(from).await?.is_some() => Err(error),
         _ => Ok(()),
@@ -143,4 +158,12 @@ async fn rename_if_there(remote: &Remote, from: &str, to: &str) -> Result<()> {
 /// Whether the server's answer is unknown, as opposed to a refusal.
 pub fn is_unheard(error: &Error) -> bool {
     matches!(error.code, ErrorCode::Connection | ErrorCode::Timeout | ErrorCode::Authentication | ErrorCode::HostKey)
+}
+
+/// False if the server refused. Only a request that went unheard is an error.
+pub fn is_granted(outcome: Result<()>) -> Result<bool> {
+    match outcome {
+        Err(error) if is_unheard(&error) => Err(error),
+        outcome => Ok(outcome.is_ok()),
+    }
 }

@@ -3,8 +3,8 @@
 //! While files are being read, nothing here depends on getting a connection: the readers may hold them all, and can't let go
 //! until their records are taken. A load streams over a spare connection if there is one, and else spools until `seal`.
 
-use std::collections::{BTreeMap, HashSet};
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::collections::HashSet;
+use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -12,33 +12,19 @@ use bytes::Bytes;
 use longshore_model::{Counts, DirtyRecord, Error, ErrorCode, FileWriteMode, Result, paths};
 use longshore_records::Batch;
 use longshore_remote::Remote;
-use tokio::sync::OwnedMutexGuard;
 use uuid::Uuid;
 
 use super::Output;
-use super::intent::{Intent, OldFile, is_unheard};
+use super::intent::{Intent, OldFile, hidden_path, is_unheard, withdrawn_path};
+use super::lock::FolderLock;
 use super::pump::{Outlet, Pump, Pumped};
 use crate::{CommitError, Load, crash_point};
 
 /// A cancel must take effect even on a stalled server. What is left is swept later.
 const ABORT_PATIENCE: Duration = Duration::from_millis(700);
 const LOGIN_PATIENCE: Duration = Duration::from_secs(3);
-/// Names that other runs may take between our look and our rename, before `append` gives up.
+/// Names that other programs may take between our look and our rename, before `append` gives up.
 const LOST_RACES: usize = 1000;
-
-/// FTP has no rename that refuses a taken name, so this process's runs look and rename one at a time for each name.
-static TURNS: Mutex<BTreeMap<String, Weak<tokio::sync::Mutex<()>>>> = Mutex::new(BTreeMap::new());
-
-async fn turn_at(place: String) -> OwnedMutexGuard<()> {
-    let turn = {
-        let mut turns = TURNS.lock().unwrap_or_else(PoisonError::into_inner);
-        turns.retain(|_, turn| turn.strong_count() > 0);
-        let turn = turns.get(&place).and_then(Weak::upgrade).unwrap_or_default();
-        turns.insert(place, Arc::downgrade(&turn));
-        turn
-    };
-    turn.lock_owned().await
-}
 
 pub struct FileLoad {
     output: Arc<Output>,
@@ -56,7 +42,7 @@ impl FileLoad {
     pub async fn begin(output: Arc<Output>, preamble: Bytes) -> Result<Self> {
         let folder = paths::parent(&output.path);
         let mut intent = Intent {
-            hidden: paths::join(folder, &format!(".longshore-{}.tmp", Uuid::now_v7().simple())),
+            hidden: hidden_path(folder, &Uuid::now_v7().simple().to_string()),
             path: output.path.clone(),
             size: None,
             replaces: matches!(output.mode, FileWriteMode::Overwrite | FileWriteMode::Replace),
@@ -124,7 +110,11 @@ impl FileLoad {
         if *replaces {
             return remote.rename(hidden, path).await.map(|()| true);
         }
-        let _turn = turn_at(remote.place(&self.output.path).await?).await;
+        let _in_process = FolderLock::new(remote, hidden).acquire(&self.output.path).await?;
+        crash_point("file-folder-locked");
+        if self.output.goes_by_stem {
+            self.output.check_name(remote).await?;
+        }
         let mut path = path.clone();
         for _ in 0..LOST_RACES {
             if remote.rename_if_free(hidden, &path).await? {
@@ -171,8 +161,14 @@ impl Load for FileLoad {
         match self.rename().await {
             Ok(true) => Ok(()),
             Ok(false) => Err(CommitError::Refused(taken(&self.output.path))),
-            Err(error) if !is_unheard(&error) && matches!(remote.stat(&self.intent.hidden).await, Ok(Some(_))) => {
+            Err(error) if is_unheard(&error) => Err(CommitError::InDoubt(error)),
+            Err(error) if matches!(remote.stat(&self.intent.hidden).await, Ok(Some(_))) => {
                 Err(CommitError::Refused(error))
+            }
+            Err(_) if matches!(remote.stat(&withdrawn_path(&self.intent.hidden)).await, Ok(Some(_))) => {
+                let message =
+                    format!("this attempt was too slow to publish {}, and another took over", self.output.path);
+                Err(CommitError::Refused(ErrorCode::Target.because(message)))
             }
             Err(error) => Err(CommitError::InDoubt(error)),
         }

@@ -7,6 +7,7 @@ mod dialect;
 mod encoder;
 mod intent;
 mod load;
+mod lock;
 mod pump;
 
 use std::path::Path;

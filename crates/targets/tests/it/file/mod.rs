@@ -2,6 +2,7 @@
 
 mod commit;
 mod content;
+mod lock;
 mod modes;
 
 use std::collections::BTreeMap;
