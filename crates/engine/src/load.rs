@@ -32,6 +32,7 @@ impl Context {
         if plan.files.is_empty() {
             return Ok(None);
         }
+        self.unless_stopped(self.end_stale_sessions()).await?;
         let (reader, limits, progress) = (&self.job.reader, &self.job.limits, &self.attempt.progress);
         let (feed, landed) = (Feed::new(&self.engine, reader, limits, progress.clone())?, progress.counts());
         let opening =

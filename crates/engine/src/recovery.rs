@@ -5,7 +5,7 @@
 
 use std::sync::atomic::Ordering;
 
-use longshore_model::{Commit, CommitPhase, Counts};
+use longshore_model::{Commit, CommitPhase, Counts, Error};
 use longshore_remote::Remote;
 use longshore_targets::Settled;
 
@@ -18,6 +18,11 @@ impl Context {
     pub(crate) async fn recover(&self) -> Result<Vec<Commit>, Halt> {
         let mut commits = self.attempt.journal.commits().await?;
         self.count_landed(&commits);
+        if commits.iter().any(|commit| commit.phase == CommitPhase::Committing) {
+            let ended = self.end_stale_sessions().await;
+            ended
+                .map_err(|error| if error.code.is_retryable() { Halt::InDoubt(error) } else { Halt::Failed(error) })?;
+        }
         for commit in &mut commits {
             match commit.phase {
                 CommitPhase::Writing | CommitPhase::Committing => drop(self.settle(commit).await?),
@@ -32,6 +37,16 @@ impl Context {
             self.finish(commit, &self.remote).await?;
         }
         Ok(commits)
+    }
+
+    /// A process that froze in mid-load keeps its transaction open, and this attempt would wait for its locks.
+    pub(crate) async fn end_stale_sessions(&self) -> Result<(), Error> {
+        for id in self.target.end_stale_sessions().await.map_err(|error| self.of_target(error))? {
+            let target = &self.attempt.target.name;
+            self.warn(format!("an earlier attempt still held locks in `{target}`, so its session {id} was ended"))
+                .await?;
+        }
+        Ok(())
     }
 
     fn count_landed(&self, commits: &[Commit]) -> Counts {

@@ -16,6 +16,12 @@ pub trait Target: Send + Sync {
     /// Runs what precedes any load, and finds each column's place. Not called by a run that has no files.
     async fn prepare(&self, schema: &Schema) -> Result<Arc<dyn Destination>>;
 
+    /// Ends the sessions that earlier attempts of this run still hold, with their locks, and gives their ids. It must
+    /// come before this attempt's first load, whose session it would take for one of them.
+    async fn end_stale_sessions(&self) -> Result<Vec<u64>> {
+        Ok(Vec::new())
+    }
+
     /// Tells what became of a commit stored as `Writing` or `Committing`, and makes sure that it stays so.
     /// A retryable error means that the target can't tell yet.
     async fn settle(&self, commit: &Commit) -> Result<Settled>;

@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::{HOST, Port, Process, temp_folder};
+use crate::{HOST, Port, Process, Signal, temp_folder};
 
 pub const ADMIN_TOKEN: &str = "test-admin-token-7d41c09be2";
 
@@ -53,6 +53,14 @@ impl Daemon {
 
     pub fn process_id(&self) -> u32 {
         self.process.as_ref().expect("a started daemon").id()
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        self.process.as_ref().expect("a started daemon").signal(signal);
+    }
+
+    pub fn data_dir(&self) -> PathBuf {
+        self.home.path().join("data")
     }
 
     pub fn kill(&mut self) {

@@ -10,5 +10,7 @@ mod job_files;
 mod logs;
 mod main_job;
 mod run;
+mod shared_folder;
+mod standby;
 #[cfg(feature = "temporal")]
 mod workers;

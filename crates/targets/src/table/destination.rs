@@ -13,7 +13,7 @@ use super::load::TableLoad;
 use super::plan::Plan;
 use super::receipts::{Claim, Intent, Receipt};
 use super::shape::TableName;
-use super::{TableTarget, statements};
+use super::{TableTarget, stale, statements};
 use crate::{Begun, Capabilities, Destination, crash_point};
 
 /// What a run's loads keep in all, within the bounds for each. The more a load keeps, the rarer its statements end,
@@ -105,6 +105,7 @@ impl Destination for TableDestination {
         let name = &self.plan.name;
         let mut lease = self.target.sessions.lease().await?;
         lease.session().begin().await.map_err(|fault| fault.during(format_args!("writing to the table {name}")))?;
+        stale::tag_session(&self.target, lease.session()).await?;
         let receipt = self.receipts.as_ref().map(|receipts| Receipt::new(&self.target, receipts, unit));
         if let Some(receipt) = &receipt
             && let Claim::AlreadyLanded(counts) = receipt.claim(lease.session()).await?

@@ -16,6 +16,7 @@ pub mod plan;
 mod receipts;
 mod sessions;
 pub mod shape;
+mod stale;
 pub mod statements;
 pub mod watchdog;
 
@@ -116,6 +117,10 @@ impl Target for TableTarget {
         crash_point("table-receipts-found");
         lease.give_back();
         Ok(Arc::new(TableDestination::new(self.clone(), plan, create, receipts)))
+    }
+
+    async fn end_stale_sessions(&self) -> Result<Vec<u64>> {
+        stale::end_sessions(self).await
     }
 
     async fn settle(&self, commit: &Commit) -> Result<Settled> {
