@@ -12,5 +12,6 @@ mod main_job;
 mod run;
 mod shared_folder;
 mod standby;
+mod upgrade;
 #[cfg(feature = "temporal")]
 mod workers;
