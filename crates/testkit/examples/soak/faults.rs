@@ -1,10 +1,9 @@
-//! Loads numbered records into every kind of target while killing the daemon, cutting links and restarting databases,
-//! then counts what was lost, doubled or left behind. `scripts/soak` runs it.
+//! One daemon loads into every kind of target at once, while it is killed, links are cut and databases restart.
 //!
 //! The seed fixes the faults and the pauses between them. Where each one strikes still depends on the machine.
 
 use std::collections::BTreeMap;
-use std::process::ExitCode;
+use std::path::Path;
 use std::thread::sleep;
 use std::time::Duration;
 
@@ -84,8 +83,8 @@ impl Lane<'_> {
         let date = format!("{}-01-01", 2000 + self.deliveries);
         for file in 0..FILES_PER_RUN {
             let first = self.records() + file * RECORDS_PER_FILE;
-            self.inbox
-                .put(format!("{}/{date}/{file}.csv", self.name), numbered_records(first..first + RECORDS_PER_FILE));
+            let records = numbered_records(first..first + RECORDS_PER_FILE);
+            self.inbox.put(format!("{}/{date}/{file}.csv", self.name), records);
         }
         if let (Landing::Files(server), true) = (self.target, self.name.ends_with("overwrite")) {
             for old in ["out.csv", "out__2.csv", "_SUCCESS"] {
@@ -147,11 +146,8 @@ fn strike(random: &mut StdRng, daemon: &mut Daemon, ends: &BTreeMap<&str, End>) 
     }
 }
 
-fn main() -> ExitCode {
-    let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let [binary, faults, seed] = arguments.as_slice() else { panic!("usage: soak BINARY FAULTS SEED") };
-    let (faults, seed): (u32, u64) = (faults.parse().expect("a count"), seed.parse().expect("a seed"));
-    let mut daemon = Daemon::new(std::path::absolute(binary).unwrap());
+pub fn are_survived(binary: &Path, faults: u32, seed: u64) -> bool {
+    let mut daemon = Daemon::new(binary);
     daemon.start(&[]);
     let ends = [
         ("postgres", Landing::Database(Database::private_postgres(&[]))),
@@ -194,5 +190,5 @@ fn main() -> ExitCode {
         );
         is_sound &= audit == Audit::default();
     }
-    if is_sound { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    is_sound
 }
