@@ -135,6 +135,16 @@ paths:
       - Data sources
       summary: Create a data source
       operationId: create_data_source
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        description: >-
+          A request that repeats a key starts or creates nothing, and gets what the first
+          one did.
+        required: false
+        schema:
+          type: string
+          maxLength: 255
       requestBody:
         content:
           application/json:
@@ -144,6 +154,10 @@ paths:
       responses:
         "201":
           description: Created
+          headers:
+            ETag:
+              schema:
+                type: string
           content:
             application/json:
               schema:
@@ -182,6 +196,10 @@ paths:
       responses:
         "200":
           description: OK
+          headers:
+            ETag:
+              schema:
+                type: string
           content:
             application/json:
               schema:
@@ -205,9 +223,9 @@ paths:
       tags:
       - Data sources
       summary: Replace a data source
-      description: >-
-        A secret that is left out is kept, unless the host, port or user changed.
-        `null` clears it.
+      description: |-
+        A secret that is left out is kept, unless the host, port or user changed. `null` clears it. A new `privateKey`
+        doesn't keep the old one's `passphrase`. The `type` can't change while a job uses the data source.
       operationId: replace_data_source
       parameters:
       - name: name
@@ -221,6 +239,14 @@ paths:
         required: false
         schema:
           type: boolean
+      - name: If-Match
+        in: header
+        description: >-
+          The `ETag` of the copy that was read. If the object has changed since, the
+          answer is 412.
+        required: false
+        schema:
+          type: string
       requestBody:
         content:
           application/json:
@@ -230,6 +256,10 @@ paths:
       responses:
         "200":
           description: OK
+          headers:
+            ETag:
+              schema:
+                type: string
           content:
             application/json:
               schema:
@@ -242,6 +272,10 @@ paths:
           $ref: "#/components/responses/Forbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/Conflict"
+        "412":
+          $ref: "#/components/responses/Stale"
         "413":
           $ref: "#/components/responses/TooLarge"
         "422":
@@ -264,6 +298,14 @@ paths:
         required: true
         schema:
           type: string
+      - name: If-Match
+        in: header
+        description: >-
+          The `ETag` of the copy that was read. If the object has changed since, the
+          answer is 412.
+        required: false
+        schema:
+          type: string
       responses:
         "204":
           description: No Content
@@ -277,6 +319,8 @@ paths:
           $ref: "#/components/responses/NotFound"
         "409":
           $ref: "#/components/responses/Conflict"
+        "412":
+          $ref: "#/components/responses/Stale"
         "500":
           $ref: "#/components/responses/Failed"
       security:
@@ -541,6 +585,16 @@ paths:
       - Jobs
       summary: Create a job
       operationId: create_job
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        description: >-
+          A request that repeats a key starts or creates nothing, and gets what the first
+          one did.
+        required: false
+        schema:
+          type: string
+          maxLength: 255
       requestBody:
         content:
           application/json:
@@ -550,6 +604,10 @@ paths:
       responses:
         "201":
           description: Created
+          headers:
+            ETag:
+              schema:
+                type: string
           content:
             application/json:
               schema:
@@ -588,6 +646,10 @@ paths:
       responses:
         "200":
           description: OK
+          headers:
+            ETag:
+              schema:
+                type: string
           content:
             application/json:
               schema:
@@ -627,6 +689,14 @@ paths:
         required: false
         schema:
           type: boolean
+      - name: If-Match
+        in: header
+        description: >-
+          The `ETag` of the copy that was read. If the object has changed since, the
+          answer is 412.
+        required: false
+        schema:
+          type: string
       requestBody:
         content:
           application/json:
@@ -636,6 +706,10 @@ paths:
       responses:
         "200":
           description: OK
+          headers:
+            ETag:
+              schema:
+                type: string
           content:
             application/json:
               schema:
@@ -648,6 +722,8 @@ paths:
           $ref: "#/components/responses/Forbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "412":
+          $ref: "#/components/responses/Stale"
         "413":
           $ref: "#/components/responses/TooLarge"
         "422":
@@ -673,6 +749,14 @@ paths:
         required: true
         schema:
           type: string
+      - name: If-Match
+        in: header
+        description: >-
+          The `ETag` of the copy that was read. If the object has changed since, the
+          answer is 412.
+        required: false
+        schema:
+          type: string
       responses:
         "204":
           description: No Content
@@ -684,6 +768,8 @@ paths:
           $ref: "#/components/responses/Forbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "412":
+          $ref: "#/components/responses/Stale"
         "500":
           $ref: "#/components/responses/Failed"
       security:
@@ -1104,7 +1190,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: "#/components/schemas/User"
+                $ref: "#/components/schemas/SavedUser"
         "401":
           $ref: "#/components/responses/Unauthorized"
         "403":
@@ -1930,7 +2016,20 @@ paths:
       tags:
       - Users
       summary: Create a token
+      description: >-
+        A request that repeats an `Idempotency-Key` gets the same token with a new
+        text, and the earlier text stops working.
       operationId: create_token
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        description: >-
+          A request that repeats a key starts or creates nothing, and gets what the first
+          one did.
+        required: false
+        schema:
+          type: string
+          maxLength: 255
       requestBody:
         content:
           application/json:
@@ -2040,6 +2139,16 @@ paths:
       - Users
       summary: Create a user
       operationId: create_user
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        description: >-
+          A request that repeats a key starts or creates nothing, and gets what the first
+          one did.
+        required: false
+        schema:
+          type: string
+          maxLength: 255
       requestBody:
         content:
           application/json:
@@ -2049,10 +2158,14 @@ paths:
       responses:
         "201":
           description: Created
+          headers:
+            ETag:
+              schema:
+                type: string
           content:
             application/json:
               schema:
-                $ref: "#/components/schemas/User"
+                $ref: "#/components/schemas/SavedUser"
         "400":
           $ref: "#/components/responses/BadRequest"
         "401":
@@ -2087,10 +2200,14 @@ paths:
       responses:
         "200":
           description: OK
+          headers:
+            ETag:
+              schema:
+                type: string
           content:
             application/json:
               schema:
-                $ref: "#/components/schemas/User"
+                $ref: "#/components/schemas/SavedUser"
         "400":
           $ref: "#/components/responses/BadRequest"
         "401":
@@ -2112,12 +2229,20 @@ paths:
       summary: Replace a user
       description: |-
         A `password` that is left out is kept, and `null` clears it. A change of password ends the user's sessions. The
-        last admin can't be given another role.
+        last admin who can log in can't be given another role, or lose their password.
       operationId: replace_user
       parameters:
       - name: name
         in: path
         required: true
+        schema:
+          type: string
+      - name: If-Match
+        in: header
+        description: >-
+          The `ETag` of the copy that was read. If the object has changed since, the
+          answer is 412.
+        required: false
         schema:
           type: string
       requestBody:
@@ -2129,10 +2254,14 @@ paths:
       responses:
         "200":
           description: OK
+          headers:
+            ETag:
+              schema:
+                type: string
           content:
             application/json:
               schema:
-                $ref: "#/components/schemas/User"
+                $ref: "#/components/schemas/SavedUser"
         "400":
           $ref: "#/components/responses/BadRequest"
         "401":
@@ -2143,6 +2272,8 @@ paths:
           $ref: "#/components/responses/NotFound"
         "409":
           $ref: "#/components/responses/Conflict"
+        "412":
+          $ref: "#/components/responses/Stale"
         "413":
           $ref: "#/components/responses/TooLarge"
         "422":
@@ -2158,12 +2289,22 @@ paths:
       tags:
       - Users
       summary: Delete a user, with their tokens, sessions and alerts
-      description: The last admin can't be deleted.
+      description: >-
+        Neither the last admin who can log in nor a user whom an alert rule names can
+        be deleted.
       operationId: delete_user
       parameters:
       - name: name
         in: path
         required: true
+        schema:
+          type: string
+      - name: If-Match
+        in: header
+        description: >-
+          The `ETag` of the copy that was read. If the object has changed since, the
+          answer is 412.
+        required: false
         schema:
           type: string
       responses:
@@ -2179,6 +2320,8 @@ paths:
           $ref: "#/components/responses/NotFound"
         "409":
           $ref: "#/components/responses/Conflict"
+        "412":
+          $ref: "#/components/responses/Stale"
         "500":
           $ref: "#/components/responses/Failed"
       security:
@@ -2576,6 +2719,9 @@ components:
           type: boolean
         error:
           $ref: "#/components/schemas/RunError"
+        hostKey:
+          type: string
+          description: "From `/test-data-source`, for SFTP with no `hostKey`: the key that was tested. Save it as `hostKey` to pin it."
     CountSource:
       type: string
       enum:
@@ -3650,6 +3796,11 @@ components:
         hint:
           type: string
           description: What to do about it.
+        jobs:
+          type: array
+          items:
+            type: string
+          description: "With 409: the jobs that depend on what would be removed or changed."
     Reader:
       type: object
       description: Which files are read, and how their bytes become records.
@@ -4406,6 +4557,15 @@ components:
             type: string
           description: "`archivePassword`, if one is stored."
       additionalProperties: false
+    SavedUser:
+      allOf:
+      - $ref: "#/components/schemas/User"
+      - type: object
+        properties:
+          passwordIsConfigured:
+            type: boolean
+            description: The daemon's `admin_password` replaces this user's password at every start.
+      description: A user, with a read-only key that a replace ignores.
     Schedule:
       oneOf:
       - type: object
@@ -4905,7 +5065,7 @@ components:
         items:
           type: array
           items:
-            $ref: "#/components/schemas/User"
+            $ref: "#/components/schemas/SavedUser"
         nextCursor:
           type:
           - string
@@ -5020,6 +5180,12 @@ components:
             $ref: "#/components/schemas/Problem"
     NotFound:
       description: Nothing has that name.
+      content:
+        application/problem+json:
+          schema:
+            $ref: "#/components/schemas/Problem"
+    Stale:
+      description: The object has changed since the `ETag` in `If-Match` was read.
       content:
         application/problem+json:
           schema:

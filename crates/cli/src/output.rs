@@ -6,7 +6,7 @@ use std::io::{self, ErrorKind, Write};
 use anyhow::Result;
 use clap::Args;
 use comfy_table::{Table, presets};
-use longshore_model::DirtyRecord;
+use longshore_model::{DirtyRecord, RecordText};
 use serde::Serialize;
 
 use crate::job_file::Invalid;
@@ -77,7 +77,7 @@ impl Notation {
 }
 
 pub fn say(text: impl Display) -> Result<()> {
-    unless_unread(writeln!(io::stdout().lock(), "{text}"))
+    unless_unread(writeln!(io::stdout().lock(), "{}", RecordText::Shown.apply(&text.to_string())))
 }
 
 pub fn say_json(value: &impl Serialize) -> Result<()> {
@@ -106,7 +106,7 @@ pub fn explain(error: &longshore_model::Error) {
 /// Text from files and servers must not steer the terminal.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
-    for character in text.chars() {
+    for character in RecordText::Shown.apply(text).chars() {
         if character.is_control() { shown.extend(character.escape_default()) } else { shown.push(character) }
     }
     shown

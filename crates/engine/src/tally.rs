@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::Relaxed;
 
 use longshore_model::limits::FILES_PER_RUN;
-use longshore_model::{Counts, DirtyRecord, Error, ErrorCode, FileState, Job, Result, RunFile, SourceFile};
+use longshore_model::{
+    Counts, DirtyRecord, Error, ErrorCode, FileState, Job, Result, RunFile, SourceFile, record_text,
+};
 use longshore_records::Batch;
 
 use crate::Entry;
@@ -153,8 +155,11 @@ impl<'a> Tally<'a> {
 
     fn past_limit(&self, mut message: String) -> Error {
         if let Some(DirtyRecord { file, line, column, reason, .. }) = &self.first_dirty {
-            let column = column.as_ref().map(|column| format!(", column `{column}`")).unwrap_or_default();
-            let reason = reason.strip_prefix(&format!("{file}: ")).unwrap_or(reason);
+            // Names that come from the file are a record's values if its header is missing.
+            let is_named_by_file = self.context.job.reader.column.is_empty();
+            let column = column.clone().map(|name| if is_named_by_file { record_text(name) } else { name });
+            let column = column.map(|column| format!(", column `{column}`")).unwrap_or_default();
+            let reason = record_text(reason.strip_prefix(&format!("{file}: ")).unwrap_or(reason));
             message += &format!(". The first is line {line} of {file}{column}: {reason}");
         }
         ErrorCode::DirtyLimit.because(message)

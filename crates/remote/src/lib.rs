@@ -31,5 +31,6 @@ pub use file_system::{CHUNK_BYTES, Entry, Kind, Stat};
 pub use find::{Found, Search, find};
 pub use prefetch::Downloads;
 pub use remote::{FileState, Remote};
+pub use sftp::check_private_key;
 pub use upload::Upload;
 pub use wildcard::Wildcard;

@@ -1,10 +1,11 @@
-//! Users and their password hashes. There is always at least one admin.
+//! Users and their password hashes. There is always at least one admin, and the last who can log in stays able to.
 
-use longshore_model::{Role, User};
+use longshore_model::{Job, Role, User};
 
+use crate::conditions::{bind_creation, created_by};
 use crate::credentials::insert_token;
 use crate::sql::{Db, Row, Sql, sql, word};
-use crate::{Error, Page, PageRequest, Result, Store};
+use crate::{CreationKey, Error, IfMatch, Page, PageRequest, Result, Store};
 
 #[derive(Clone, PartialEq, Eq)]
 pub struct Account {
@@ -12,17 +13,19 @@ pub struct Account {
     pub password_hash: Option<String>,
 }
 
-const INSERT: &str =
-    "INSERT INTO users (name, email, role, password_hash) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING";
+const INSERT: &str = "INSERT INTO users (name, email, role, password_hash, creation_key, creation_request)
+    VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING";
 
 impl Store {
     pub async fn has_users(&self) -> Result<bool> {
         sql("SELECT COUNT(*) AS value FROM users").value(&mut *self.read().await?).await
     }
 
-    pub async fn create_account(&self, account: &Account) -> Result<()> {
+    /// Does nothing if an earlier request with this key has created the user.
+    pub async fn create_account(&self, account: &Account, key: Option<&CreationKey>) -> Result<()> {
         let mut tx = self.write().await?;
-        if bound(INSERT, account).execute(&mut tx).await? == 0 {
+        let is_new = bind_creation(bound(INSERT, account), key).execute(&mut tx).await? == 1;
+        if !is_new && created_by(&mut tx, "users", "name", key).await?.is_none() {
             return Err(Error::Conflict(format!("there is already a user `{}`", account.user.name)));
         }
         Ok(tx.commit().await?)
@@ -31,22 +34,20 @@ impl Store {
     /// Creates a user together with a token. False if another daemon has just done so.
     pub async fn create_first_account(&self, account: &Account, token_digest: Option<&str>) -> Result<bool> {
         let mut tx = self.write().await?;
-        let is_new = bound(INSERT, account).execute(&mut tx).await? == 1;
+        let is_new = bind_creation(bound(INSERT, account), None).execute(&mut tx).await? == 1;
         if let Some(digest) = token_digest.filter(|_| is_new) {
-            insert_token(&mut tx, digest, &self.new_token("first start", &account.user.name, None)).await?;
+            insert_token(&mut tx, digest, &self.new_token("first start", &account.user.name, None), None).await?;
         }
         tx.commit().await?;
         Ok(is_new)
     }
 
     /// A change of password ends the user's sessions.
-    pub async fn replace_account(&self, account: &Account) -> Result<()> {
-        let (mut tx, name) = (self.write().await?, &account.user.name);
-        if account.user.role != Role::Admin {
-            refuse_last_admin(&mut tx, name).await?;
-        }
-        let before = sql("SELECT * FROM users WHERE name = $1").bind(name).locking().optional(&mut tx).await?;
-        if account_of(&before.ok_or_else(|| Error::no_such("user", name))?)?.password_hash != account.password_hash {
+    pub async fn replace_account(&self, account: &Account, condition: &IfMatch) -> Result<()> {
+        let mut tx = self.write().await?;
+        let name = &account.user.name;
+        refuse_last_admin(&mut tx, name, Some(account)).await?;
+        if self.lock_account(&mut tx, name, condition).await?.password_hash != account.password_hash {
             sql("DELETE FROM sessions WHERE owner = $1").bind(name).execute(&mut tx).await?;
         }
         let update = "UPDATE users SET email = $2, role = $3, password_hash = $4 WHERE name = $1";
@@ -55,14 +56,26 @@ impl Store {
     }
 
     /// The user's alerts go too, so that a later user of that name doesn't get them.
-    pub async fn delete_account(&self, name: &str) -> Result<()> {
+    pub async fn delete_account(&self, name: &str, condition: &IfMatch) -> Result<()> {
         let mut tx = self.write().await?;
-        refuse_last_admin(&mut tx, name).await?;
-        if sql("DELETE FROM users WHERE name = $1").bind(name).execute(&mut tx).await? == 0 {
-            return Err(Error::no_such("user", name));
-        }
+        refuse_last_admin(&mut tx, name, None).await?;
+        self.lock_account(&mut tx, name, condition).await?;
+        refuse_recipient(&mut tx, name).await?;
+        sql("DELETE FROM users WHERE name = $1").bind(name).execute(&mut tx).await?;
         sql("DELETE FROM alerts WHERE recipient = $1").bind(name).execute(&mut tx).await?;
         Ok(tx.commit().await?)
+    }
+
+    async fn lock_account(&self, db: &mut Db, name: &str, condition: &IfMatch) -> Result<Account> {
+        let row = sql("SELECT * FROM users WHERE name = $1").bind(name).locking().optional(db).await?;
+        let account = account_of(&row.ok_or_else(|| Error::no_such("user", name))?)?;
+        condition.check(&self.account_version(&account), "user", name)?;
+        Ok(account)
+    }
+
+    /// Changes whenever the user or their password does.
+    pub fn account_version(&self, account: &Account) -> String {
+        self.vault.digest(&(&account.user, &account.password_hash))
     }
 
     pub async fn account(&self, name: &str) -> Result<Option<Account>> {
@@ -81,14 +94,33 @@ impl Store {
     }
 }
 
-/// Locks every admin, so that two of them can't each remove the other.
-async fn refuse_last_admin(db: &mut Db, name: &str) -> Result<()> {
-    match &sql("SELECT name FROM users WHERE role = 'admin' ORDER BY name").locking().all(db).await?[..] {
-        [only] if only.get::<String>("name")? == name => {
-            Err(Error::Conflict(format!("`{name}` is the last admin; make another one first")))
-        }
-        _ => Ok(()),
+/// Checks what would be left once the user `name` is replaced or, with `None`, deleted. Locks every admin, so that two
+/// of them can't each remove the other.
+async fn refuse_last_admin(db: &mut Db, name: &str, replacement: Option<&Account>) -> Result<()> {
+    let rows = sql("SELECT * FROM users WHERE role = 'admin' ORDER BY name").locking().all(db).await?;
+    let before = rows.iter().map(account_of).collect::<Result<Vec<_>>>()?;
+    let others = before.iter().filter(|admin| admin.user.name != name);
+    let after: Vec<_> = others.chain(replacement.filter(|account| account.user.role == Role::Admin)).collect();
+    let can_log_in = |account: &Account| account.password_hash.is_some();
+    if after.is_empty() && !before.is_empty() {
+        return Err(Error::Conflict(format!("`{name}` is the last admin; make another one first")));
     }
+    if before.iter().any(can_log_in) && !after.into_iter().any(can_log_in) {
+        let detail = format!("`{name}` is the last admin who can log in; give another admin a password first");
+        return Err(Error::Conflict(detail));
+    }
+    Ok(())
+}
+
+async fn refuse_recipient(db: &mut Db, name: &str) -> Result<()> {
+    let mut jobs = Vec::new();
+    for row in sql("SELECT spec FROM jobs ORDER BY name").all(db).await? {
+        let job: Job = row.json("spec")?;
+        if job.alerts.iter().flat_map(|rule| &rule.recipients).any(|recipient| recipient == name) {
+            jobs.push(job.name);
+        }
+    }
+    Error::if_used_by(jobs, &format!("the user `{name}` gets the alerts of"), "take the user out of those rules first")
 }
 
 fn bound(statement: &'static str, Account { user, password_hash }: &Account) -> Sql {

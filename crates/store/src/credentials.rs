@@ -4,19 +4,29 @@ use chrono::{DateTime, Utc};
 use longshore_model::{Token, User};
 
 use crate::accounts::user_of;
+use crate::conditions::{bind_creation, created_by};
 use crate::sql::{Db, Row, sql};
-use crate::{Error, Page, PageRequest, Result, Store, new_id};
+use crate::{CreationKey, Error, Page, PageRequest, Result, Store, new_id};
 
 impl Store {
+    /// A token's text is never stored, so it can't be told twice. If an earlier request with this key has created the
+    /// token, it gets `digest` in place of the one whose text was lost.
     pub async fn create_token(
         &self,
         digest: &str,
         name: &str,
         user: &str,
         expires_at: Option<DateTime<Utc>>,
+        key: Option<&CreationKey>,
     ) -> Result<Token> {
-        let (mut tx, token) = (self.write().await?, self.new_token(name, user, expires_at));
-        insert_token(&mut tx, digest, &token).await?;
+        let mut tx = self.write().await?;
+        let mut token = self.new_token(name, user, expires_at);
+        if !insert_token(&mut tx, digest, &token, key).await? {
+            let earlier = created_by(&mut tx, "tokens", "id", key).await?;
+            let renew = sql("UPDATE tokens SET digest = $2 WHERE id = $1 RETURNING *").bind(earlier).bind(digest);
+            let renewed = renew.optional(&mut tx).await?;
+            token = token_of(&renewed.ok_or_else(|| Error::invalid("/user", format!("there is no user `{user}`")))?)?;
+        }
         tx.commit().await?;
         Ok(token)
     }
@@ -68,14 +78,13 @@ impl Store {
     }
 }
 
-pub(crate) async fn insert_token(db: &mut Db, digest: &str, token: &Token) -> Result<()> {
-    let insert = sql("INSERT INTO tokens (id, digest, name, owner, created_at, expires_at)
-         SELECT $1, $2, $3, name, $4, $5 FROM users WHERE name = $6");
+/// False if its user doesn't exist, or the key was used before.
+pub(crate) async fn insert_token(db: &mut Db, digest: &str, token: &Token, key: Option<&CreationKey>) -> Result<bool> {
+    let insert = sql("INSERT INTO tokens
+         (id, digest, name, owner, created_at, expires_at, creation_key, creation_request)
+         SELECT $1, $2, $3, name, $4, $5, $7, $8 FROM users WHERE name = $6 ON CONFLICT DO NOTHING");
     let insert = insert.bind(&token.id).bind(digest).bind(&token.name).bind(token.created_at).bind(token.expires_at);
-    match insert.bind(&token.user).execute(db).await? {
-        0 => Err(Error::invalid("/user", format!("there is no user `{}`", token.user))),
-        _ => Ok(()),
-    }
+    Ok(bind_creation(insert.bind(&token.user), key).execute(db).await? == 1)
 }
 
 fn token_of(row: &Row) -> Result<Token> {

@@ -11,6 +11,12 @@ pub enum Error {
     /// The request is sound, but not in the present state.
     #[error("{0}")]
     Conflict(String),
+    /// These jobs depend on what the request would remove or change.
+    #[error("{detail}")]
+    InUse { detail: String, jobs: Vec<String> },
+    /// The request was made against an older version.
+    #[error("{0}")]
+    Stale(String),
     #[error("{0}")]
     Invalid(Violation),
     /// The database or the key can't be used as it is. The message says what to do.
@@ -25,6 +31,19 @@ pub enum Error {
 impl Error {
     pub(crate) fn no_such(kind: &str, name: &str) -> Self {
         Self::NotFound(format!("there is no {kind} `{name}`"))
+    }
+
+    /// Passes if there are no `jobs`. Otherwise their names go between `fact` and `advice`.
+    pub(crate) fn if_used_by(jobs: Vec<String>, fact: &str, advice: &str) -> Result<()> {
+        const NAMES_QUOTED: usize = 10;
+        let quoted = jobs[..jobs.len().min(NAMES_QUOTED)].join("`, `");
+        let names = match jobs.len() {
+            0 => return Ok(()),
+            1 => format!("the job `{quoted}`"),
+            count if count <= NAMES_QUOTED => format!("the jobs `{quoted}`"),
+            count => format!("the jobs `{quoted}` and {} more", count - NAMES_QUOTED),
+        };
+        Err(Self::InUse { detail: format!("{fact} {names}; {advice}"), jobs })
     }
 
     pub fn invalid(pointer: &str, detail: impl Into<String>) -> Self {

@@ -3,9 +3,10 @@
 use chrono::{DateTime, Utc};
 use longshore_model::{Job, OnlyNew, Run};
 
+use crate::conditions::{bind_creation, created_by};
 use crate::runs::withdraw_offers;
 use crate::sql::{Db, Row, Sql, json, sql};
-use crate::{Error, Page, PageRequest, Result, Store};
+use crate::{CreationKey, Error, IfMatch, Page, PageRequest, Result, Store};
 
 /// Runs of an earlier job of the same name are not this job's.
 const SELECT_JOBS: &str = "SELECT jobs.*,
@@ -23,14 +24,20 @@ pub struct StoredJob {
 
 impl Store {
     pub async fn create_job(&self, job: &Job) -> Result<StoredJob> {
+        self.create_job_once(job, None).await
+    }
+
+    /// If an earlier request with this key has created the job, returns it as it is now.
+    pub async fn create_job_once(&self, job: &Job, key: Option<&CreationKey>) -> Result<StoredJob> {
         let mut tx = self.write().await?;
         let insert = sql("INSERT INTO jobs
              (name, spec, secrets, reader_source, writer_source, max_active_runs, takes_files_once, next_run_at,
-              created_at, paused)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 0) ON CONFLICT DO NOTHING");
+              created_at, creation_key, creation_request, paused)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, 0) ON CONFLICT DO NOTHING");
         let insert = self.bind_job(insert, job, &mut tx).await?.bind(self.first_time(job)).bind(self.now());
-        if insert.execute(&mut tx).await? == 0 {
-            return Err(Error::Conflict(format!("there is already a job `{}`", job.name)));
+        if bind_creation(insert, key).execute(&mut tx).await? == 0 {
+            let earlier = self.job_created_in(&mut tx, key).await?;
+            return earlier.ok_or_else(|| Error::Conflict(format!("there is already a job `{}`", job.name)));
         }
         self.refuse_past(job)?;
         let stored = self.job_in(&mut tx, &job.name).await?;
@@ -38,11 +45,30 @@ impl Store {
         Ok(stored)
     }
 
-    /// A changed schedule starts from now. An unchanged one keeps its next time, even one that has just come.
+    pub async fn job_created_by(&self, key: Option<&CreationKey>) -> Result<Option<StoredJob>> {
+        self.job_created_in(&mut *self.read().await?, key).await
+    }
+
+    async fn job_created_in(&self, db: &mut Db, key: Option<&CreationKey>) -> Result<Option<StoredJob>> {
+        let Some(name) = created_by(db, "jobs", "name", key).await? else { return Ok(None) };
+        self.job_in(db, &name).await.map(Some)
+    }
+
+    /// Changes whenever the definition does, its secret included. Pausing and running leave it alone.
+    pub fn job_version(&self, job: &Job) -> String {
+        self.vault.digest(job)
+    }
+
     pub async fn replace_job(&self, job: &Job) -> Result<StoredJob> {
+        self.replace_job_if(job, &IfMatch::Any).await
+    }
+
+    /// A changed schedule starts from now. An unchanged one keeps its next time, even one that has just come.
+    pub async fn replace_job_if(&self, job: &Job, condition: &IfMatch) -> Result<StoredJob> {
         let mut tx = self.write().await?;
         let row = lock_job(&mut tx, &job.name).await?;
-        let before: Job = row.json("spec")?;
+        let before = self.job_of(&row)?;
+        condition.check(&self.job_version(&before), "job", &job.name)?;
         let mut next_run_at = row.get("next_run_at")?;
         if (&before.schedule, before.zone()) != (&job.schedule, job.zone()) {
             self.refuse_past(job)?;

@@ -3,12 +3,12 @@
 use chrono::{DateTime, TimeDelta, Utc};
 use longshore_model::{DataSource, SourceType};
 
-use crate::sql::{Db, Row, json, sql};
-use crate::{Error, Page, PageRequest, Result, Store};
+use crate::conditions::{bind_creation, created_by};
+use crate::sql::{Db, Row, Sql, json, sql};
+use crate::{CreationKey, Error, IfMatch, Page, PageRequest, Result, Store};
 
 /// How long a source is left alone after it refused a login, so that polling doesn't lock the account.
 const LOCK_OUT: TimeDelta = TimeDelta::minutes(15);
-const NAMES_QUOTED: i64 = 5;
 
 #[derive(Clone, Debug)]
 pub struct StoredSource {
@@ -21,41 +21,61 @@ pub struct StoredSource {
 
 impl Store {
     pub async fn create_source(&self, source: &DataSource) -> Result<()> {
-        let insert = "INSERT INTO data_sources (name, spec, secrets) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
-        match self.save_source(insert, source).await? {
-            true => Ok(()),
-            false => Err(Error::Conflict(format!("there is already a data source `{}`", source.name))),
+        self.create_source_once(source, None).await
+    }
+
+    /// Does nothing if an earlier request with this key has created it.
+    pub async fn create_source_once(&self, source: &DataSource, key: Option<&CreationKey>) -> Result<()> {
+        let insert = sql("INSERT INTO data_sources (name, spec, secrets, creation_key, creation_request)
+             VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING");
+        let insert = bind_creation(self.bind_source(insert, source)?, key);
+        let mut tx = self.write().await?;
+        if insert.execute(&mut tx).await? == 0 && created_by(&mut tx, "data_sources", "name", key).await?.is_none() {
+            return Err(Error::Conflict(format!("there is already a data source `{}`", source.name)));
         }
+        Ok(tx.commit().await?)
+    }
+
+    pub async fn replace_source(&self, source: &DataSource) -> Result<()> {
+        self.replace_source_if(source, &IfMatch::Any).await
     }
 
     /// Stores exactly what it is given, and lifts a lock-out.
-    pub async fn replace_source(&self, source: &DataSource) -> Result<()> {
-        let update = "UPDATE data_sources SET spec = $2, secrets = $3, locked_until = NULL WHERE name = $1";
-        match self.save_source(update, source).await? {
-            true => Ok(()),
-            false => Err(Error::no_such("data source", &source.name)),
-        }
+    pub async fn replace_source_if(&self, source: &DataSource, condition: &IfMatch) -> Result<()> {
+        let mut tx = self.write().await?;
+        let stored = self.lock_source(&mut tx, &source.name, condition).await?;
+        refuse_other_type(&mut tx, &stored, source.kind).await?;
+        let update = sql("UPDATE data_sources SET spec = $2, secrets = $3, locked_until = NULL WHERE name = $1");
+        self.bind_source(update, source)?.execute(&mut tx).await?;
+        Ok(tx.commit().await?)
     }
 
-    async fn save_source(&self, statement: &'static str, source: &DataSource) -> Result<bool> {
+    /// Fails as a replace would that gave `stored` this type.
+    pub async fn check_source_type(&self, stored: &DataSource, kind: SourceType) -> Result<()> {
+        refuse_other_type(&mut *self.read().await?, stored, kind).await
+    }
+
+    /// Changes whenever the definition does, secrets included.
+    pub fn source_version(&self, source: &DataSource) -> String {
+        self.vault.digest(source)
+    }
+
+    fn bind_source(&self, statement: Sql, source: &DataSource) -> Result<Sql> {
         let secrets = self.vault.seal(&source.name, &(&source.password, &source.private_key, &source.passphrase))?;
-        let save = sql(statement).bind(&source.name).bind(json(&source.clone().without_secrets())).bind(secrets);
-        let mut tx = self.write().await?;
-        let saved = save.execute(&mut tx).await?;
-        tx.commit().await?;
-        Ok(saved == 1)
+        Ok(statement.bind(&source.name).bind(json(&source.clone().without_secrets())).bind(secrets))
     }
 
-    pub async fn delete_source(&self, name: &str) -> Result<()> {
+    async fn lock_source(&self, db: &mut Db, name: &str, condition: &IfMatch) -> Result<DataSource> {
+        let row = sql("SELECT * FROM data_sources WHERE name = $1").bind(name).locking().optional(db).await?;
+        let source = self.source_of(&row.ok_or_else(|| Error::no_such("data source", name))?)?.source;
+        condition.check(&self.source_version(&source), "data source", name)?;
+        Ok(source)
+    }
+
+    pub async fn delete_source(&self, name: &str, condition: &IfMatch) -> Result<()> {
         let mut tx = self.write().await?;
-        let found = sql("SELECT name FROM data_sources WHERE name = $1").bind(name).locking().optional(&mut tx).await?;
-        found.ok_or_else(|| Error::no_such("data source", name))?;
-        let users = sql("SELECT name FROM jobs WHERE reader_source = $1 OR writer_source = $1 ORDER BY name LIMIT $2");
-        let users = users.bind(name).bind(NAMES_QUOTED).all(&mut tx).await?;
-        if !users.is_empty() {
-            let users = users.iter().map(|row| row.get("name")).collect::<Result<Vec<String>>>()?.join("`, `");
-            return Err(Error::Conflict(format!("the data source `{name}` is in use, by jobs such as `{users}`")));
-        }
+        self.lock_source(&mut tx, name, condition).await?;
+        refuse_in_use(&mut tx, name, "give them another data source, or delete them, first").await?;
         crate::runs::refuse_if_a_run_needs(&mut tx, name).await?;
         sql("DELETE FROM data_sources WHERE name = $1").bind(name).execute(&mut tx).await?;
         Ok(tx.commit().await?)
@@ -88,9 +108,14 @@ impl Store {
         Ok(StoredSource { source, seen_host_key: None, locked_until })
     }
 
+    /// The key that is remembered under this source's name, host and port.
+    pub async fn seen_host_key(&self, source: &DataSource) -> Result<Option<String>> {
+        seen_host_key(&mut *self.read().await?, source).await
+    }
+
     /// Stores `fingerprint` unless a key was seen at this source's host and port before. Returns the stored one.
     pub async fn first_seen_host_key(&self, source: &DataSource, fingerprint: &str) -> Result<String> {
-        if let Some(seen) = seen_host_key(&mut *self.read().await?, source).await? {
+        if let Some(seen) = self.seen_host_key(source).await? {
             return Ok(seen);
         }
         let mut tx = self.write().await?;
@@ -114,6 +139,20 @@ impl Store {
         }
         Ok(tx.commit().await?)
     }
+}
+
+async fn refuse_other_type(db: &mut Db, stored: &DataSource, kind: SourceType) -> Result<()> {
+    if stored.kind == kind {
+        return Ok(());
+    }
+    let advice = format!("its `type` must stay `{}`, so create another data source and move them to it", stored.kind);
+    refuse_in_use(db, &stored.name, &advice).await
+}
+
+async fn refuse_in_use(db: &mut Db, name: &str, advice: &str) -> Result<()> {
+    let jobs = sql("SELECT name FROM jobs WHERE reader_source = $1 OR writer_source = $1 ORDER BY name");
+    let jobs = jobs.bind(name).all(db).await?.iter().map(|row| row.get("name")).collect::<Result<_>>()?;
+    Error::if_used_by(jobs, &format!("the data source `{name}` is in use by"), advice)
 }
 
 fn address(source: &DataSource) -> String {

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use aws_lc_rs::aead::{AES_256_GCM, Aad, NONCE_LEN, Nonce, RandomizedNonceKey};
 use aws_lc_rs::digest::{SHA256, digest};
+use aws_lc_rs::hmac;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde::Serialize;
@@ -15,7 +16,10 @@ use crate::{Error, Result};
 
 const SHORTEST_KEY_BYTES: usize = 32;
 
-pub(crate) struct Vault(RandomizedNonceKey);
+pub(crate) struct Vault {
+    cipher: RandomizedNonceKey,
+    digest_key: hmac::Key,
+}
 
 impl Vault {
     pub(crate) fn load(key_file: &Path) -> Result<Self> {
@@ -25,7 +29,8 @@ impl Vault {
             return Err(unusable(format!("a key is at least {SHORTEST_KEY_BYTES} random bytes or characters")));
         }
         let key = RandomizedNonceKey::new(&AES_256_GCM, digest(&SHA256, content.trim_ascii()).as_ref());
-        key.map(Self).map_err(|error| unusable(error.to_string()))
+        let digest_key = hmac::Key::new(hmac::HMAC_SHA256, &[b"digests:", content.trim_ascii()].concat());
+        Ok(Self { cipher: key.map_err(|error| unusable(error.to_string()))?, digest_key })
     }
 
     /// Makes the key file, owner-only, unless it exists. It appears whole, so racing processes agree on one key.
@@ -47,10 +52,15 @@ impl Vault {
         }
     }
 
+    /// A digest that may be shown or stored even if `value` holds secrets: without the key, no guess can be tested.
+    pub(crate) fn digest(&self, value: &impl Serialize) -> String {
+        hex::encode(&hmac::sign(&self.digest_key, json(value).as_bytes()).as_ref()[..16])
+    }
+
     /// The sealed text opens only for the same `owner`, so it can't be moved to another row.
     pub(crate) fn seal(&self, owner: &str, secrets: &impl Serialize) -> Result<String> {
         let mut bytes = json(secrets).into_bytes();
-        let nonce = self.0.seal_in_place_append_tag(Aad::from(owner), &mut bytes);
+        let nonce = self.cipher.seal_in_place_append_tag(Aad::from(owner), &mut bytes);
         let nonce = nonce.map_err(|_| Error::Unusable(format!("the secrets of `{owner}` could not be encrypted")))?;
         Ok(STANDARD.encode([nonce.as_ref().as_slice(), &bytes].concat()))
     }
@@ -59,7 +69,7 @@ impl Vault {
         let opened = || {
             let mut bytes = STANDARD.decode(sealed).ok()?;
             let (nonce, text) = bytes.split_first_chunk_mut::<NONCE_LEN>()?;
-            serde_json::from_slice(self.0.open_in_place(Nonce::from(&*nonce), Aad::from(owner), text).ok()?).ok()
+            serde_json::from_slice(self.cipher.open_in_place(Nonce::from(&*nonce), Aad::from(owner), text).ok()?).ok()
         };
         opened().ok_or_else(|| Error::Unusable(format!("the secrets of `{owner}` don't open with `secret_key_file`")))
     }

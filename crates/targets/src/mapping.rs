@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use longshore_model::{Error, ErrorCode, Mapping, MappingRule, Result};
+use longshore_model::{Error, ErrorCode, Mapping, MappingRule, Result, record_text};
 use longshore_records::Schema;
 
 /// One column of the output.
@@ -29,7 +29,11 @@ pub fn outputs(schema: &Schema, mapping: Option<&Mapping>) -> Result<Vec<Output>
     let known = Names::new(&fields);
     let outputs = pairs.iter().map(|pair| {
         let field = known.find(&pair.from).ok_or_else(|| {
-            invalid(format!("`mapping` takes `{}`, but the reader's columns are {}", pair.from, listed(&fields)))
+            invalid(format!(
+                "`mapping` takes `{}`, but the reader's columns are {}",
+                pair.from,
+                record_text(listed(&fields))
+            ))
         })?;
         Ok(Output { field, name: pair.to.clone() })
     });
@@ -47,15 +51,18 @@ pub fn placements(schema: &Schema, mapping: Option<&Mapping>, table: &str, colum
         let place = if by_position { Some(*field).filter(|&at| at < columns.len()) } else { known.find(name) };
         let column = place.ok_or_else(|| {
             invalid(format!(
-                "the column `{name}` has no place in the table {table}, whose columns are {}; \
+                "the column {} has no place in the table {table}, whose columns are {}; \
                  rename it in `reader.column`, or list the columns to load in `mapping`",
+                record_text(format_args!("`{name}`")),
                 listed(columns)
             ))
         })?;
         if let Some(earlier) = takers.insert(column, *field) {
             return Err(invalid(format!(
                 "both `{}` and `{}` go to the column `{}` of the table {table}; choose one in `mapping`",
-                schema.fields[earlier].name, schema.fields[*field].name, columns[column]
+                record_text(&schema.fields[earlier].name),
+                record_text(&schema.fields[*field].name),
+                columns[column]
             )));
         }
         placements.push(Placement { field: *field, column });

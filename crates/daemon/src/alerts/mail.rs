@@ -7,6 +7,7 @@ use lettre::message::header::{ContentType, HeaderName, HeaderValue};
 use lettre::transport::smtp::client::{Certificate, Tls, TlsParameters};
 use lettre::transport::smtp::{SMTP_PORT, SUBMISSION_PORT, SUBMISSIONS_PORT};
 use lettre::{AsyncSmtpTransport, AsyncTransport, Tokio1Executor};
+use longshore_model::RecordText;
 use longshore_store::{Alert, Store};
 
 use super::{Channel, Message, Undelivered};
@@ -15,6 +16,7 @@ use crate::config::{SmtpConfig, SmtpTls};
 pub struct Mail {
     transport: AsyncSmtpTransport<Tokio1Executor>,
     from: Mailbox,
+    includes_record_text: bool,
     /// Addresses are looked up at each try, so that correcting one releases the mail that waits for it.
     store: Store,
 }
@@ -31,7 +33,12 @@ impl Mail {
         if let (Some(username), Some(password)) = (&config.username, &config.password) {
             transport = transport.credentials((username, password.expose()).into());
         }
-        Ok(Self { transport: transport.build(), from: config.from.parse()?, store })
+        Ok(Self {
+            transport: transport.build(),
+            from: config.from.parse()?,
+            includes_record_text: config.include_record_text,
+            store,
+        })
     }
 
     fn letter(&self, to: &str, alert: &Alert, message: &Message) -> anyhow::Result<lettre::Message> {
@@ -65,6 +72,13 @@ fn tls_parameters(config: &SmtpConfig) -> anyhow::Result<TlsParameters> {
 
 #[async_trait]
 impl Channel for Mail {
+    async fn record_text(&self, alert: &Alert) -> RecordText {
+        match self.store.account(&alert.recipient).await {
+            Ok(Some(account)) if self.includes_record_text => RecordText::for_role(account.user.role),
+            _ => RecordText::Hidden,
+        }
+    }
+
     async fn send(&self, alert: &Alert, message: &Message) -> Result<(), Undelivered> {
         let name = &alert.recipient;
         let account = self.store.account(name).await.map_err(|error| Undelivered::unavailable(error.to_string()))?;

@@ -1,6 +1,6 @@
 //! What an alert says. Every channel carries the same plain text.
 
-use longshore_model::{AlertEvent, Run, RunState};
+use longshore_model::{AlertEvent, RecordText, Run, RunState};
 use longshore_store::Alert;
 
 #[derive(Clone, Debug)]
@@ -13,7 +13,7 @@ pub struct Message {
 }
 
 impl Message {
-    pub fn about(alert: &Alert, base_url: &str) -> Self {
+    pub fn about(alert: &Alert, base_url: &str, record_text: RecordText) -> Self {
         let run = &alert.run;
         let deadline = alert.deadline.map_or("its deadline".to_owned(), |time| time.format("%F %T %:z").to_string());
         let (event, what_happened, what_to_do) = match alert.event {
@@ -32,8 +32,8 @@ impl Message {
         };
         Self {
             subject: one_line(&format!("[Longshore] {} {event} for {}", run.job, run.data_date)),
-            what_happened: one_line(&what_happened),
-            what_to_do: one_line(&what_to_do),
+            what_happened: one_line(&record_text.apply(&what_happened)),
+            what_to_do: one_line(&record_text.apply(&what_to_do)),
             link: format!("{base_url}/runs/{}", run.id),
         }
     }

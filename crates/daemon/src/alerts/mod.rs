@@ -8,6 +8,7 @@ mod webhook;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use longshore_model::RecordText;
 use longshore_store::Alert;
 pub use message::Message;
 pub use outbox::{Courier, Outbox};
@@ -17,6 +18,9 @@ pub use outbox::{Courier, Outbox};
 trait Channel: Send + Sync {
     /// Waits until the service's rate limit allows another message.
     async fn pace(&self) {}
+
+    /// Whether this alert may quote records.
+    async fn record_text(&self, alert: &Alert) -> RecordText;
 
     async fn send(&self, alert: &Alert, message: &Message) -> Result<(), Undelivered>;
 }

@@ -12,6 +12,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use chrono::{DateTime, Utc};
 use governor::clock::Clock;
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
+use longshore_model::RecordText;
 use longshore_store::Alert;
 use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
 use reqwest::{Client, RequestBuilder, Response, StatusCode};
@@ -51,6 +52,10 @@ impl Webhook {
         Ok(Self { config: config.clone(), client, limiter: quota(config.kind).map(RateLimiter::direct) })
     }
 
+    fn allowed_record_text(&self) -> RecordText {
+        RecordText::shown_if(self.config.include_record_text)
+    }
+
     fn request(&self, alert: &Alert, message: &Message, now: DateTime<Utc>) -> RequestBuilder {
         let mut request = self.client.post(self.config.url.expose());
         let secret = self.config.secret.as_ref().map(|secret| secret.expose());
@@ -61,7 +66,7 @@ impl Webhook {
                     let sign = BASE64_STANDARD.encode(signature(secret, &format!("{timestamp}\n{secret}")));
                     request = request.query(&[("timestamp", timestamp), ("sign", sign)]);
                 }
-                json!({"msgtype": "text", "text": {"content": without_mentions(message)}})
+                json!({"msgtype": "text", "text": {"content": without_mentions(message)}}).to_string()
             }
             WebhookKind::Feishu => {
                 let mut body = json!({"msg_type": "text", "content": {"text": without_mentions(message)}});
@@ -70,12 +75,12 @@ impl Webhook {
                     body["sign"] = BASE64_STANDARD.encode(signature(&format!("{timestamp}\n{secret}"), "")).into();
                     body["timestamp"] = timestamp.into();
                 }
-                body
+                body.to_string()
             }
             WebhookKind::Slack => {
                 let text =
                     message.text_within(TEXT_BYTES).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-                json!({"text": text, "mrkdwn": false})
+                json!({"text": text, "mrkdwn": false}).to_string()
             }
             WebhookKind::Json => {
                 let (run, text) = (&alert.run, message.text());
@@ -83,6 +88,7 @@ impl Webhook {
                     "id": alert.id, "event": alert.event, "job": run.job, "runId": run.id, "dataDate": run.data_date,
                     "message": text, "url": message.link, "run": run,
                 });
+                let body = self.allowed_record_text().apply_to_json(&body.to_string()).into_owned();
                 if let Some(secret) = secret {
                     let timestamp = now.timestamp();
                     let sign = hex::encode(signature(secret, &format!("{timestamp}.{body}")));
@@ -91,7 +97,7 @@ impl Webhook {
                 body
             }
         };
-        request.header(CONTENT_TYPE, "application/json; charset=utf-8").body(body.to_string())
+        request.header(CONTENT_TYPE, "application/json; charset=utf-8").body(body)
     }
 
     fn judge(&self, status: StatusCode, retry_after: Option<Duration>, reply: &str) -> Result<(), Undelivered> {
@@ -150,6 +156,10 @@ impl Channel for Webhook {
         {
             tokio::time::sleep(refusal.wait_time_from(limiter.clock().now())).await;
         }
+    }
+
+    async fn record_text(&self, _: &Alert) -> RecordText {
+        self.allowed_record_text()
     }
 
     async fn send(&self, alert: &Alert, message: &Message) -> Result<(), Undelivered> {

@@ -9,14 +9,16 @@ use axum::extract::{Request, State};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::middleware::{Next, from_fn};
 use axum::response::Response;
-use longshore_model::{Role, User};
+use longshore_model::{RecordText, Role, User};
 use utoipa_axum::router::{UtoipaMethodRouter, UtoipaMethodRouterExt};
 
 use super::problem::{Problem, Result};
-use super::{App, Services, document};
+use super::{App, Services, document, redaction};
 
 pub const SESSION_COOKIE: &str = "longshore_session";
 pub const CONSOLE_HEADER: &str = "X-Requested-With";
+/// The user whose name a console's tab shows, URL-encoded. A login in another tab changes the cookie of them all.
+const EXPECTED_USER_HEADER: &str = "Longshore-Expected-User";
 
 type Handlers = UtoipaMethodRouter<Arc<Services>>;
 
@@ -52,12 +54,19 @@ pub async fn identify(State(app): App, mut request: Request, next: Next) -> Resu
         if !request.method().is_safe() {
             require_console_header(headers)?;
         }
-        app.auth.user_of_session(session).await?
+        app.auth.user_of_session(session).await?.filter(|user| is_expected(user, headers))
     } else {
         None
     };
-    request.extensions_mut().insert(user.ok_or_else(unidentified)?);
-    Ok(next.run(request).await)
+    let user = user.ok_or_else(unidentified)?;
+    let record_text = RecordText::for_role(user.role);
+    request.extensions_mut().insert(user);
+    redaction::apply(record_text, next.run(request).await).await
+}
+
+fn is_expected(user: &User, headers: &HeaderMap) -> bool {
+    let encoded = || url::form_urlencoded::byte_serialize(user.name.as_bytes()).collect::<String>();
+    headers.get(EXPECTED_USER_HEADER).is_none_or(|expected| *expected == encoded())
 }
 
 pub fn require_console_header(headers: &HeaderMap) -> Result<()> {

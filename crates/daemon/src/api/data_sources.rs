@@ -1,11 +1,11 @@
 //! Routes that manage data sources.
 
-use axum::Json;
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
+use axum::{Extension, Json};
 use chrono::{DateTime, Utc};
-use longshore_model::{DataSource, Role};
-use longshore_store::StoredSource;
+use longshore_model::{DataSource, Role, User};
+use longshore_store::{IfMatch, StoredSource};
 use serde::Serialize;
 use serde_json::json;
 use utoipa::openapi::{RefOr, Schema};
@@ -14,10 +14,11 @@ use utoipa_axum::routes;
 
 use super::access::allow;
 use super::changes::{Changes, ReplaceOptions};
+use super::conditions::{ETag, Idempotency, Precondition, etag};
 use super::extract::Body;
 use super::paging::{Paging, list_of};
 use super::problem::Result;
-use super::{App, Routes, document};
+use super::{App, Routes, Services, document};
 
 pub fn routes() -> Routes {
     Routes::default()
@@ -79,45 +80,72 @@ async fn list_data_sources(State(app): App, Query(paging): Query<Paging>) -> Res
 }
 
 /// Create a data source
-#[utoipa::path(post, path = "/data-sources", request_body = DataSource,
-    responses((status = 201, body = SavedDataSource), (status = 409)))]
-async fn create_data_source(State(app): App, Body(body): Body) -> Result<(StatusCode, Json<SavedDataSource>)> {
-    let source = app.read_source(body, None)?;
-    app.store.create_source(&source).await?;
-    Ok((StatusCode::CREATED, Json(app.store.source(&source.name).await?.into())))
+#[utoipa::path(post, path = "/data-sources", params(Idempotency), request_body = DataSource,
+    responses((status = 201, body = SavedDataSource, headers(("ETag" = String))), (status = 409)))]
+async fn create_data_source(
+    State(app): App,
+    Extension(caller): Extension<User>,
+    idempotency: Idempotency,
+    Body(body): Body,
+) -> Result<(StatusCode, ETag, Json<SavedDataSource>)> {
+    let key = idempotency.for_creating(&body, &caller, &app.store);
+    let source = app.read_source(body, None).await?;
+    app.store.create_source_once(&source, key.as_ref()).await?;
+    let (tag, saved) = app.saved_source(&source.name).await?;
+    Ok((StatusCode::CREATED, tag, Json(saved)))
 }
 
 /// Read a data source
 #[utoipa::path(get, path = "/data-sources/{name}", params(("name" = String, Path)),
-    responses((status = 200, body = SavedDataSource)))]
-async fn get_data_source(State(app): App, Path(name): Path<String>) -> Result<Json<SavedDataSource>> {
-    Ok(Json(app.store.source(&name).await?.into()))
+    responses((status = 200, body = SavedDataSource, headers(("ETag" = String)))))]
+async fn get_data_source(State(app): App, Path(name): Path<String>) -> Result<(ETag, Json<SavedDataSource>)> {
+    let (tag, saved) = app.saved_source(&name).await?;
+    Ok((tag, Json(saved)))
 }
 
 /// Replace a data source
 ///
-/// A secret that is left out is kept, unless the host, port or user changed. `null` clears it.
-#[utoipa::path(put, path = "/data-sources/{name}", params(("name" = String, Path), ReplaceOptions),
-    request_body = DataSource, responses((status = 200, body = DataSourceOrChanges)))]
+/// A secret that is left out is kept, unless the host, port or user changed. `null` clears it. A new `privateKey`
+/// doesn't keep the old one's `passphrase`. The `type` can't change while a job uses the data source.
+#[utoipa::path(put, path = "/data-sources/{name}", params(("name" = String, Path), ReplaceOptions, Precondition),
+    request_body = DataSource,
+    responses((status = 200, body = DataSourceOrChanges, headers(("ETag" = String))), (status = 409)))]
 async fn replace_data_source(
     State(app): App,
     Path(name): Path<String>,
     Query(options): Query<ReplaceOptions>,
+    precondition: Precondition,
     body: Body,
-) -> Result<Json<DataSourceOrChanges>> {
+) -> Result<(ETag, Json<DataSourceOrChanges>)> {
+    let condition = IfMatch::from(precondition);
     let stored = app.store.source(&name).await?.source;
-    let source = app.read_source(body.named(&name)?, Some(&stored))?;
+    let version = app.store.source_version(&stored);
+    condition.check(&version, "data source", &name)?;
+    let source = app.read_source(body.named(&name)?, Some(&stored)).await?;
     if options.dry_run {
-        return Ok(Json(DataSourceOrChanges::DryRun(Changes::between(&stored, &source))));
+        app.store.check_source_type(&stored, source.kind).await?;
+        return Ok((etag(&version), Json(DataSourceOrChanges::DryRun(Changes::between(&stored, &source)))));
     }
-    app.store.replace_source(&source).await?;
-    Ok(Json(DataSourceOrChanges::Saved(Box::new(app.store.source(&name).await?.into()))))
+    app.store.replace_source_if(&source, &condition).await?;
+    let (tag, saved) = app.saved_source(&name).await?;
+    Ok((tag, Json(DataSourceOrChanges::Saved(Box::new(saved)))))
 }
 
 /// Delete a data source that no job uses
-#[utoipa::path(delete, path = "/data-sources/{name}", params(("name" = String, Path)),
+#[utoipa::path(delete, path = "/data-sources/{name}", params(("name" = String, Path), Precondition),
     responses((status = 204), (status = 409)))]
-async fn delete_data_source(State(app): App, Path(name): Path<String>) -> Result<StatusCode> {
-    app.store.delete_source(&name).await?;
+async fn delete_data_source(
+    State(app): App,
+    Path(name): Path<String>,
+    precondition: Precondition,
+) -> Result<StatusCode> {
+    app.store.delete_source(&name, &precondition.into()).await?;
     Ok(StatusCode::NO_CONTENT)
+}
+
+impl Services {
+    async fn saved_source(&self, name: &str) -> Result<(ETag, SavedDataSource)> {
+        let stored = self.store.source(name).await?;
+        Ok((etag(&self.store.source_version(&stored.source)), stored.into()))
+    }
 }

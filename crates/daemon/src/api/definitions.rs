@@ -20,7 +20,7 @@ pub fn if_exists<T>(found: Result<T, longshore_store::Error>) -> Result<Option<T
 }
 
 impl Services {
-    pub(super) fn read_source(&self, body: Value, stored: Option<&DataSource>) -> Result<DataSource> {
+    pub(super) async fn read_source(&self, body: Value, stored: Option<&DataSource>) -> Result<DataSource> {
         let body = without_keys(body, &READ_ONLY_SOURCE_KEYS);
         let mut source: DataSource = from_json(&body)?;
         if let Some(stored) = stored.filter(|stored| is_same_account(stored, &source)) {
@@ -31,12 +31,17 @@ impl Services {
             if is_left_out("privateKey") && source.kind == SourceType::Sftp {
                 source.private_key.clone_from(&stored.private_key);
             }
-            if is_left_out("passphrase") && source.private_key.is_some() {
+            if is_left_out("passphrase") && source.private_key == stored.private_key {
                 source.passphrase.clone_from(&stored.passphrase);
             }
         }
         refuse_any(source.violations())?;
         refuse_any(self.local_violation(&source).into_iter().collect())?;
+        if stored
+            .is_none_or(|stored| (&stored.private_key, &stored.passphrase) != (&source.private_key, &source.passphrase))
+        {
+            check_key(&source).await?;
+        }
         Ok(source)
     }
 
@@ -115,6 +120,14 @@ impl Services {
         }
         Ok(warnings)
     }
+}
+
+/// A key that can't be read must not take the place of one that works.
+async fn check_key(source: &DataSource) -> Result<(), Violation> {
+    longshore_remote::check_private_key(source).await.map_err(|error| {
+        let pointer = if error.message.contains("`passphrase`") { "/passphrase" } else { "/privateKey" };
+        Violation::new(pointer, error.message)
+    })
 }
 
 /// A stored secret never follows a data source to another server or account.

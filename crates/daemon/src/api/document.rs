@@ -21,12 +21,13 @@ use super::problem::{self, ProblemBody};
 struct Head;
 
 /// The error replies, as status, name and meaning.
-const PROBLEMS: [(&str, &str, &str); 10] = [
+const PROBLEMS: [(&str, &str, &str); 11] = [
     ("400", "BadRequest", "The body is not JSON, or a parameter can't be read."),
     ("401", "Unauthorized", "The token, session or password is missing or wrong."),
     ("403", "Forbidden", "The caller may not do this."),
     ("404", "NotFound", "Nothing has that name."),
     ("409", "Conflict", "The name is taken, or the present state doesn't allow this."),
+    ("412", "Stale", "The object has changed since the `ETag` in `If-Match` was read."),
     ("413", "TooLarge", "The body is over 2 MiB."),
     ("422", "Invalid", "The request can't be carried out as it is; `errors` points at each fault."),
     ("429", "TooManyTries", "Too many attempts; `Retry-After` says how long to wait."),
@@ -61,7 +62,7 @@ fn document() -> utoipa::openapi::OpenApi {
 fn complete_responses(path: &str, operation: &mut Operation) {
     let (has_body, is_guarded) = (operation.request_body.is_some(), operation.security.is_some());
     let parameters = operation.parameters.as_deref().unwrap_or_default();
-    let is_paged = parameters.iter().any(|parameter| matches!(parameter, RefOr::T(it) if it.name == "cursor"));
+    let takes = |name: &str| parameters.iter().any(|parameter| matches!(parameter, RefOr::T(it) if it.name == name));
     let responses = &mut operation.responses.responses;
     for (status, response) in responses.iter_mut() {
         if let RefOr::T(response) = response {
@@ -74,8 +75,9 @@ fn complete_responses(path: &str, operation: &mut Operation) {
             "400" => has_body || !parameters.is_empty(),
             "401" | "403" => is_guarded,
             "404" => path.contains('{'),
+            "412" => takes("If-Match"),
             "413" => has_body,
-            "422" => has_body || is_paged,
+            "422" => has_body || takes("cursor"),
             "500" => is_guarded || has_body,
             _ => false,
         };

@@ -49,11 +49,15 @@ struct ConnectionTest {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     error: Option<Error>,
+    /// From `/test-data-source`, for SFTP with no `hostKey`: the key that was tested. Save it as `hostKey` to pin it.
+    #[serde(rename = "hostKey", skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    host_key: Option<String>,
 }
 
 impl From<longshore_model::Result<()>> for ConnectionTest {
     fn from(outcome: longshore_model::Result<()>) -> Self {
-        Self { ok: outcome.is_ok(), error: outcome.err() }
+        Self { ok: outcome.is_ok(), error: outcome.err(), host_key: None }
     }
 }
 
@@ -82,8 +86,9 @@ async fn test_unsaved_data_source(
     Body(body): Body,
 ) -> Result<Json<ConnectionTest>> {
     let stored = if_exists(app.store.source(body["name"].as_str().unwrap_or_default()).await)?;
-    let source = app.read_source(body, stored.map(|stored| stored.source).as_ref())?;
-    Ok(Json(app.inspector_at(vantage)?.test(&source).await.into()))
+    let source = app.read_source(body, stored.as_ref().map(|stored| &stored.source)).await?;
+    let outcome = app.test_with_host_key(&*app.inspector_at(vantage)?, source, stored.is_some()).await;
+    Ok(Json(ConnectionTest { host_key: outcome.clone().ok().flatten(), ..outcome.map(drop).into() }))
 }
 
 #[derive(Deserialize, IntoParams)]

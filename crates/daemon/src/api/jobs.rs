@@ -1,11 +1,11 @@
 //! Routes that manage jobs.
 
-use axum::Json;
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
+use axum::{Extension, Json};
 use chrono::{DateTime, Utc};
-use longshore_model::{Job, Role, Run, Violation};
-use longshore_store::StoredJob;
+use longshore_model::{Job, Role, Run, User, Violation};
+use longshore_store::{IfMatch, StoredJob};
 use serde::Serialize;
 use utoipa::openapi::{RefOr, Schema};
 use utoipa::{PartialSchema, ToSchema};
@@ -13,6 +13,7 @@ use utoipa_axum::routes;
 
 use super::access::allow;
 use super::changes::{Changes, ReplaceOptions};
+use super::conditions::{ETag, Idempotency, Precondition, etag};
 use super::definitions::if_exists;
 use super::extract::Body;
 use super::paging::{Paging, list_of};
@@ -86,43 +87,63 @@ async fn list_jobs(State(app): App, Query(paging): Query<Paging>) -> Result<Json
 }
 
 /// Create a job
-#[utoipa::path(post, path = "/jobs", request_body = Job, responses((status = 201, body = SavedJob), (status = 409)))]
-async fn create_job(State(app): App, Body(body): Body) -> Result<(StatusCode, Json<SavedJob>)> {
-    let job = app.read_job(body, None).await?;
-    Ok((StatusCode::CREATED, Json(app.store.create_job(&job).await?.into())))
+#[utoipa::path(post, path = "/jobs", params(Idempotency), request_body = Job,
+    responses((status = 201, body = SavedJob, headers(("ETag" = String))), (status = 409)))]
+async fn create_job(
+    State(app): App,
+    Extension(caller): Extension<User>,
+    idempotency: Idempotency,
+    Body(body): Body,
+) -> Result<(StatusCode, ETag, Json<SavedJob>)> {
+    let key = idempotency.for_creating(&body, &caller, &app.store);
+    // A repeat isn't checked again: the time of a schedule that runs once may have passed meanwhile.
+    let stored = match app.store.job_created_by(key.as_ref()).await? {
+        Some(earlier) => earlier,
+        None => app.store.create_job_once(&app.read_job(body, None).await?, key.as_ref()).await?,
+    };
+    Ok((StatusCode::CREATED, etag(&app.store.job_version(&stored.job)), Json(stored.into())))
 }
 
 /// Read a job
-#[utoipa::path(get, path = "/jobs/{name}", params(("name" = String, Path)), responses((status = 200, body = SavedJob)))]
-async fn get_job(State(app): App, Path(name): Path<String>) -> Result<Json<SavedJob>> {
-    Ok(Json(app.store.job(&name).await?.into()))
+#[utoipa::path(get, path = "/jobs/{name}", params(("name" = String, Path)),
+    responses((status = 200, body = SavedJob, headers(("ETag" = String)))))]
+async fn get_job(State(app): App, Path(name): Path<String>) -> Result<(ETag, Json<SavedJob>)> {
+    let stored = app.store.job(&name).await?;
+    Ok((etag(&app.store.job_version(&stored.job)), Json(stored.into())))
 }
 
 /// Replace a job
 ///
 /// An `archivePassword` that is left out is kept, and `null` clears it. Runs that have started keep the job as it was.
-#[utoipa::path(put, path = "/jobs/{name}", params(("name" = String, Path), ReplaceOptions), request_body = Job,
-    responses((status = 200, body = JobOrChanges)))]
+#[utoipa::path(put, path = "/jobs/{name}", params(("name" = String, Path), ReplaceOptions, Precondition),
+    request_body = Job, responses((status = 200, body = JobOrChanges, headers(("ETag" = String)))))]
 async fn replace_job(
     State(app): App,
     Path(name): Path<String>,
     Query(options): Query<ReplaceOptions>,
+    precondition: Precondition,
     body: Body,
-) -> Result<Json<JobOrChanges>> {
+) -> Result<(ETag, Json<JobOrChanges>)> {
+    let condition = IfMatch::from(precondition);
     let stored = app.store.job(&name).await?.job;
+    let version = app.store.job_version(&stored);
+    condition.check(&version, "job", &name)?;
     let job = app.read_job(body.named(&name)?, Some(&stored)).await?;
     if options.dry_run {
-        return Ok(Json(JobOrChanges::DryRun(Changes::between(&stored, &job))));
+        return Ok((etag(&version), Json(JobOrChanges::DryRun(Changes::between(&stored, &job)))));
     }
-    Ok(Json(JobOrChanges::Saved(Box::new(app.store.replace_job(&job).await?.into()))))
+    let saved = app.store.replace_job_if(&job, &condition).await?;
+    Ok((etag(&app.store.job_version(&saved.job)), Json(JobOrChanges::Saved(Box::new(saved.into())))))
 }
 
 /// Delete a job
 ///
 /// Its runs that have not ended are cancelled, and its loaded files forgotten. Its past runs stay.
-#[utoipa::path(delete, path = "/jobs/{name}", params(("name" = String, Path)),
+#[utoipa::path(delete, path = "/jobs/{name}", params(("name" = String, Path), Precondition),
     responses((status = 204)))]
-async fn delete_job(State(app): App, Path(name): Path<String>) -> Result<StatusCode> {
+async fn delete_job(State(app): App, Path(name): Path<String>, precondition: Precondition) -> Result<StatusCode> {
+    let version = app.store.job_version(&app.store.job(&name).await?.job);
+    IfMatch::from(precondition).check(&version, "job", &name)?;
     app.store.delete_job(&name).await?;
     Ok(StatusCode::NO_CONTENT)
 }

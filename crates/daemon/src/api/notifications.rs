@@ -4,7 +4,7 @@ use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use axum::{Extension, Json};
 use chrono::{DateTime, NaiveDate, Utc};
-use longshore_model::{AlertEvent, AlertRule, Role, User};
+use longshore_model::{AlertEvent, AlertRule, RecordText, Role, User};
 use longshore_store::{Alert, Page};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -42,8 +42,8 @@ struct Notification {
 list_of!(NotificationList, Notification);
 
 impl Services {
-    fn notification(&self, alert: Alert) -> Notification {
-        let message = Message::about(&alert, &self.config.base_url()).text();
+    fn notification(&self, alert: Alert, reader: &User) -> Notification {
+        let message = Message::about(&alert, &self.config.base_url(), RecordText::for_role(reader.role)).text();
         let Alert { id, event, run, read, created_at, .. } = alert;
         Notification { id, event, job: run.job, run_id: run.id, data_date: run.data_date, message, read, created_at }
     }
@@ -67,7 +67,10 @@ async fn list_notifications(
     Query(paging): Query<Paging>,
 ) -> Result<Json<NotificationList>> {
     let Page { items, next_cursor } = app.store.inbox(&caller.name, query.unread, &paging.into()).await?;
-    Ok(Json(NotificationList { items: items.into_iter().map(|alert| app.notification(alert)).collect(), next_cursor }))
+    Ok(Json(NotificationList {
+        items: items.into_iter().map(|alert| app.notification(alert, &caller)).collect(),
+        next_cursor,
+    }))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -89,7 +92,7 @@ async fn read_notification(
     Extension(caller): Extension<User>,
     Path(id): Path<String>,
 ) -> Result<Json<Notification>> {
-    Ok(Json(app.notification(app.store.mark_read(&caller.name, &id).await?)))
+    Ok(Json(app.notification(app.store.mark_read(&caller.name, &id).await?, &caller)))
 }
 
 /// Mark all of the caller's in-app alerts as read

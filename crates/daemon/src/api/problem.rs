@@ -41,6 +41,9 @@ pub struct ProblemBody {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     hint: Option<String>,
+    /// With 409: the jobs that depend on what would be removed or changed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    jobs: Vec<String>,
 }
 
 impl Problem {
@@ -53,6 +56,7 @@ impl Problem {
             errors: Vec::new(),
             code: None,
             hint: None,
+            jobs: Vec::new(),
         };
         Self { body: Box::new(body), retry_after: None }
     }
@@ -97,6 +101,12 @@ impl From<longshore_store::Error> for Problem {
         match error {
             longshore_store::Error::NotFound(detail) => Self::new(StatusCode::NOT_FOUND, detail),
             longshore_store::Error::Conflict(detail) => Self::new(StatusCode::CONFLICT, detail),
+            longshore_store::Error::InUse { detail, jobs } => {
+                let mut problem = Self::new(StatusCode::CONFLICT, detail);
+                problem.body.jobs = jobs;
+                problem
+            }
+            longshore_store::Error::Stale(detail) => Self::new(StatusCode::PRECONDITION_FAILED, detail),
             longshore_store::Error::Invalid(violation) => violation.into(),
             other => anyhow::Error::from(other).into(),
         }

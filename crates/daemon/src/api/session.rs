@@ -7,7 +7,7 @@ use axum::extract::{ConnectInfo, State};
 use axum::http::{HeaderMap, HeaderName, StatusCode, header};
 use axum::{Extension, Json};
 use longshore_model::{Role, Secret, User, Violation};
-use longshore_store::Account;
+use longshore_store::{Account, IfMatch};
 use serde::Deserialize;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
@@ -15,7 +15,7 @@ use utoipa_axum::routes;
 use super::access::{SESSION_COOKIE, allow, require_console_header, session_of};
 use super::extract::Body;
 use super::problem::{Problem, Result};
-use super::users::new_password_hash;
+use super::users::{SavedUser, new_password_hash};
 use super::{App, Routes, Services};
 use crate::auth::{PasswordCheck, SESSION_LENGTH};
 
@@ -63,9 +63,9 @@ async fn log_out(State(app): App, headers: HeaderMap) -> Result<(StatusCode, Set
 }
 
 /// Read the calling user
-#[utoipa::path(get, path = "/me", responses((status = 200, body = User)))]
-async fn get_me(Extension(caller): Extension<User>) -> Json<User> {
-    Json(caller)
+#[utoipa::path(get, path = "/me", responses((status = 200, body = SavedUser)))]
+async fn get_me(State(app): App, Extension(caller): Extension<User>) -> Json<SavedUser> {
+    Json(app.saved_user(caller))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -89,7 +89,7 @@ async fn change_password(
     let user = app.user_with_password(&caller.name, &change.current_password, peer).await?;
     let user = user.ok_or_else(|| Violation::new("/currentPassword", "is wrong"))?;
     let account = Account { user, password_hash: Some(new_password_hash(&change.password).await?) };
-    app.store.replace_account(&account).await?;
+    app.store.replace_account(&account, &IfMatch::Any).await?;
     Ok((StatusCode::NO_CONTENT, app.open_session(&account.user).await?))
 }
 

@@ -3,12 +3,13 @@
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use axum::{Extension, Json};
-use longshore_model::{Role, Secret, Span, Token, User, Violation};
+use longshore_model::{Role, Secret, Span, Token, User, Violation, from_json};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use super::access::allow;
+use super::conditions::Idempotency;
 use super::extract::Body;
 use super::paging::{Paging, list_of};
 use super::problem::Result;
@@ -50,18 +51,24 @@ async fn list_tokens(State(app): App, Query(paging): Query<Paging>) -> Result<Js
 }
 
 /// Create a token
-#[utoipa::path(post, path = "/tokens", request_body = TokenRequest, responses((status = 201, body = NewToken)))]
+///
+/// A request that repeats an `Idempotency-Key` gets the same token with a new text, and the earlier text stops working.
+#[utoipa::path(post, path = "/tokens", params(Idempotency), request_body = TokenRequest,
+    responses((status = 201, body = NewToken)))]
 async fn create_token(
     State(app): App,
     Extension(caller): Extension<User>,
-    Body(request): Body<TokenRequest>,
+    idempotency: Idempotency,
+    Body(body): Body,
 ) -> Result<(StatusCode, Json<NewToken>)> {
+    let key = idempotency.for_creating(&body, &caller, &app.store);
+    let request: TokenRequest = from_json(&body)?;
     if request.name.chars().count() > 100 {
         return Err(Violation::new("/name", "is limited to 100 characters").into());
     }
     let (user, credential) = (request.user.unwrap_or(caller.name), Credential::generate()?);
     let expires_at = request.expires_in.map(|span| app.store.now() + span.0);
-    let details = app.store.create_token(&credential.digest, &request.name, &user, expires_at).await?;
+    let details = app.store.create_token(&credential.digest, &request.name, &user, expires_at, key.as_ref()).await?;
     Ok((StatusCode::CREATED, Json(NewToken { details, token: credential.text })))
 }
 

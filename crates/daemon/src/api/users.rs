@@ -1,21 +1,22 @@
 //! Routes that manage users.
 
-use axum::Json;
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
+use axum::{Extension, Json};
 use longshore_model::{Role, Secret, User, Violation, from_json};
-use longshore_store::Account;
-use serde::Deserialize;
+use longshore_store::{Account, Page};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use super::access::allow;
-use super::extract::Body;
+use super::conditions::{ETag, Idempotency, Precondition, etag};
+use super::extract::{Body, without_keys};
 use super::paging::{Paging, list_of};
 use super::problem::{Problem, Result, refuse_any};
 use super::{App, Routes, Services};
-use crate::auth::hash_password;
+use crate::auth::{ADMIN, hash_password};
 
 pub fn routes() -> Routes {
     Routes::default()
@@ -23,7 +24,18 @@ pub fn routes() -> Routes {
         .routes(allow(Role::Admin, routes!(get_user, replace_user, delete_user)))
 }
 
-list_of!(UserList, User);
+/// A user, with a read-only key that a replace ignores.
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SavedUser {
+    #[serde(flatten)]
+    user: User,
+    /// The daemon's `admin_password` replaces this user's password at every start.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    password_is_configured: bool,
+}
+
+list_of!(UserList, SavedUser);
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -36,8 +48,8 @@ struct UserRequest {
     password: Option<Secret>,
 }
 
-async fn read_account(body: &Value) -> Result<Account> {
-    let UserRequest { name, email, role, password } = from_json(body)?;
+async fn read_account(body: Value) -> Result<Account> {
+    let UserRequest { name, email, role, password } = from_json(&without_keys(body, &["passwordIsConfigured"]))?;
     let mut violations = Vec::new();
     let is_allowed = |character: char| character.is_alphanumeric() || "_-.@".contains(character);
     if !name.starts_with(char::is_alphanumeric) || !name.chars().all(is_allowed) || name.chars().count() > 100 {
@@ -66,47 +78,63 @@ pub async fn new_password_hash(password: &Secret) -> Result<String> {
 /// List users, by name
 #[utoipa::path(get, path = "/users", params(Paging), responses((status = 200, body = UserList)))]
 async fn list_users(State(app): App, Query(paging): Query<Paging>) -> Result<Json<UserList>> {
-    Ok(Json(app.store.users(&paging.into()).await?.into()))
+    let Page { items, next_cursor } = app.store.users(&paging.into()).await?;
+    Ok(Json(UserList { items: items.into_iter().map(|user| app.saved_user(user)).collect(), next_cursor }))
 }
 
 /// Create a user
-#[utoipa::path(post, path = "/users", request_body = UserRequest,
-    responses((status = 201, body = User), (status = 409)))]
-async fn create_user(State(app): App, Body(body): Body) -> Result<(StatusCode, Json<User>)> {
-    let account = read_account(&body).await?;
-    app.store.create_account(&account).await?;
-    Ok((StatusCode::CREATED, Json(account.user)))
+#[utoipa::path(post, path = "/users", params(Idempotency), request_body = UserRequest,
+    responses((status = 201, body = SavedUser, headers(("ETag" = String))), (status = 409)))]
+async fn create_user(
+    State(app): App,
+    Extension(caller): Extension<User>,
+    idempotency: Idempotency,
+    Body(body): Body,
+) -> Result<(StatusCode, ETag, Json<SavedUser>)> {
+    let key = idempotency.for_creating(&body, &caller, &app.store);
+    let account = read_account(body).await?;
+    app.store.create_account(&account, key.as_ref()).await?;
+    let (tag, user) = app.tagged_user(app.account(&account.user.name).await?);
+    Ok((StatusCode::CREATED, tag, user))
 }
 
 /// Read a user
-#[utoipa::path(get, path = "/users/{name}", params(("name" = String, Path)), responses((status = 200, body = User)))]
-async fn get_user(State(app): App, Path(name): Path<String>) -> Result<Json<User>> {
-    Ok(Json(app.account(&name).await?.user))
+#[utoipa::path(get, path = "/users/{name}", params(("name" = String, Path)),
+    responses((status = 200, body = SavedUser, headers(("ETag" = String)))))]
+async fn get_user(State(app): App, Path(name): Path<String>) -> Result<(ETag, Json<SavedUser>)> {
+    Ok(app.tagged_user(app.account(&name).await?))
 }
 
 /// Replace a user
 ///
 /// A `password` that is left out is kept, and `null` clears it. A change of password ends the user's sessions. The
-/// last admin can't be given another role.
-#[utoipa::path(put, path = "/users/{name}", params(("name" = String, Path)), request_body = UserRequest,
-    responses((status = 200, body = User), (status = 409)))]
-async fn replace_user(State(app): App, Path(name): Path<String>, body: Body) -> Result<Json<User>> {
-    let (stored, body) = (app.account(&name).await?, body.named(&name)?);
-    let mut account = read_account(&body).await?;
-    if body.get("password").is_none() {
+/// last admin who can log in can't be given another role, or lose their password.
+#[utoipa::path(put, path = "/users/{name}", params(("name" = String, Path), Precondition), request_body = UserRequest,
+    responses((status = 200, body = SavedUser, headers(("ETag" = String))), (status = 409)))]
+async fn replace_user(
+    State(app): App,
+    Path(name): Path<String>,
+    precondition: Precondition,
+    body: Body,
+) -> Result<(ETag, Json<SavedUser>)> {
+    let stored = app.account(&name).await?;
+    let body = body.named(&name)?;
+    let keeps_password = body.get("password").is_none();
+    let mut account = read_account(body).await?;
+    if keeps_password {
         account.password_hash = stored.password_hash;
     }
-    app.store.replace_account(&account).await?;
-    Ok(Json(account.user))
+    app.store.replace_account(&account, &precondition.into()).await?;
+    Ok(app.tagged_user(account))
 }
 
 /// Delete a user, with their tokens, sessions and alerts
 ///
-/// The last admin can't be deleted.
-#[utoipa::path(delete, path = "/users/{name}", params(("name" = String, Path)),
+/// Neither the last admin who can log in nor a user whom an alert rule names can be deleted.
+#[utoipa::path(delete, path = "/users/{name}", params(("name" = String, Path), Precondition),
     responses((status = 204), (status = 409)))]
-async fn delete_user(State(app): App, Path(name): Path<String>) -> Result<StatusCode> {
-    app.store.delete_account(&name).await?;
+async fn delete_user(State(app): App, Path(name): Path<String>, precondition: Precondition) -> Result<StatusCode> {
+    app.store.delete_account(&name, &precondition.into()).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -114,5 +142,13 @@ impl Services {
     async fn account(&self, name: &str) -> Result<Account> {
         let account = self.store.account(name).await?;
         account.ok_or_else(|| Problem::new(StatusCode::NOT_FOUND, format!("there is no user `{name}`")))
+    }
+
+    pub(super) fn saved_user(&self, user: User) -> SavedUser {
+        SavedUser { password_is_configured: user.name == ADMIN && self.config.admin_password.is_some(), user }
+    }
+
+    fn tagged_user(&self, account: Account) -> (ETag, Json<SavedUser>) {
+        (etag(&self.store.account_version(&account)), Json(self.saved_user(account.user)))
     }
 }

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::Context;
 use longshore_model::{Role, User};
-use longshore_store::{Account, Store};
+use longshore_store::{Account, IfMatch, Store};
 use tempfile::NamedTempFile;
 
 use super::ADMIN;
@@ -26,11 +26,14 @@ pub async fn bootstrap(store: &Store, config: &Config) -> anyhow::Result<()> {
     if let Some(password) = &config.admin_password
         && !verify_password(password, admin.password_hash.clone()).await?
     {
+        if admin.password_hash.is_some() {
+            tracing::warn!("`admin_password` has replaced the password of `{ADMIN}`; unset it to keep one of your own");
+        }
         admin.password_hash = Some(hash_password(password).await?);
     }
     match stored {
-        None => store.create_account(&admin).await?,
-        Some(stored) if stored != admin => store.replace_account(&admin).await?,
+        None => store.create_account(&admin, None).await?,
+        Some(stored) if stored != admin => store.replace_account(&admin, &IfMatch::Any).await?,
         Some(_) => {}
     }
     Ok(())

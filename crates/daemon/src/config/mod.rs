@@ -67,6 +67,9 @@ pub struct SmtpConfig {
     pub password: Option<Secret>,
     /// PEM text, or the path of a file that holds it.
     pub ca_certificate: Option<String>,
+    /// Whether mail to operators and admins may quote records.
+    #[serde(default)]
+    pub include_record_text: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -85,6 +88,9 @@ pub struct WebhookConfig {
     /// A secret, since these services put their access token in it.
     pub url: Secret,
     pub secret: Option<Secret>,
+    /// Whether its messages may quote records.
+    #[serde(default)]
+    pub include_record_text: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]

@@ -10,6 +10,11 @@ use russh::keys::{HashAlg, PrivateKey, PrivateKeyWithHashAlg, decode_secret_key}
 use super::ssh::{Failure, HostCheck};
 use crate::socket::server;
 
+/// Whether the source's `privateKey`, if it has one, can be read with its `passphrase`.
+pub async fn check_private_key(source: &DataSource) -> Result<()> {
+    decode_key(source).await.map(drop)
+}
+
 /// A passphrase is slow to check on purpose, so this leaves the runtime's threads.
 pub(super) async fn decode_key(source: &DataSource) -> Result<Option<Arc<PrivateKey>>> {
     let Some(text) = source.private_key.clone() else { return Ok(None) };

@@ -17,6 +17,7 @@ use russh_sftp::extensions::{FSYNC, LIMITS, LimitsExtension};
 use russh_sftp::protocol::{OpenFlags, StatusCode};
 use tokio_util::task::AbortOnDropHandle;
 
+pub use self::login::check_private_key;
 use self::packet::{Raw, Reply, Request};
 use self::session::{Answer, OpenHandle, Session};
 use self::transfer::{SftpReading, SftpWriting};

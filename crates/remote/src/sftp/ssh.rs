@@ -141,11 +141,12 @@ impl Handler for HostCheck {
         if accepted.iter().any(|key| key.trim_end_matches('=') == fingerprint) {
             return Ok(true);
         }
-        Err(Failure::Refused(ErrorCode::HostKey.because(format!(
+        let refusal = ErrorCode::HostKey.because(format!(
             "{} has the host key {fingerprint}, not {}; if its owner confirms that key, set `hostKey` to it",
             server(source),
             accepted.join(" or ")
-        ))))
+        ));
+        Err(Failure::Refused(Error { host_key: Some(fingerprint.into()), ..refusal }))
     }
 }
 

@@ -1,6 +1,6 @@
 use chrono::TimeDelta;
 use longshore_model::{DataSource, Outcome, RunState, Trigger};
-use longshore_store::{Error, PageRequest, RunFilter};
+use longshore_store::{Error, IfMatch, PageRequest, RunFilter};
 use longshore_testkit::{PASSWORD, data_source};
 use serde_json::json;
 
@@ -46,9 +46,11 @@ async fn names_are_unique_and_sources_in_use_stay(state: State) {
     assert!(matches!(store.job("a\0b").await, Err(Error::NotFound(_))));
     let orphan = job(json!({"name": "orphan", "writer": {"dataSource": "none"}}));
     assert!(matches!(store.create_job(&orphan).await, Err(Error::Invalid(v)) if v.pointer == "/writer/dataSource"));
-    assert!(matches!(store.delete_source("inbox").await, Err(Error::Conflict(why)) if why.contains("orders")));
+    assert!(
+        matches!(store.delete_source("inbox", &IfMatch::Any).await, Err(Error::InUse { jobs, .. }) if jobs == ["orders"])
+    );
     store.delete_job("orders").await.unwrap();
-    store.delete_source("inbox").await.unwrap();
+    store.delete_source("inbox", &IfMatch::Any).await.unwrap();
     assert!(matches!(store.source("inbox").await, Err(Error::NotFound(_))));
 }
 

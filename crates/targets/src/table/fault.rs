@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use longshore_model::{Error, ErrorCode};
+use longshore_model::{Error, ErrorCode, record_text};
 
 #[derive(Clone, Debug)]
 pub struct Fault {
@@ -71,7 +71,9 @@ impl Fault {
             FaultKind::Full => ErrorCode::Connection,
             FaultKind::Failed(code) => code,
         };
-        code.because(format!("{step} failed: {}", self.message))
+        // A database quotes the values that it refuses, and a trigger or a user's statement may quote anything.
+        let message = if code == ErrorCode::Target { record_text(self.message) } else { self.message };
+        code.because(format!("{step} failed: {message}"))
     }
 }
 

@@ -98,3 +98,21 @@ async fn one_missing_address_holds_up_no_other(state: State) {
     until_delivered(&api).await;
     assert_eq!(server.mail()[1].to, ["root@example.com"]);
 }
+
+#[tokio::test]
+async fn mail_quotes_a_record_only_if_configured_to_and_never_to_a_viewer() {
+    for (keys, expected) in [("", &[][..]), ("include_record_text = true", &["olga@example.com"])] {
+        let server = MailCatcher::start(Tls::None);
+        let api = Api::start(State::on(None).await, &smtp(&server, "none", keys)).await;
+        api.add_user("olga", "operator").await;
+        api.add_user("vic", "viewer").await;
+        api.add_job(alerting(&["olga", "vic"], &["email"])).await;
+        api.deliver("Jane Doe\n");
+        api.run_until("failed").await;
+        until_delivered(&api).await;
+        let all = server.mail();
+        assert!(all.len() == 2 && all.iter().all(|mail| mail.body.contains("line 1 of")), "{all:?}");
+        let quoting = all.iter().filter(|mail| mail.body.contains("Jane Doe"));
+        assert_eq!(quoting.map(|mail| mail.to[0].as_str()).collect::<Vec<_>>(), expected);
+    }
+}

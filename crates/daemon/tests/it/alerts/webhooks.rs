@@ -182,3 +182,26 @@ async fn a_failure_never_quotes_the_url_or_the_secret() {
         assert!(reason.contains(cause) && !reason.contains(TOKEN) && !reason.contains(SECRET), "{reason}");
     }
 }
+
+#[tokio::test]
+async fn a_webhook_quotes_a_record_only_if_configured_to() {
+    let service = Service::start(&[SLACK_OK]).await;
+    let hooks = [("a", "json", false), ("b", "slack", false), ("c", "json", true), ("d", "slack", true)];
+    let section = |(name, kind, includes): (&str, &str, bool)| {
+        let option = if includes { "include_record_text = true" } else { "" };
+        format!(
+            "[webhooks.{name}]\nkind = '{kind}'\nurl = 'http://{HOST}:{}/?includes={includes}'\n{option}\n",
+            service.port
+        )
+    };
+    let api = Api::start(State::on(None).await, &hooks.map(section).concat()).await;
+    api.add_job(alerting(&[], &hooks.map(|(name, ..)| name))).await;
+    api.deliver("Jane Doe\n");
+    api.run_until("failed").await;
+    until_delivered(&api).await;
+    assert_eq!(service.requests().len(), hooks.len());
+    for Request { query, text, .. } in service.requests() {
+        assert_eq!(text.contains("Jane Doe").to_string(), query["includes"], "{text}");
+        assert!(!text.contains('\u{FDD0}'), "{text}");
+    }
+}

@@ -7,11 +7,13 @@ use chrono::TimeDelta;
 use longshore_daemon::config::Config;
 use serde_json::json;
 
-use crate::client::{ADMIN_TOKEN, Api, Reply, USER_PASSWORD, config_of, each, text_of};
+use crate::client::{ADMIN_TOKEN, Api, Reply, USER_PASSWORD, config_of, each, job_with, text_of};
 use crate::state::{State, on_both_databases};
 
 on_both_databases!(
     users_are_checked_and_an_admin_always_remains,
+    an_admin_who_can_log_in_always_remains,
+    a_user_whom_an_alert_rule_names_stays,
     a_token_has_its_users_role_until_it_ends,
     the_first_start_writes_credentials_for_the_owner_alone,
 );
@@ -92,4 +94,38 @@ async fn the_first_start_writes_credentials_for_the_owner_alone(state: State) {
     let api = Api::start_with(api.stop().await, unset).await;
     assert_eq!(status_with(&api, ADMIN_TOKEN, "GET /users").await, 401);
     assert!(!path.exists());
+}
+
+async fn a_user_whom_an_alert_rule_names_stays(state: State) {
+    let api = Api::start(state, "").await;
+    api.add_user("ana", "viewer").await;
+    let alerts = json!([{"on": ["success"], "recipients": ["admin", "ana"], "channels": ["inApp"]}]);
+    api.add_job(json!({"alerts": alerts})).await;
+    api.add_job(json!({"name": "ana"})).await;
+    let refusal = api.call("DELETE /users/ana", json!({})).await.expect(409);
+    assert!(refusal["jobs"] == json!(["orders"]) && text_of(&refusal["detail"]).contains("`orders`"), "{refusal}");
+    api.call("PUT /jobs/orders", job_with(json!({}))).await.expect(200);
+    api.call("DELETE /users/ana", json!({})).await.expect(204);
+}
+
+async fn an_admin_who_can_log_in_always_remains(state: State) {
+    let api = Api::start(state, "").await;
+    api.call("POST /users", json!({"name": "robot", "role": "admin"})).await.expect(201);
+    api.call("DELETE /users/admin", json!({})).await.expect(409);
+    api.call("PUT /users/admin", json!({"role": "operator"})).await.expect(409);
+    let without_password = json!({"role": "admin", "password": null});
+    api.call("PUT /users/admin", without_password.clone()).await.expect(409);
+    api.add_user("ana", "admin").await;
+    api.call("PUT /users/admin", without_password).await.expect(200);
+    api.call("DELETE /users/ana", json!({})).await.expect(409);
+    api.call("DELETE /users/robot", json!({})).await.expect(204);
+}
+
+#[tokio::test]
+async fn a_password_that_the_next_start_replaces_is_flagged() {
+    let api = Api::start(State::on(None).await, "admin_password = 'set by the operator'").await;
+    api.add_user("ana", "admin").await;
+    assert_eq!(each(&api.get("/users").await, "passwordIsConfigured"), [&json!(true), &json!(null)]);
+    let me = api.get("/me").await;
+    assert_eq!(api.call("PUT /users/admin", me).await.expect(200)["passwordIsConfigured"], true);
 }

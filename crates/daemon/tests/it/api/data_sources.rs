@@ -2,13 +2,17 @@
 
 use std::fs;
 
-use longshore_testkit::{HOST, PASSWORD, temp_folder};
+use longshore_testkit::{FileServer, HOST, PASSWORD, temp_folder};
 use serde_json::{Value, json};
 
-use crate::client::{Api, each, job_with};
+use crate::client::{Api, each, job_with, text_of};
 use crate::state::{State, on_both_databases};
 
-on_both_databases!(a_secret_is_never_shown_and_stays_with_its_account, a_source_in_use_stays);
+on_both_databases!(
+    a_secret_is_never_shown_and_stays_with_its_account,
+    a_source_in_use_stays,
+    a_source_in_use_keeps_its_type
+);
 
 /// Nothing connects to it.
 fn bank(keys: Value) -> Value {
@@ -110,4 +114,54 @@ async fn an_archive_password_is_kept_and_never_shown() {
     }
     let cleared = api.call("PUT /jobs/orders", job_with(reader(Value::Null))).await.expect(200);
     assert_eq!(cleared["secretsSet"], json!([]));
+}
+
+async fn a_source_in_use_keeps_its_type(state: State) {
+    let api = Api::start(state, "").await;
+    api.add_job(json!({})).await;
+    for line in ["PUT /data-sources/inbox?dryRun=true", "PUT /data-sources/inbox"] {
+        assert_eq!(api.call(line, bank(json!({"name": "inbox"}))).await.expect(409)["jobs"], json!(["orders"]));
+    }
+    assert_eq!(api.get("/data-sources/inbox").await["type"], "local");
+    api.call("PUT /data-sources/warehouse", bank(json!({"name": "warehouse"}))).await.expect(200);
+}
+
+#[tokio::test]
+async fn only_a_key_that_can_be_read_replaces_the_stored_one() {
+    let api = Api::start(State::on(None).await, "").await;
+    let server = FileServer::sftp();
+    let locked = json!(server.source_with_key(&["-t", "ed25519", "-a", "1"], "open sesame"));
+    let path = format!("/data-sources/{}", text_of(&locked["name"]));
+    let saved = api.call("POST /data-sources", locked.clone()).await.expect(201);
+    let replace_key = async |key: &str| {
+        let mut source = saved.clone();
+        source["privateKey"] = key.into();
+        api.call(&format!("PUT {path}"), source).await
+    };
+    let whole = text_of(&locked["privateKey"]);
+    for unreadable in ["", " \n", "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5 me@example.com", &whole[..100]] {
+        assert_eq!(replace_key(unreadable).await.pointers(), ["/privateKey"], "{unreadable}");
+    }
+    assert_eq!(replace_key(whole).await.expect(200)["secretsSet"], json!(["privateKey", "passphrase"]));
+    let also_locked = json!(server.source_with_key(&["-t", "ed25519", "-a", "1"], "another"));
+    assert_eq!(replace_key(text_of(&also_locked["privateKey"])).await.pointers(), ["/passphrase"]);
+
+    let plain = json!(server.source_with_key(&["-t", "ed25519"], ""));
+    assert_eq!(replace_key(text_of(&plain["privateKey"])).await.expect(200)["secretsSet"], json!(["privateKey"]));
+    assert_eq!(api.call(&format!("POST {path}/test"), json!({})).await.expect(200), json!({"ok": true}));
+}
+
+#[tokio::test]
+async fn a_test_tells_the_host_key_that_it_met() {
+    let api = Api::start(State::on(None).await, "").await;
+    let server = FileServer::sftp();
+    let mut source = json!(server.source);
+    let host_key = source["hostKey"].take();
+    let passed = json!({"ok": true, "hostKey": host_key});
+    assert_eq!(api.call("POST /test-data-source", source.clone()).await.expect(200), passed);
+    api.call("POST /data-sources", source.clone()).await.expect(201);
+    assert_eq!(api.call("POST /test-data-source", source.clone()).await.expect(200), passed);
+
+    source["hostKey"] = "SHA256:other".into();
+    assert_eq!(api.call("POST /test-data-source", source).await.expect(200)["error"]["hostKey"], host_key);
 }

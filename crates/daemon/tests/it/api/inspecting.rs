@@ -16,7 +16,8 @@ async fn a_connection_test_says_what_is_wrong() {
     assert_eq!(api.call(&format!("POST {path}/test"), json!({})).await.expect(200), json!({"ok": true}));
     let saved = api.get(&path).await;
     assert!(text_of(&saved["seenHostKey"]).starts_with("SHA256:"));
-    assert_eq!(api.call("POST /test-data-source", saved).await.expect(200), json!({"ok": true}));
+    let passed = json!({"ok": true, "hostKey": saved["seenHostKey"]});
+    assert_eq!(api.call("POST /test-data-source", saved).await.expect(200), passed);
 
     for (key, value, code) in [
         ("password", json!("wrong"), "authentication"),

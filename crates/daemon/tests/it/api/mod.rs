@@ -1,9 +1,11 @@
 mod accounts;
 mod attention;
+mod conditions;
 mod data_sources;
 mod inspecting;
 mod jobs;
 mod mapping;
+mod record_text;
 mod roles;
 mod runs;
 mod serving;
