@@ -3,6 +3,8 @@ import createClient from "openapi-fetch";
 import { basePath } from "@/paths";
 import { t } from "@/text/language";
 
+import { idempotency } from "./idempotency";
+import { identity } from "./identity";
 import type { paths, Problem, Violation } from "./schema";
 
 export class ApiError extends Error {
@@ -42,6 +44,8 @@ api.use({
   },
   onError: () => unreachable(0),
 });
+// Replies pass through these in reverse order, so these two see them before the one above can throw.
+api.use(identity, idempotency);
 
 export async function bodyOf<Body>(call: Promise<{ data?: Body }>): Promise<Body> {
   return (await call).data as Body;

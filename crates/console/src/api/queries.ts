@@ -1,8 +1,10 @@
-import { queryOptions } from "@tanstack/react-query";
+import { type QueryFilters, queryOptions } from "@tanstack/react-query";
+import { isEqual } from "es-toolkit";
 
 import { browserZone } from "@/text/format";
 
 import { api, bodyOf, problemOf } from "./client";
+import { showUser } from "./identity";
 import { allItems, pagedQuery } from "./paging";
 import type { operations } from "./schema";
 
@@ -17,13 +19,26 @@ export type RunFilter = NonNullable<operations["list_runs"]["parameters"]["query
 /** The user who is logged in, or null. */
 export const session = queryOptions({
   queryKey: [STATE, "me"],
-  queryFn: () =>
-    bodyOf(api.GET("/api/v1/me")).catch((error: unknown) => {
+  async queryFn({ client, queryKey }) {
+    const user = await bodyOf(api.GET("/api/v1/me")).catch((error: unknown) => {
       if (problemOf(error)?.status === 401) {
         return null;
       }
       throw error;
-    }),
+    });
+    const earlier = showUser(user);
+    const others: QueryFilters = { predicate: (query) => !isEqual(query.queryKey, queryKey) };
+    // What one user or role was shown is not for the next. A new role keeps the page, and any form on it.
+    if (earlier?.name !== user?.name) {
+      client.removeQueries(others);
+    } else if (earlier?.role !== user?.role) {
+      client.removeQueries({ ...others, type: "inactive" });
+      void client.invalidateQueries(others);
+    }
+    return user;
+  },
+  // A role can change at any time.
+  refetchInterval: ({ state }) => (state.data ? REFRESH_MS : false),
 });
 
 export const overview = queryOptions({
@@ -125,6 +140,7 @@ export const alertOptions = queryOptions({
 export const users = queryOptions({
   queryKey: [STATE, "users"],
   queryFn: () => allItems((query) => api.GET("/api/v1/users", { params: { query } })),
+  refetchInterval: REFRESH_MS,
 });
 
 export const tokens = queryOptions({

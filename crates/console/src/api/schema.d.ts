@@ -71,7 +71,8 @@ export interface paths {
         get: operations["get_data_source"];
         /**
          * Replace a data source
-         * @description A secret that is left out is kept, unless the host, port or user changed. `null` clears it.
+         * @description A secret that is left out is kept, unless the host, port or user changed. `null` clears it. A new `privateKey`
+         *     doesn't keep the old one's `passphrase`. The `type` can't change while a job uses the data source.
          */
         put: operations["replace_data_source"];
         post?: never;
@@ -734,7 +735,10 @@ export interface paths {
         /** List tokens, oldest first */
         get: operations["list_tokens"];
         put?: never;
-        /** Create a token */
+        /**
+         * Create a token
+         * @description A request that repeats an `Idempotency-Key` gets the same token with a new text, and the earlier text stops working.
+         */
         post: operations["create_token"];
         delete?: never;
         options?: never;
@@ -789,13 +793,13 @@ export interface paths {
         /**
          * Replace a user
          * @description A `password` that is left out is kept, and `null` clears it. A change of password ends the user's sessions. The
-         *     last admin can't be given another role.
+         *     last admin who can log in can't be given another role, or lose their password.
          */
         put: operations["replace_user"];
         post?: never;
         /**
          * Delete a user, with their tokens, sessions and alerts
-         * @description The last admin can't be deleted.
+         * @description Neither the last admin who can log in nor a user whom an alert rule names can be deleted.
          */
         delete: operations["delete_user"];
         options?: never;
@@ -1049,6 +1053,8 @@ export interface components {
         ConnectionTest: {
             ok: boolean;
             error?: components["schemas"]["RunError"];
+            /** @description From `/test-data-source`, for SFTP with no `hostKey`: the key that was tested. Save it as `hostKey` to pin it. */
+            hostKey?: string;
         };
         /** @enum {string} */
         CountSource: "footer" | "marker";
@@ -1601,6 +1607,8 @@ export interface components {
             code?: components["schemas"]["ErrorCode"];
             /** @description What to do about it. */
             hint?: string;
+            /** @description With 409: the jobs that depend on what would be removed or changed. */
+            jobs?: string[];
         };
         /** @description Which files are read, and how their bytes become records. */
         Reader: {
@@ -2010,6 +2018,11 @@ export interface components {
             /** @description `archivePassword`, if one is stored. */
             secretsSet: string[];
         };
+        /** @description A user, with a read-only key that a replace ignores. */
+        SavedUser: components["schemas"]["User"] & {
+            /** @description The daemon's `admin_password` replaces this user's password at every start. */
+            passwordIsConfigured?: boolean;
+        };
         /** @description When the daemon runs a job, in the job's time zone. */
         Schedule: {
             /** @enum {string} */
@@ -2268,7 +2281,7 @@ export interface components {
             role: components["schemas"]["Role"];
         };
         UserList: {
-            items: components["schemas"]["User"][];
+            items: components["schemas"]["SavedUser"][];
             /** @description Pass it as `cursor` to get the next page. Null on the last one. */
             nextCursor?: string | null;
         };
@@ -2347,6 +2360,15 @@ export interface components {
         };
         /** @description Nothing has that name. */
         NotFound: {
+            headers: {
+                [name: string]: unknown;
+            };
+            content: {
+                "application/problem+json": components["schemas"]["Problem"];
+            };
+        };
+        /** @description The object has changed since the `ETag` in `If-Match` was read. */
+        Stale: {
             headers: {
                 [name: string]: unknown;
             };
@@ -2487,6 +2509,7 @@ export type RunList = components['schemas']['RunList'];
 export type RunState = components['schemas']['RunState'];
 export type SavedDataSource = components['schemas']['SavedDataSource'];
 export type SavedJob = components['schemas']['SavedJob'];
+export type SavedUser = components['schemas']['SavedUser'];
 export type Schedule = components['schemas']['Schedule'];
 export type SchedulePreview = components['schemas']['SchedulePreview'];
 export type SchedulePreviewRequest = components['schemas']['SchedulePreviewRequest'];
@@ -2521,6 +2544,7 @@ export type ResponseFailed = components['responses']['Failed'];
 export type ResponseForbidden = components['responses']['Forbidden'];
 export type ResponseInvalid = components['responses']['Invalid'];
 export type ResponseNotFound = components['responses']['NotFound'];
+export type ResponseStale = components['responses']['Stale'];
 export type ResponseTooLarge = components['responses']['TooLarge'];
 export type ResponseTooManyTries = components['responses']['TooManyTries'];
 export type ResponseUnauthorized = components['responses']['Unauthorized'];
@@ -2616,7 +2640,10 @@ export interface operations {
     create_data_source: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description A request that repeats a key starts or creates nothing, and gets what the first one did. */
+                "Idempotency-Key"?: string;
+            };
             path?: never;
             cookie?: never;
         };
@@ -2629,6 +2656,7 @@ export interface operations {
             /** @description Created */
             201: {
                 headers: {
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2658,6 +2686,7 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2677,7 +2706,10 @@ export interface operations {
                 /** @description Save nothing, and answer with the keys that would change. */
                 dryRun?: boolean;
             };
-            header?: never;
+            header?: {
+                /** @description The `ETag` of the copy that was read. If the object has changed since, the answer is 412. */
+                "If-Match"?: string;
+            };
             path: {
                 name: string;
             };
@@ -2692,6 +2724,7 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2702,6 +2735,8 @@ export interface operations {
             401: components["responses"]["Unauthorized"];
             403: components["responses"]["Forbidden"];
             404: components["responses"]["NotFound"];
+            409: components["responses"]["Conflict"];
+            412: components["responses"]["Stale"];
             413: components["responses"]["TooLarge"];
             422: components["responses"]["Invalid"];
             500: components["responses"]["Failed"];
@@ -2710,7 +2745,10 @@ export interface operations {
     delete_data_source: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description The `ETag` of the copy that was read. If the object has changed since, the answer is 412. */
+                "If-Match"?: string;
+            };
             path: {
                 name: string;
             };
@@ -2730,6 +2768,7 @@ export interface operations {
             403: components["responses"]["Forbidden"];
             404: components["responses"]["NotFound"];
             409: components["responses"]["Conflict"];
+            412: components["responses"]["Stale"];
             500: components["responses"]["Failed"];
         };
     };
@@ -2902,7 +2941,10 @@ export interface operations {
     create_job: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description A request that repeats a key starts or creates nothing, and gets what the first one did. */
+                "Idempotency-Key"?: string;
+            };
             path?: never;
             cookie?: never;
         };
@@ -2915,6 +2957,7 @@ export interface operations {
             /** @description Created */
             201: {
                 headers: {
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2944,6 +2987,7 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2963,7 +3007,10 @@ export interface operations {
                 /** @description Save nothing, and answer with the keys that would change. */
                 dryRun?: boolean;
             };
-            header?: never;
+            header?: {
+                /** @description The `ETag` of the copy that was read. If the object has changed since, the answer is 412. */
+                "If-Match"?: string;
+            };
             path: {
                 name: string;
             };
@@ -2978,6 +3025,7 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -2988,6 +3036,7 @@ export interface operations {
             401: components["responses"]["Unauthorized"];
             403: components["responses"]["Forbidden"];
             404: components["responses"]["NotFound"];
+            412: components["responses"]["Stale"];
             413: components["responses"]["TooLarge"];
             422: components["responses"]["Invalid"];
             500: components["responses"]["Failed"];
@@ -2996,7 +3045,10 @@ export interface operations {
     delete_job: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description The `ETag` of the copy that was read. If the object has changed since, the answer is 412. */
+                "If-Match"?: string;
+            };
             path: {
                 name: string;
             };
@@ -3015,6 +3067,7 @@ export interface operations {
             401: components["responses"]["Unauthorized"];
             403: components["responses"]["Forbidden"];
             404: components["responses"]["NotFound"];
+            412: components["responses"]["Stale"];
             500: components["responses"]["Failed"];
         };
     };
@@ -3336,7 +3389,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["User"];
+                    "application/json": components["schemas"]["SavedUser"];
                 };
             };
             401: components["responses"]["Unauthorized"];
@@ -3920,7 +3973,10 @@ export interface operations {
     create_token: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description A request that repeats a key starts or creates nothing, and gets what the first one did. */
+                "Idempotency-Key"?: string;
+            };
             path?: never;
             cookie?: never;
         };
@@ -4005,7 +4061,10 @@ export interface operations {
     create_user: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description A request that repeats a key starts or creates nothing, and gets what the first one did. */
+                "Idempotency-Key"?: string;
+            };
             path?: never;
             cookie?: never;
         };
@@ -4018,10 +4077,11 @@ export interface operations {
             /** @description Created */
             201: {
                 headers: {
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["User"];
+                    "application/json": components["schemas"]["SavedUser"];
                 };
             };
             400: components["responses"]["BadRequest"];
@@ -4047,10 +4107,11 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["User"];
+                    "application/json": components["schemas"]["SavedUser"];
                 };
             };
             400: components["responses"]["BadRequest"];
@@ -4063,7 +4124,10 @@ export interface operations {
     replace_user: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description The `ETag` of the copy that was read. If the object has changed since, the answer is 412. */
+                "If-Match"?: string;
+            };
             path: {
                 name: string;
             };
@@ -4078,10 +4142,11 @@ export interface operations {
             /** @description OK */
             200: {
                 headers: {
+                    ETag?: string;
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["User"];
+                    "application/json": components["schemas"]["SavedUser"];
                 };
             };
             400: components["responses"]["BadRequest"];
@@ -4089,6 +4154,7 @@ export interface operations {
             403: components["responses"]["Forbidden"];
             404: components["responses"]["NotFound"];
             409: components["responses"]["Conflict"];
+            412: components["responses"]["Stale"];
             413: components["responses"]["TooLarge"];
             422: components["responses"]["Invalid"];
             500: components["responses"]["Failed"];
@@ -4097,7 +4163,10 @@ export interface operations {
     delete_user: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                /** @description The `ETag` of the copy that was read. If the object has changed since, the answer is 412. */
+                "If-Match"?: string;
+            };
             path: {
                 name: string;
             };
@@ -4117,6 +4186,7 @@ export interface operations {
             403: components["responses"]["Forbidden"];
             404: components["responses"]["NotFound"];
             409: components["responses"]["Conflict"];
+            412: components["responses"]["Stale"];
             500: components["responses"]["Failed"];
         };
     };

@@ -9,6 +9,7 @@ import { DraftForm } from "./DraftForm";
 interface Props<Document> {
   title: string;
   draft: Draft<Document>;
+  /** The dialog stays open if this gives false. */
   action: (value: Document) => Promise<unknown>;
   actionName?: string;
   onClose: () => void;
@@ -16,7 +17,11 @@ interface Props<Document> {
 }
 
 export function FormDialog<Document>({ title, draft, action, actionName, onClose, children }: Props<Document>) {
-  const submit = useSubmit(draft, (value) => action(value).then(onClose));
+  const submit = useSubmit(draft, async (value) => {
+    if ((await action(value)) !== false) {
+      onClose();
+    }
+  });
   return (
     <Modal open title={title} footer={null} width={460} mask={{ closable: false }} onCancel={onClose}>
       <DraftForm draft={draft} onSubmit={submit.mutate}>

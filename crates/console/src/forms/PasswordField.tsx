@@ -5,15 +5,22 @@ import { words } from "@/text/names";
 
 import { Field, type FieldProps } from "./Field";
 
-interface Props extends FieldProps {
-  autoComplete?: string;
+export interface StoredSecretProps {
   /** The daemon has one, which stays unless another is typed or it is removed. */
   isStored?: boolean;
+  /** The stored one can't stay, so it must be typed again or removed. */
+  isNeededAgain?: boolean;
 }
 
-export const storedSecretText = t("Stored; leave empty to keep it", "已保存，留空则不修改");
+interface Props extends FieldProps, StoredSecretProps {
+  autoComplete?: string;
+}
 
-export function PasswordField({ autoComplete = "new-password", isStored, ...field }: Props) {
+export function storedSecretText(isNeededAgain?: boolean): string {
+  return isNeededAgain ? t("Give it again", "请重新提供") : t("Stored; leave empty to keep it", "已保存，留空则不修改");
+}
+
+export function PasswordField({ autoComplete = "new-password", isStored, isNeededAgain, ...field }: Props) {
   return (
     <Field<string | null> {...field}>
       {({ value, set, input }) => {
@@ -23,7 +30,7 @@ export function PasswordField({ autoComplete = "new-password", isStored, ...fiel
             <Input.Password
               {...input}
               autoComplete={autoComplete}
-              placeholder={isKept ? storedSecretText : undefined}
+              placeholder={isKept ? storedSecretText(isNeededAgain) : undefined}
               value={value ?? ""}
               onChange={(event) => set(event.target.value || (field.required ? "" : undefined))}
             />

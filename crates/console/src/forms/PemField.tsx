@@ -5,10 +5,10 @@ import { t } from "@/text/language";
 import { words } from "@/text/names";
 
 import { Field, type FieldProps } from "./Field";
-import { storedSecretText } from "./PasswordField";
+import { type StoredSecretProps, storedSecretText } from "./PasswordField";
 
 /** A key or a certificate, pasted or read from a file. */
-export function PemField({ isStored, ...field }: FieldProps & { isStored?: boolean }) {
+export function PemField({ isStored, isNeededAgain, ...field }: FieldProps & StoredSecretProps) {
   return (
     <Field<string | null> {...field} wide>
       {({ value, set, input }) => {
@@ -20,7 +20,7 @@ export function PemField({ isStored, ...field }: FieldProps & { isStored?: boole
               className="mono"
               rows={3}
               spellCheck={false}
-              placeholder={isKept ? storedSecretText : "-----BEGIN …"}
+              placeholder={isKept ? storedSecretText(isNeededAgain) : "-----BEGIN …"}
               value={value ?? ""}
               onChange={(event) => set(event.target.value || undefined)}
             />

@@ -10,13 +10,14 @@ interface Props extends Omit<ButtonProps, "onClick"> {
 
 export function ActionButton({ action, confirm, ...button }: Props) {
   const { modal } = App.useApp();
-  const { mutate, isPending } = useAction(action);
+  const { mutate, isPending } = useAction((chosen: Props["action"]) => chosen());
+  // The action is fixed at the click, so that it stays the one that the question names whatever is drawn meanwhile.
   function start() {
     if (confirm) {
       const okButtonProps = { danger: button.danger };
-      modal.confirm({ ...confirm, width: 480, okText: button.children, okButtonProps, onOk: () => mutate() });
+      modal.confirm({ ...confirm, width: 480, okText: button.children, okButtonProps, onOk: () => mutate(action) });
     } else {
-      mutate();
+      mutate(action);
     }
   }
   return <Button {...button} loading={isPending} onClick={start} />;

@@ -3,6 +3,7 @@ import { Alert, Button } from "antd";
 import { problemOf } from "@/api/client";
 import { t } from "@/text/language";
 
+import { JobLinks } from "./JobLinks";
 import { RunErrorAlert } from "./RunErrorAlert";
 
 /** Whatever a request threw. */
@@ -20,5 +21,6 @@ export function Failure({ error, onRetry }: { error: unknown; onRetry?: () => un
   }
   const prefix = problem?.status === 404 ? t("Not found: ", "未找到：") : "";
   const detail = <span className="verbatim">{prefix + (problem?.detail ?? String(error))}</span>;
-  return <Alert type="error" showIcon title={detail} action={retry} />;
+  const jobs = problem?.jobs && <JobLinks jobs={problem.jobs} />;
+  return <Alert type="error" showIcon title={detail} description={jobs} action={retry} />;
 }

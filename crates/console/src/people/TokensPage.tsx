@@ -16,10 +16,10 @@ import { t } from "@/text/language";
 
 import { TokenDialog } from "./TokenDialog";
 
-const question = {
-  title: t("Revoke this token?", "吊销此令牌？"),
+const questionAbout = ({ name, user }: Token) => ({
+  title: t(`Revoke ${user}'s token${name && ` “${name}”`}?`, `吊销 ${user} 的令牌${name && `“${name}”`}？`),
   content: t("Whatever uses it stops working at once.", "使用它的程序将立即无法访问。"),
-};
+});
 
 const columns: TableColumnsType<Token> = [
   { title: t("Purpose", "用途"), dataIndex: "name", className: "verbatim" },
@@ -31,13 +31,13 @@ const columns: TableColumnsType<Token> = [
   },
   {
     align: "right",
-    render: ({ id }: Token) => (
+    render: (token: Token) => (
       <ActionButton
         type="link"
         size="small"
         danger
-        confirm={question}
-        action={() => api.DELETE("/api/v1/tokens/{id}", { params: { path: { id } } })}
+        confirm={questionAbout(token)}
+        action={() => api.DELETE("/api/v1/tokens/{id}", { params: { path: { id: token.id } } })}
       >
         {t("Revoke", "吊销")}
       </ActionButton>

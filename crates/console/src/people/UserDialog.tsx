@@ -1,12 +1,15 @@
 import { pick } from "es-toolkit";
 
 import { api } from "@/api/client";
-import type { Role, User, UserRequest } from "@/api/schema";
+import { editableUser } from "@/api/editable";
+import type { Role, SavedUser, UserRequest } from "@/api/schema";
+import { useSaveEdit } from "@/conflicts/useSaveEdit";
 import { ChoiceField } from "@/forms/ChoiceField";
 import { useDraft } from "@/forms/draft";
 import { FormDialog } from "@/forms/FormDialog";
 import { PasswordField } from "@/forms/PasswordField";
 import { TextField } from "@/forms/TextField";
+import { ConfiguredPasswordWarning } from "@/session/ConfiguredPasswordWarning";
 import { t } from "@/text/language";
 import { roleNames, words } from "@/text/names";
 
@@ -19,13 +22,12 @@ const powers: Record<Role, string> = {
   admin: t("Does everything, data sources and users included.", "拥有全部权限，包括管理数据源和用户。"),
 };
 
-export function UserDialog({ user, onClose }: { user?: User; onClose: () => void }) {
+export function UserDialog({ user, onClose }: { user?: SavedUser; onClose: () => void }) {
   const initial: UserRequest = user ? pick(user, ["name", "email", "role"]) : { name: "", role: "operator" };
   const draft = useDraft(initial, { isNew: !user });
+  const saveEdit = useSaveEdit(draft);
   const save = (body: UserRequest) =>
-    user
-      ? api.PUT("/api/v1/users/{name}", { params: { path: { name: user.name } }, body })
-      : api.POST("/api/v1/users", { body });
+    user ? saveEdit(editableUser(user.name), body) : api.POST("/api/v1/users", { body });
   const passwordHint = user
     ? t("Leave it empty to keep the present one.", "留空则不修改。")
     : t(
@@ -38,6 +40,7 @@ export function UserDialog({ user, onClose }: { user?: User; onClose: () => void
       <TextField at="/email" label={t("Email", "邮箱")} hint={t("For alerts.", "用于接收告警。")} />
       <ChoiceField at="/role" label={t("Role", "角色")} choices={roleNames} hint={powers[draft.value.role]} />
       <PasswordField at="/password" label={words.password} hint={passwordHint} />
+      {user?.passwordIsConfigured && draft.value.password && <ConfiguredPasswordWarning />}
     </FormDialog>
   );
 }

@@ -5,7 +5,7 @@ import { useState } from "react";
 
 import { api } from "@/api/client";
 import { users } from "@/api/queries";
-import type { User } from "@/api/schema";
+import type { SavedUser } from "@/api/schema";
 import { ActionButton } from "@/parts/ActionButton";
 import { DataTable } from "@/parts/DataTable";
 import { Loaded } from "@/parts/Loaded";
@@ -17,8 +17,8 @@ import { roleNames, words } from "@/text/names";
 import { UserDialog } from "./UserDialog";
 
 export function UsersPage() {
-  const [editing, setEditing] = useState<{ user?: User }>();
-  const actionsOf = (user: User) => (
+  const [editing, setEditing] = useState<{ user?: SavedUser }>();
+  const actionsOf = (user: SavedUser) => (
     <Flex justify="flex-end" gap={4}>
       <Button type="link" size="small" onClick={() => setEditing({ user })}>
         {words.edit}
@@ -37,10 +37,10 @@ export function UsersPage() {
       </ActionButton>
     </Flex>
   );
-  const columns: TableColumnsType<User> = [
+  const columns: TableColumnsType<SavedUser> = [
     { title: words.userName, dataIndex: "name" },
-    { title: t("Email", "邮箱"), render: (user: User) => user.email ?? NOTHING },
-    { title: t("Role", "角色"), render: (user: User) => roleNames[user.role] },
+    { title: t("Email", "邮箱"), render: (user: SavedUser) => user.email ?? NOTHING },
+    { title: t("Role", "角色"), render: (user: SavedUser) => roleNames[user.role] },
     { render: actionsOf },
   ];
   const add = (
@@ -51,7 +51,9 @@ export function UsersPage() {
   return (
     <Page title={t("Users", "用户")} actions={add}>
       <Card>
-        <Loaded query={useQuery(users)}>{(rows) => <DataTable rows={rows} columns={columns} pageSize={50} />}</Loaded>
+        <Loaded query={useQuery(users)}>
+          {(rows) => <DataTable rows={rows} rowKey="name" columns={columns} pageSize={50} />}
+        </Loaded>
       </Card>
       {editing && <UserDialog user={editing.user} onClose={() => setEditing(undefined)} />}
     </Page>

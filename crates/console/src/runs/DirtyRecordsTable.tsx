@@ -1,7 +1,7 @@
 import type { TableColumnsType } from "antd";
 
 import type { DirtyRecord } from "@/api/schema";
-import { DataTable } from "@/parts/DataTable";
+import { byPosition, DataTable } from "@/parts/DataTable";
 import { KeyedText } from "@/parts/KeyedText";
 import { withVisibleControls } from "@/text/format";
 import { t } from "@/text/language";
@@ -28,5 +28,5 @@ const columns: TableColumnsType<DirtyRecord> = [
 ];
 
 export function DirtyRecordsTable({ records, pageSize }: { records: DirtyRecord[]; pageSize?: number }) {
-  return <DataTable size="small" rows={records} columns={columns} pageSize={pageSize} />;
+  return <DataTable size="small" rows={records} rowKey={byPosition} columns={columns} pageSize={pageSize} />;
 }

@@ -44,7 +44,7 @@ export function RunAttempts({ run }: { run: Run }) {
     <Loaded query={useQuery({ ...runLog(run.id), select: attemptsIn })}>
       {(attempts) =>
         attempts.length > 0 ? (
-          <DataTable rows={attempts} columns={columns} />
+          <DataTable rows={attempts} rowKey="number" columns={columns} />
         ) : (
           <Blank text={t("No attempt has begun.", "尚未开始尝试。")} />
         )

@@ -56,7 +56,7 @@ const columnsOf = (run: Run): TableColumnsType<RunFile> => [
 export function RunFiles({ run }: { run: Run }) {
   return (
     <Paged query={useInfiniteQuery(runFiles(run.id))} emptyText={t("No file has been listed.", "尚未列出任何文件。")}>
-      {(files) => <DataTable rows={files} columns={columnsOf(run)} />}
+      {(files) => <DataTable rows={files} rowKey="path" columns={columnsOf(run)} />}
     </Paged>
   );
 }

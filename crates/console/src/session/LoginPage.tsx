@@ -1,7 +1,7 @@
 import { useQueryClient } from "@tanstack/react-query";
 import { Button, Card } from "antd";
 
-import { api, bodyOf, problemOf, refusal } from "@/api/client";
+import { api, problemOf, refusal } from "@/api/client";
 import { session } from "@/api/queries";
 import type { Login } from "@/api/schema";
 import { useDraft, useSubmit } from "@/forms/draft";
@@ -22,10 +22,8 @@ export function LoginPage() {
   const cache = useQueryClient();
   const draft = useDraft<Login>({ name: "", password: "" });
   const logIn = useSubmit(draft, async (body) => {
-    const user = await bodyOf(api.POST("/api/v1/login", { body })).catch(explainRefusal);
-    // What an earlier user was shown is not for this one.
-    cache.removeQueries({ type: "inactive" });
-    cache.setQueryData(session.queryKey, user);
+    await api.POST("/api/v1/login", { body }).catch(explainRefusal);
+    await cache.refetchQueries(session);
   });
   return (
     <div className="login">

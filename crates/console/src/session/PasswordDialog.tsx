@@ -8,8 +8,12 @@ import { PasswordField } from "@/forms/PasswordField";
 import { t } from "@/text/language";
 import { words } from "@/text/names";
 
+import { ConfiguredPasswordWarning } from "./ConfiguredPasswordWarning";
+import { useUser } from "./user";
+
 export function PasswordDialog({ onClose }: { onClose: () => void }) {
   const { message } = App.useApp();
+  const { passwordIsConfigured } = useUser();
   const draft = useDraft<PasswordChange>({ currentPassword: "", password: "" });
   async function save(body: PasswordChange) {
     await api.PUT("/api/v1/me/password", { body });
@@ -17,6 +21,7 @@ export function PasswordDialog({ onClose }: { onClose: () => void }) {
   }
   return (
     <FormDialog title={t("Change password", "修改密码")} draft={draft} action={save} onClose={onClose}>
+      {passwordIsConfigured && <ConfiguredPasswordWarning />}
       <PasswordField
         at="/currentPassword"
         label={t("Current password", "当前密码")}

@@ -12,7 +12,7 @@ export function SessionGate() {
   const query = useQuery(session);
   if (query.data) {
     return (
-      <UserContext value={query.data}>
+      <UserContext key={query.data.name} value={query.data}>
         <Shell />
       </UserContext>
     );

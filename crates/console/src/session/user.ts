@@ -1,12 +1,12 @@
 import { createContext, use } from "react";
 
-import type { Role, User } from "@/api/schema";
+import type { Role, SavedUser } from "@/api/schema";
 
 const RANKS: Record<Role, number> = { viewer: 0, operator: 1, admin: 2 };
 
-export const UserContext = createContext<User>({ name: "", role: "viewer" });
+export const UserContext = createContext<SavedUser>({ name: "", role: "viewer" });
 
-export function useUser(): User {
+export function useUser(): SavedUser {
   return use(UserContext);
 }
 

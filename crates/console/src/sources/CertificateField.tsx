@@ -5,7 +5,6 @@ export function CertificateField() {
   return (
     <PemField
       at="/caCertificate"
-      label={t("CA certificate", "CA 证书")}
       hint={t("For a server whose certificate no public authority has signed.", "服务器使用自签名或内部证书时填写。")}
     />
   );

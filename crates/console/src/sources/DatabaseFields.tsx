@@ -17,7 +17,7 @@ const sslModes: Record<SslMode, string> = {
 export function DatabaseFields() {
   return (
     <More title={t("Encryption", "加密连接")}>
-      <ChoiceField at="/sslMode" label={t("Use TLS", "使用 TLS")} choices={sslModes} fallback="prefer" wide />
+      <ChoiceField at="/sslMode" choices={sslModes} fallback="prefer" wide />
       <CertificateField />
     </More>
   );

@@ -8,14 +8,10 @@ import { words } from "@/text/names";
 
 import { TestOutcome } from "./TestOutcome";
 
+/** For operators, who may test a source but not change it. */
 export function SavedSourceTest({ source }: { source: SavedDataSource }) {
   const params = { path: { name: source.name } };
   const test = useMutation({ mutationFn: () => bodyOf(api.POST("/api/v1/data-sources/{name}/test", { params })) });
-
-  async function accept(hostKey: string) {
-    await api.PUT("/api/v1/data-sources/{name}", { params, body: { ...source, hostKey } });
-    test.mutate();
-  }
   return (
     <div className="stack">
       <div>
@@ -24,7 +20,7 @@ export function SavedSourceTest({ source }: { source: SavedDataSource }) {
         </Button>
       </div>
       {test.error && <Failure error={test.error} />}
-      {test.data && <TestOutcome outcome={test.data} onAccept={accept} />}
+      {test.data && <TestOutcome outcome={test.data} />}
     </div>
   );
 }

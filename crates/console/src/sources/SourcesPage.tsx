@@ -56,7 +56,7 @@ export function SourcesPage() {
           {(all) => {
             const rows = all.filter((source) => matches(search, source.name, source.description, addressOf(source)));
             return all.length > 0 ? (
-              <DataTable rows={rows} columns={columns} pageSize={50} />
+              <DataTable rows={rows} rowKey="name" columns={columns} pageSize={50} />
             ) : (
               <Blank text={emptyText} />
             );
