@@ -5,7 +5,7 @@ use chrono::{DateTime, Utc};
 use longshore_model::{Concern, Run};
 
 use crate::runs::UNRESOLVED;
-use crate::sql::{Row, sql, values};
+use crate::sql::{Row, Sql, sql, values};
 use crate::{Result, Store};
 
 const NOT_ENDED: &str = "lane IS NOT NULL AND finished_at IS NULL";
@@ -38,17 +38,21 @@ impl JobConcern {
 }
 
 impl Store {
-    /// Worst first, and then by job. A failure whose run is being retried counts as that run's state.
-    pub async fn job_concerns(&self) -> Result<Vec<JobConcern>> {
-        let live = "COUNT(*), MIN(id), MIN(created_at), MAX(created_at) FROM runs";
+    /// Of one job or of all, worst first and then by job. A failure whose run is being retried counts as that run's
+    /// state.
+    pub async fn job_concerns(&self, job: Option<&str>) -> Result<Vec<JobConcern>> {
+        let of_job = if job.is_some() { "job = $1" } else { "TRUE" };
+        let live =
+            format!("COUNT(*), MIN(id), MIN(created_at), MAX(created_at) FROM runs WHERE {of_job} AND {NOT_ENDED}");
         let select = sql(format!(
             "SELECT job, 'failed' AS concern, COUNT(*) AS runs, MAX(run_id) AS run_id, MIN(failed_at) AS first_at,
                  MAX(failed_at) AS last_at
-             FROM {UNRESOLVED} WHERE NOT EXISTS (SELECT 1 FROM runs WHERE id = run_id AND {NOT_ENDED}) GROUP BY job
-             UNION ALL SELECT job || '', 'late', {live} WHERE {NOT_ENDED} AND {IS_LATE} GROUP BY 1
-             UNION ALL SELECT job || '', state, {live} WHERE state IN ('queued', 'waiting', 'running') GROUP BY 1, 2"
+             FROM {UNRESOLVED} WHERE {of_job} AND NOT EXISTS (SELECT 1 FROM runs WHERE id = run_id AND {NOT_ENDED})
+             GROUP BY job
+             UNION ALL SELECT job || '', 'late', {live} AND {IS_LATE} GROUP BY 1
+             UNION ALL SELECT job || '', state, {live} GROUP BY 1, 2"
         ));
-        let rows = select.all(&mut *self.read().await?).await?;
+        let rows = job.into_iter().fold(select, Sql::bind).all(&mut *self.read().await?).await?;
         let mut concerns = rows.iter().map(JobConcern::of).collect::<Result<Vec<_>>>()?;
         concerns.sort_unstable_by(|a, b| (a.concern, &a.job).cmp(&(b.concern, &b.job)));
         Ok(concerns)

@@ -66,12 +66,10 @@ async fn list_attention(
     Query(query): Query<AttentionQuery>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<AttentionList>> {
-    let mut concerns = app.store.job_concerns().await?;
+    let mut concerns = app.store.job_concerns(query.job.as_deref()).await?;
     let mut listed = HashSet::new();
     concerns.retain(|found| {
-        query.concern.is_none_or(|concern| concern == found.concern)
-            && query.job.as_ref().is_none_or(|job| *job == found.job)
-            && listed.insert(found.job.clone())
+        query.concern.is_none_or(|concern| concern == found.concern) && listed.insert(found.job.clone())
     });
     let page = paging.slice(concerns)?;
     let ids: Vec<_> = page.items.iter().map(|found| found.run_id.clone()).collect();

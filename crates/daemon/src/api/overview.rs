@@ -83,7 +83,7 @@ async fn get_overview(State(app): App, Query(query): Query<OverviewQuery>) -> Re
         }
     }
 
-    let concerns = &store.job_concerns().await?;
+    let concerns = &store.job_concerns(None).await?;
     let group = |concern| async move {
         let jobs = concerns.iter().filter(|found| found.concern == concern).count() as u64;
         store.runs_of_concern(concern, RUNS_SHOWN).await.map(|(count, runs)| RunGroup { count, jobs, runs })

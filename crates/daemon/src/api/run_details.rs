@@ -5,7 +5,7 @@ use axum::body::Body;
 use axum::extract::{Path, Query, State};
 use axum::response::{IntoResponse, Response};
 use futures_util::{Stream, StreamExt, stream};
-use longshore_model::{DirtyRecord, LogLine, Role, RunFile};
+use longshore_model::{DirtyRecord, FileState, LogLine, Role, RunFile};
 use longshore_store::{Page, PageRequest, Store};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -38,15 +38,22 @@ struct DirtyRecordList {
     stopped_early: bool,
 }
 
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct RunFileQuery {
+    state: Option<FileState>,
+}
+
 /// List the files that a run read, skipped, wrote or removed
-#[utoipa::path(get, path = "/runs/{id}/files", params(("id" = String, Path), Paging),
+#[utoipa::path(get, path = "/runs/{id}/files", params(("id" = String, Path), RunFileQuery, Paging),
     responses((status = 200, body = RunFileList)))]
 async fn list_run_files(
     State(app): App,
     Path(id): Path<String>,
+    Query(query): Query<RunFileQuery>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<RunFileList>> {
-    Ok(Json(app.store.run_files(&id, &paging.into()).await?.into()))
+    Ok(Json(app.store.run_files_in(query.state, &id, &paging.into()).await?.into()))
 }
 
 /// List a run's log, oldest first

@@ -7,7 +7,7 @@
 use std::collections::HashSet;
 
 use chrono::{DateTime, Utc};
-use longshore_model::{ErrorCode, Job, OnlyNew, Run, RunState};
+use longshore_model::{ErrorCode, Job, OnlyNew, Run, RunFile, RunState};
 use serde::Serialize;
 
 use crate::jobs::lock_job;
@@ -62,9 +62,14 @@ async fn resolve_landed(db: &mut Db, job: &str) -> Result<()> {
 async fn resolve_delivery(db: &mut Db, run: &Run, job: &Job) -> Result<()> {
     let reader = &job.reader;
     // Otherwise each run reads all of its delivery, so a bad file that it doesn't meet has been replaced.
-    let passes_over_files =
-        reader.only_new != OnlyNew::No || reader.after_load.is_some() || reader.on_bad_file.is_some();
-    let has_data = run.counts.files_read > 0;
+    let passes_over_files = reader.only_new != OnlyNew::No
+        || reader.after_load.is_some()
+        || reader.on_bad_file.is_some()
+        || reader.success_marker.as_ref().is_some_and(|marker| marker.per_file.is_some());
+    let has_data = run.counts.files_read + run.counts.files_skipped > 0;
+    // A retry that succeeds has met the run's own files again, unless `onBadFile` took them away.
+    let own = sql("DELETE FROM failures WHERE run_id = $1 AND (awaits <> 'files' OR $2 = 0)");
+    own.bind(&run.id).bind(reader.on_bad_file.is_some()).execute(db).await?;
     let delete = sql("DELETE FROM failures WHERE job = $1 AND CASE awaits
              WHEN 'files' THEN $2 = 1 AND data_date = $3 ELSE awaits = 'success' OR $4 = 1 END
          AND (paths = (SELECT paths FROM runs WHERE id = $5) OR $6 = 0 OR scheduled_at = $7
@@ -99,11 +104,16 @@ async fn note_failure(db: &mut Db, run: &Run, now: DateTime<Utc>) -> Result<()> 
     insert.in_batches(rows, db).await.map(drop)
 }
 
-/// Without the entries of archives, since a corrected archive may name them otherwise.
+/// Without the files that were refused because they have landed, and without the entries of archives, since a corrected
+/// archive may name them otherwise.
 async fn unlanded_paths(db: &mut Db, run_id: &str) -> Result<Vec<String>> {
-    let select = sql("SELECT path_key FROM run_files WHERE run_id = $1 AND state IN ('listed', 'read', 'failed')");
-    let rows = select.bind(run_id).all(db).await?;
-    let paths = rows.iter().map(|row| row.get("path_key")).collect::<Result<HashSet<String>>>()?;
+    let select = "SELECT path_key, file FROM run_files WHERE run_id = $1 AND state IN ('listed', 'read', 'failed')";
+    let mut paths: HashSet<String> = HashSet::new();
+    for row in sql(select).bind(run_id).all(db).await? {
+        if row.json::<RunFile>("file")?.refusal != Some(ErrorCode::AlreadyLoaded) {
+            paths.insert(row.get("path_key")?);
+        }
+    }
     let is_entry = |path: &str| path.match_indices('!').any(|(end, _)| paths.contains(&path[..end]));
     Ok(paths.iter().filter(|path| !is_entry(path)).cloned().collect())
 }

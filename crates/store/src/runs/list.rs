@@ -1,7 +1,7 @@
 //! Reading runs and what they left.
 
-use chrono::NaiveDate;
-use longshore_model::{DirtyRecord, LogLine, Run, RunFile, RunState};
+use chrono::{DateTime, NaiveDate, Utc};
+use longshore_model::{DirtyRecord, FileState, LogLine, Run, RunFile, RunState};
 use serde::de::DeserializeOwned;
 
 use super::UNRESOLVED;
@@ -65,8 +65,13 @@ impl Store {
 
     /// In byte order of path.
     pub async fn run_files(&self, id: &str, page: &PageRequest) -> Result<Page<RunFile>> {
+        self.run_files_in(None, id, page).await
+    }
+
+    pub async fn run_files_in(&self, state: Option<FileState>, id: &str, page: &PageRequest) -> Result<Page<RunFile>> {
         let list = sql("SELECT path_key, state, file FROM run_files WHERE run_id = $1")
             .bind(id)
+            .append("AND state =", state.as_ref().map(word))
             .append("AND path_key >", page.after::<String>()?)
             .append("ORDER BY path_key LIMIT", Some(page.fetch_limit()));
         let file = |row: &Row| Ok(RunFile { state: row.word("state")?, ..row.json("file")? });

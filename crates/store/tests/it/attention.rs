@@ -15,6 +15,7 @@ on_both_databases!(
     an_hour_is_not_mended_by_another,
     an_outage_ends_with_the_next_poll,
     a_dismissal_spares_later_failures,
+    a_refusal_ends_with_a_success_that_only_skips,
     a_queued_run_says_what_it_waits_for_and_until_when,
     duration_leaves_out_waits,
     a_new_job_of_the_same_name_has_no_past,
@@ -50,7 +51,10 @@ async fn unresolved(state: &State) -> Vec<String> {
 }
 
 async fn concerns(state: &State) -> Vec<(Concern, u64)> {
-    state.store.job_concerns().await.unwrap().iter().map(|found| (found.concern, found.runs)).collect()
+    let all = state.store.job_concerns(None).await.unwrap();
+    assert_eq!(state.store.job_concerns(Some("orders")).await.unwrap(), all);
+    assert_eq!(state.store.job_concerns(Some("other")).await.unwrap(), []);
+    all.iter().map(|found| (found.concern, found.runs)).collect()
 }
 
 async fn context(state: &State, id: &str) -> RunContext {
@@ -58,7 +62,8 @@ async fn context(state: &State, id: &str) -> RunContext {
 }
 
 async fn a_rejected_file_stays_until_it_lands(state: State) {
-    let poller = state.add_job(json!({"reader": {"path": "/in", "onlyNew": true}})).await;
+    let reader = json!({"path": "/in", "onlyNew": true, "onBadFile": {"action": "move", "to": "/bad"}});
+    let poller = state.add_job(json!({"reader": reader})).await;
     let id = fail(&state, &poller, 1, ErrorCode::BadFile, &["/in/a.zip", "/in/a.zip!old.csv", "/in/b.csv"]).await;
     load(&state, &poller, 1, &[]).await;
     load(&state, &poller, 1, &["/in/b.csv", "/in/c.csv"]).await;
@@ -115,10 +120,30 @@ async fn an_outage_ends_with_the_next_poll(state: State) {
     assert_eq!(concerns(&state).await, []);
 }
 
+async fn a_refusal_ends_with_a_success_that_only_skips(state: State) {
+    let job = state.add_job(json!({})).await;
+    let mut ids = Vec::new();
+    for (day, code) in [(1, ErrorCode::AlreadyLoaded), (2, ErrorCode::FileRevised)] {
+        ids.push(state.queue(&job, Trigger::Manual, day).await);
+        let turn = state.begin_one().await;
+        let refused = RunFile { refusal: Some(code), ..RunFile::new(format!("/{day}"), FileState::Failed) };
+        state.store.begin_reading(&turn, &[refused, RunFile::new("/old", FileState::Skipped)], 0).await.unwrap();
+        state.end(&turn, Outcome::Failed(code.because("seen before"))).await;
+        let failed = state.store.run_files_in(Some(FileState::Failed), &turn.run, &EVERYTHING).await.unwrap();
+        assert_eq!(failed.items.iter().map(|file| file.refusal).collect::<Vec<_>>(), [Some(code)]);
+    }
+    load(&state, &job, 1, &[]).await;
+    load(&state, &job, 2, &[]).await;
+    assert_eq!(unresolved(&state).await, ids[1..]);
+    state.store.retry_run(&ids[1], None, None).await.unwrap();
+    end_next(&state, Outcome::Succeeded, &[]).await;
+    assert_eq!(concerns(&state).await, []);
+}
+
 async fn a_dismissal_spares_later_failures(state: State) {
     let job = state.add_job(json!({})).await;
     let first = fail(&state, &job, 1, ErrorCode::BadFile, &["/1"]).await;
-    let seen = state.store.job_concerns().await.unwrap()[0].last_at;
+    let seen = state.store.job_concerns(None).await.unwrap()[0].last_at;
     let second = fail(&state, &job, 2, ErrorCode::BadFile, &["/2"]).await;
     assert_eq!(state.store.dismiss_failures("orders", seen).await.unwrap(), 1);
     assert!(!context(&state, &first).await.unresolved && context(&state, &second).await.unresolved);
