@@ -29,10 +29,11 @@ for (const [device, width, hasTouch] of [
       await addFeed(name, { alerts: [{ on: ["finalFailure"], recipients: [name], channels: ["inApp"] }] });
       await daemon.api.POST("/api/v1/tokens", { body: { user: name, name } });
       const run = await daemon.runUntil("failed", name);
+      await daemon.api.POST("/api/v1/jobs/{name}/files/mark", { params: { path: { name } }, body: {} });
 
       const ofRun = ["files", "dirty", "attempts", "log"].map((tab) => `runs/${run}?tab=${tab}`);
       const ofJob = ["", "/edit"].map((part) => `jobs/${name}${part}`);
-      const lists = ["", "jobs", "runs", "data-sources", "inbox", "users", "tokens"];
+      const lists = ["", "jobs", "runs", "files", "data-sources", "inbox", "users", "tokens"];
       for (const path of [...lists, ...ofJob, ...ofRun, `data-sources/${name}_in`]) {
         await page.goto(path);
         await expect(page.getByRole("main")).toContainText(name);

@@ -10,6 +10,7 @@ export const paths = {
   editJob: (name: string) => `${paths.job(name)}/edit`,
   runs: "/runs",
   run: (id: string) => `/runs/${encodeURIComponent(id)}`,
+  files: "/files",
   sources: "/data-sources",
   newSource: "/new-data-source",
   source: (name: string) => `/data-sources/${encodeURIComponent(name)}`,

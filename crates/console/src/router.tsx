@@ -1,5 +1,6 @@
 import { createBrowserRouter } from "react-router";
 
+import { FilesPage } from "./files/FilesPage";
 import { InboxPage } from "./inbox/InboxPage";
 import { JobPage } from "./jobs/JobPage";
 import { JobsPage } from "./jobs/JobsPage";
@@ -25,6 +26,7 @@ const pages = [
   { path: "/jobs/:name", element: <JobPage /> },
   { path: paths.runs, element: <RunsPage /> },
   { path: "/runs/:id", element: <RunPage /> },
+  { path: paths.files, element: <FilesPage /> },
   { path: paths.sources, element: <SourcesPage /> },
   { path: "/data-sources/:name", element: <SourcePage /> },
   { path: paths.inbox, element: <InboxPage /> },

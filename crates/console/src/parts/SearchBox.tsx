@@ -7,8 +7,13 @@ export function matches(search: string | undefined, ...texts: (string | null | u
   return texts.some((text) => text?.toLowerCase().includes(search?.trim().toLowerCase() ?? ""));
 }
 
-export function SearchBox({ initial, onChange }: { initial?: string; onChange: (search: string) => void }) {
-  const label = t("Search", "搜索");
+interface Props {
+  initial?: string;
+  label?: string;
+  onChange: (search: string) => void;
+}
+
+export function SearchBox({ initial, label = t("Search", "搜索"), onChange }: Props) {
   return (
     <Input
       allowClear

@@ -29,6 +29,7 @@ export function RunFigures({ run, rate }: { run: Run; rate?: Rate }) {
     [words.recordsWritten]: formatCount(run.recordsWritten),
     [words.dirtyRecords]: formatCount(run.recordsDirty),
     [t("Files read", "读取文件")]: formatCount(run.filesRead),
+    ...(run.filesSkipped > 0 && { [t("Files skipped", "跳过文件")]: formatCount(run.filesSkipped) }),
     [t("Fetched", "读取数据量")]: formatBytes(run.bytesRead),
     [words.duration]: duration === undefined ? NOTHING : formatDuration(duration),
   };

@@ -22,13 +22,27 @@ const tones: Record<FileState, Tone> = {
 };
 
 /** A file stays `listed` until its load ends, and meanwhile tells how far it is. */
-function FileStatePill({ file: { state, size, bytesDone }, run }: { file: RunFile; run: Run }) {
+function FileStatePill({ file: { state, size, bytesDone, refusal }, run }: { file: RunFile; run: Run }) {
+  if (refusal) {
+    return <Pill tone="bad">{t("Refused", "已拒绝")}</Pill>;
+  }
   if (state !== "listed" || typeof bytesDone !== "number" || run.state !== "running") {
     return <Pill tone={tones[state]}>{fileStateNames[state]}</Pill>;
   }
   const percent = size ? Math.floor((100 * bytesDone) / size) : 100;
   return (
     <Pill tone="busy">{percent < 100 ? t(`Reading, ${percent}%`, `读取中 ${percent}%`) : fileStateNames.read}</Pill>
+  );
+}
+
+function DroppedLines({ name, text }: { name: string; text?: string | null }) {
+  return (
+    text && (
+      <figure className="dropped-lines" aria-label={name}>
+        <figcaption className="muted small">{name}</figcaption>
+        <div className="mono verbatim">{text.split(/\r?\n/).map(withVisibleControls).join("\n")}</div>
+      </figure>
+    )
   );
 }
 
@@ -39,6 +53,8 @@ const columnsOf = (run: Run): TableColumnsType<RunFile> => [
       <>
         <div className="mono verbatim">{withVisibleControls(file.path)}</div>
         <div className="muted small verbatim">{file.note && <KeyedText text={file.note} />}</div>
+        <DroppedLines name={t("Title and header, not loaded", "未加载的标题和表头")} text={file.headerText} />
+        <DroppedLines name={t("Footer, not loaded", "未加载的表尾")} text={file.footerText} />
       </>
     ),
   },

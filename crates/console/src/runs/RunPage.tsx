@@ -7,10 +7,12 @@ import { Loaded } from "@/parts/Loaded";
 import { Page } from "@/parts/Page";
 import { RunErrorAlert } from "@/parts/RunErrorAlert";
 import { paths } from "@/paths";
+import { useHasRole } from "@/session/user";
 import { t } from "@/text/language";
 import { words } from "@/text/names";
 
 import { JobLink } from "./JobLink";
+import { RefusedFiles } from "./RefusedFiles";
 import { describeDate } from "./run";
 import { RunActions } from "./RunActions";
 import { RunFacts } from "./RunFacts";
@@ -21,9 +23,11 @@ import { RunTabs } from "./RunTabs";
 import { type Rate, useLiveRun } from "./useLiveRun";
 
 function RunDetails({ run, rate }: { run: Run; rate?: Rate }) {
+  const mayGoOn = useHasRole("operator") && run.state === "failed" && !run.jobDeleted;
   return (
     <>
       {run.error && <RunErrorAlert error={run.error} />}
+      {mayGoOn && <RefusedFiles run={run} />}
       <RunNotices run={run} />
       <Card>
         <div className="stack">

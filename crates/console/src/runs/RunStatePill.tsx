@@ -14,7 +14,7 @@ export function describeState(run: Run): string {
   }
   switch (toneOf(run)) {
     case "empty":
-      return NO_FILE;
+      return run.filesSkipped > 0 ? t("Nothing new", "无新文件") : NO_FILE;
     case "flawed":
       return name + (run.recordsDirty > 0 ? t(", some dirty", "，有脏数据") : t(", with warnings", "，有警告"));
     default:

@@ -1,8 +1,7 @@
-import { useQuery } from "@tanstack/react-query";
 import { Card, Select } from "antd";
 
-import { jobs } from "@/api/queries";
 import { optionsOf } from "@/forms/ChoiceField";
+import { JobFilter } from "@/jobs/JobFilter";
 import { DayPicker } from "@/parts/DayPicker";
 import { Page } from "@/parts/Page";
 import { useSearchParam } from "@/parts/useSearchParam";
@@ -19,20 +18,10 @@ export function RunsPage() {
   const [date, setDate] = useSearchParam("date");
   const state = states.find(({ value }) => value === chosenState)?.value;
   const byState = state === "unresolved" ? { unresolved: true } : { state };
-  const jobOptions = useQuery(jobs).data?.map(({ name }) => ({ value: name }));
 
   const filters = (
     <>
-      <Select
-        allowClear
-        showSearch
-        aria-label={words.job}
-        placeholder={t("All jobs", "全部任务")}
-        style={{ width: 220 }}
-        options={jobOptions}
-        value={job}
-        onChange={(name) => setJob(name)}
-      />
+      <JobFilter value={job} onChange={setJob} />
       <Select
         allowClear
         virtual={false}

@@ -2,6 +2,7 @@ import {
   BellOutlined,
   DashboardOutlined,
   DatabaseOutlined,
+  FileSearchOutlined,
   HistoryOutlined,
   KeyOutlined,
   SwapOutlined,
@@ -42,6 +43,7 @@ export function Navigation() {
     entry(paths.overview, <DashboardOutlined aria-hidden />, t("Overview", "概览")),
     entry(paths.jobs, <SwapOutlined aria-hidden />, words.jobs),
     entry(paths.runs, <HistoryOutlined aria-hidden />, words.runs),
+    entry(paths.files, <FileSearchOutlined aria-hidden />, t("Files", "文件")),
     entry(paths.sources, <DatabaseOutlined aria-hidden />, words.sources),
     entry(paths.inbox, <BellOutlined aria-hidden />, t("Inbox", "收件箱"), <Badge count={unread} offset={[6, -2]} />),
   ];

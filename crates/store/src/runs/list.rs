@@ -1,6 +1,6 @@
 //! Reading runs and what they left.
 
-use chrono::{DateTime, NaiveDate, Utc};
+use chrono::NaiveDate;
 use longshore_model::{DirtyRecord, FileState, LogLine, Run, RunFile, RunState};
 use serde::de::DeserializeOwned;
 
