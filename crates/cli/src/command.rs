@@ -6,6 +6,7 @@ use clap_complete::Shell;
 
 use crate::client::{apply, export, jobs, launch, logs, runs};
 use crate::demo::Demo;
+use crate::files::Files;
 use crate::local::{check, guess, import, preview, run};
 use crate::output::{Exit, say, say_json};
 use crate::server::{Serve, Worker};
@@ -92,6 +93,14 @@ pub enum Command {
     #[command(after_help = examples!("longshore logs RUN_ID", "longshore logs orders --follow  # the job's last run"))]
     Logs(logs::Logs),
 
+    /// List the files that have been loaded, or mark or forget some
+    #[command(after_help = examples!(
+        "longshore files --name 'orders_202603*'",
+        "longshore files mark orders                       # all that is there now counts as loaded",
+        "longshore files forget orders.yaml /in/orders.csv  # with no daemon",
+    ))]
+    Files(Files),
+
     /// Start a run of a job now
     #[command(after_help = examples!("longshore trigger orders", "longshore trigger orders --date 2026-03-01 --wait"))]
     Trigger(launch::Trigger),
@@ -144,6 +153,7 @@ impl Command {
             Self::Runs(command) => command.execute().await,
             Self::Show(command) => command.execute().await,
             Self::Logs(command) => command.execute().await,
+            Self::Files(command) => command.execute().await,
             Self::Trigger(command) => command.execute().await,
             Self::Backfill(command) => command.execute().await,
             Self::Retry(command) => command.execute().await,

@@ -3,6 +3,7 @@
 mod client;
 mod command;
 mod demo;
+mod files;
 mod job_file;
 mod local;
 mod output;

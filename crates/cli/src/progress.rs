@@ -56,8 +56,12 @@ pub fn summary(run: &Run) -> String {
     if !run.state.has_ended() {
         return head;
     }
+    let skipped = match counts.files_skipped {
+        0 => String::new(),
+        files => format!("; skipped {} seen before", counted(files, "file")),
+    };
     format!(
-        "{head}: {} written, {} dirty, from {} ({}){}",
+        "{head}: {} written, {} dirty, from {} ({}){}{skipped}",
         counted(counts.records_written, "record"),
         HumanCount(counts.records_dirty),
         counted(counts.files_read, "file"),

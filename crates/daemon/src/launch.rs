@@ -1,8 +1,8 @@
 //! Runs that people ask for: one by hand, or a backfill of many.
 
 use chrono::{DateTime, Datelike, NaiveDate, NaiveTime, TimeDelta, Utc};
-use longshore_model::{Job, Run, RunDates, Trigger, instant_of};
-use longshore_store::{Error, Idempotency, Result, Store};
+use longshore_model::{Job, Run, RunDates, RunMode, Trigger, instant_of};
+use longshore_store::{Error, Idempotency, Launch, Result, Store};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
@@ -17,6 +17,10 @@ pub struct ManualRun {
     pub data_date: Option<NaiveDate>,
     /// By default the present time of day, on the day that gives the data date.
     pub scheduled_at: Option<DateTime<Utc>>,
+    /// Skip the files that have been loaded before.
+    pub only_new: Option<bool>,
+    /// Load the files again that have been loaded before.
+    pub reload: Option<bool>,
 }
 
 /// A range of data dates to load.
@@ -27,7 +31,7 @@ pub struct Backfill {
     pub from: NaiveDate,
     /// The last data date.
     pub to: NaiveDate,
-    /// Leave out what has already been loaded.
+    /// Leave out what has already been loaded. If false, its files are loaded again.
     #[serde(default = "yes")]
     #[schema(default = yes)]
     pub skip_succeeded: bool,
@@ -38,7 +42,7 @@ fn yes() -> bool {
 }
 
 pub async fn manual(store: &Store, job: &str, request: ManualRun, key: Option<&str>) -> Result<Run> {
-    let (job, ManualRun { data_date, scheduled_at }) = (store.job(job).await?.job, request);
+    let (job, ManualRun { data_date, scheduled_at, only_new, reload }) = (store.job(job).await?.job, request);
     check_year("/dataDate", data_date)?;
     check_year("/scheduledAt", scheduled_at.map(|time| time.date_naive()))?;
     let dates = match (data_date, scheduled_at) {
@@ -46,8 +50,9 @@ pub async fn manual(store: &Store, job: &str, request: ManualRun, key: Option<&s
         (Some(data_date), None) => RunDates::for_data_date(&job, data_date, store.now()),
         (None, _) => RunDates::scheduled(&job, scheduled_at.unwrap_or_else(|| store.now())),
     };
-    let once = once(key, format!("run {data_date:?} {scheduled_at:?}"));
-    let run = store.create_runs(&job, Trigger::Manual, &[dates], once.as_ref()).await?.pop();
+    let mode = mode(only_new, reload)?.unwrap_or_default();
+    let once = once(key, format!("run {data_date:?} {scheduled_at:?}{}", mode.suffix()));
+    let run = store.create_runs(&job, Launch { trigger: Trigger::Manual, mode }, &[dates], once.as_ref()).await?.pop();
     run.ok_or_else(|| Error::Conflict("the run that this `Idempotency-Key` started is no longer kept".to_owned()))
 }
 
@@ -72,7 +77,7 @@ pub async fn backfill(store: &Store, job: &str, request: Backfill, key: Option<&
     if skip_succeeded {
         return store.backfill_missing(&job, &dates, once.as_ref()).await;
     }
-    store.create_runs(&job, Trigger::Backfill, &dates, once.as_ref()).await
+    store.create_runs(&job, Launch { trigger: Trigger::Backfill, mode: RunMode::RELOAD }, &dates, once.as_ref()).await
 }
 
 /// How many of the range's data dates get no run because the job's schedule has no time for them.
@@ -80,6 +85,15 @@ pub async fn days_not_scheduled(store: &Store, job: &str, range: Backfill) -> Re
     let dates = dates_between(&store.job(job).await?.job, range.from, range.to, store.now());
     let scheduled = dates.chunk_by(|a, b| a.data_date == b.data_date).count() as i64;
     Ok(((range.to - range.from).num_days() + 1 - scheduled).max(0) as u64)
+}
+
+/// None if a request has neither key.
+pub(crate) fn mode(only_new: Option<bool>, reload: Option<bool>) -> Result<Option<RunMode>> {
+    let mode = RunMode { only_new: only_new.unwrap_or_default(), reload: reload.unwrap_or_default() };
+    if mode.only_new && mode.reload {
+        return Err(Error::invalid("/reload", "can't go with `onlyNew`"));
+    }
+    Ok(only_new.or(reload).map(|_| mode))
 }
 
 fn once(key: Option<&str>, request: String) -> Option<Idempotency> {

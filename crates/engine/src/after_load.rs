@@ -1,38 +1,48 @@
 //! Moving or deleting source files once a run is through with them. A failure here is only a warning.
 
 use std::collections::HashSet;
+use std::sync::atomic::Ordering::Relaxed;
 
-use longshore_model::{ErrorCode, FileAction, Result, SourceFile, paths};
+use longshore_model::{ErrorCode, FileAction, FileActionKind, Reader, Result, SourceFile, paths};
 use longshore_remote::{FileState, Remote};
 
-use crate::Entry;
 use crate::attempt::Context;
 use crate::crash::crash_point;
-use crate::listing::paths_of;
+use crate::ledger::FileLedger;
+use crate::listing::list;
 
 /// The most numbered names that are tried for one file.
-const MOST_NAMES: u64 = 10_000;
+const MAX_NAMES: u64 = 10_000;
 /// The files that one warning names.
 const NAMED_IN_A_WARNING: usize = 3;
 
-impl Context {
-    /// Carries out `afterLoad` on committed files, and marks those that stay so that no later run loads them again.
-    pub(crate) async fn after_load(&self, files: &[SourceFile], remote: &Remote) -> Result<()> {
-        let Some(action) = &self.job.reader.after_load else { return Ok(()) };
-        let stayed = self.take_away(remote, files, action, "afterLoad").await?;
-        if !stayed.is_empty() {
-            self.record(Entry::LeftBehind { paths: stayed, left_behind: true }).await?;
-        }
-        Ok(())
-    }
+/// Refuses a `to` that its dates have led out of `rootPath`.
+pub(crate) fn check_destinations(reader: &Reader) -> Result<()> {
+    let actions = [("afterLoad", &reader.after_load), ("onBadFile", &reader.on_bad_file)];
+    actions.into_iter().try_for_each(|(key, action)| action.iter().try_for_each(|it| destination(it, key).map(drop)))
+}
 
-    /// Tries `afterLoad` again on files that an earlier run could not take away.
-    pub(crate) async fn clear_left_behind(&self, files: &[SourceFile]) -> Result<()> {
+/// The folder that an action moves files to, or None if it deletes them.
+fn destination(action: &FileAction, key: &str) -> Result<Option<String>> {
+    if action.action == FileActionKind::Delete {
+        return Ok(None);
+    }
+    let leaves_root = || {
+        let to = action.to.as_deref().unwrap_or_default();
+        ErrorCode::InvalidConfig.because(format!("`reader.{key}.to`, {to}, leaves the data source's `rootPath`"))
+    };
+    action.to.as_deref().and_then(paths::normalize).map(Some).ok_or_else(leaves_root)
+}
+
+impl Context {
+    /// Carries out `afterLoad` on files whose bytes are in the target. The next run that lists one which stays tries
+    /// again.
+    pub(crate) async fn after_load(&self, ledger: &FileLedger, files: &[SourceFile], remote: &Remote) -> Result<()> {
         let Some(action) = self.job.reader.after_load.as_ref().filter(|_| !files.is_empty()) else { return Ok(()) };
-        let stayed: HashSet<String> =
-            self.take_away(&self.remote, files, action, "afterLoad").await?.into_iter().collect();
-        let gone = paths_of(files).into_iter().filter(|path| !stayed.contains(path)).collect();
-        self.record(Entry::LeftBehind { paths: gone, left_behind: false }).await
+        let gone = self.take_away(remote, files, action, "afterLoad").await?;
+        self.record_removal(ledger, gone).await?;
+        crash_point("removal-recorded");
+        Ok(())
     }
 
     pub(crate) async fn set_aside(&self, bad_files: &[SourceFile]) -> Result<()> {
@@ -44,35 +54,37 @@ impl Context {
         }
     }
 
-    /// Returns the paths of the files that are still in place, unchanged for all that is known.
+    /// Returns the files that are gone.
     async fn take_away(
         &self,
         remote: &Remote,
         files: &[SourceFile],
         action: &FileAction,
         key: &str,
-    ) -> Result<Vec<String>> {
-        let (mut stayed, mut troubles, mut made_folders) = (Vec::new(), Vec::new(), HashSet::new());
-        let (states, mut unreachable) = match remote.states(files).await {
+    ) -> Result<Vec<SourceFile>> {
+        let folder = destination(action, key);
+        let (mut gone, mut troubles, mut made_folders) = (Vec::new(), Vec::new(), HashSet::new());
+        let (states, mut hopeless) = match remote.states(files).await {
             Ok(states) => (states, None),
             Err(error) => (vec![FileState::Unchanged; files.len()], Some(error)),
         };
         for (file, state) in files.iter().zip(states) {
-            let taken = match (state, &unreachable) {
-                (FileState::Missing, _) => continue,
+            let taken = match (state, hopeless.as_ref().map_or(folder.as_ref(), Err)) {
                 (FileState::Changed, _) => {
                     troubles.push(format!("{} has changed since it was listed", file.path));
                     continue;
                 }
-                (FileState::Unchanged, Some(error)) => Err(error.clone()),
-                (FileState::Unchanged, None) => self.take_one(remote, file, action, &mut made_folders).await,
+                (_, Err(error)) => Err(error.clone()),
+                (state, Ok(folder)) => self.take_one(remote, file, state, folder.as_deref(), &mut made_folders).await,
             };
-            if let Err(error) = taken {
-                troubles.push(format!("{}: {}", file.path, error.message));
-                stayed.push(file.path.clone());
-                let is_refusal =
-                    !matches!(error.code, ErrorCode::Connection | ErrorCode::Timeout | ErrorCode::Authentication);
-                unreachable = unreachable.or((!is_refusal).then_some(error));
+            match taken {
+                Ok(()) => gone.push(file.clone()),
+                Err(error) => {
+                    troubles.push(format!("{}: {}", file.path, error.message));
+                    use ErrorCode::{Authentication, Connection, InvalidConfig, Timeout};
+                    let is_of_all = matches!(error.code, Connection | Timeout | Authentication | InvalidConfig);
+                    hopeless = hopeless.or(is_of_all.then_some(error));
+                }
             }
             crash_point("file-taken-away");
         }
@@ -80,52 +92,88 @@ impl Context {
             let examples = troubles[..troubles.len().min(NAMED_IN_A_WARNING)].join("; ");
             self.warn(format!("`{key}` left {} of {} files in place: {examples}", troubles.len(), files.len())).await?;
         }
-        Ok(stayed)
+        Ok(gone)
     }
 
-    /// A checksum file goes where its file goes.
+    /// A file's checksum and its own marker go where it goes. They go even if it is missing, as after a crash here:
+    /// left behind, they would vouch for the next file of that name.
     async fn take_one(
         &self,
         remote: &Remote,
         file: &SourceFile,
-        action: &FileAction,
+        state: FileState,
+        folder: Option<&str>,
         made_folders: &mut HashSet<String>,
     ) -> Result<()> {
-        let suffix =
-            self.job.reader.reconcile.as_ref().and_then(|reconcile| reconcile.checksum).map(|sum| sum.suffix());
-        let checksum_of = |path: &str| suffix.map(|suffix| format!("{path}{suffix}"));
-        let Some(folder) = action.to.as_deref().and_then(paths::normalize) else {
-            for path in [Some(file.path.clone()), checksum_of(&file.path)].into_iter().flatten() {
+        let is_there = state == FileState::Unchanged;
+        let Some(folder) = folder else {
+            for path in is_there.then(|| file.path.clone()).into_iter().chain(self.companions_of(&file.path)) {
                 remote.remove(&path).await?;
             }
             return Ok(());
         };
-        let wanted = paths::join(&folder, paths::below(&file.base, &file.path).unwrap_or(paths::file_name(&file.path)));
-        if wanted == file.path {
+        let mut moved =
+            paths::join(folder, paths::below(&file.base, &file.path).unwrap_or(paths::file_name(&file.path)));
+        if moved == file.path {
             return Err(ErrorCode::InvalidConfig.because("`to` names the folder that it is already in"));
         }
-        if !made_folders.contains(paths::parent(&wanted)) {
-            remote.make_folders(paths::parent(&wanted)).await?;
-            made_folders.insert(paths::parent(&wanted).to_owned());
+        if is_there {
+            if !made_folders.contains(paths::parent(&moved)) {
+                remote.make_folders(paths::parent(&moved)).await?;
+                made_folders.insert(paths::parent(&moved).to_owned());
+            }
+            moved = move_to_free_name(remote, &file.path, &moved).await?;
+            self.check_out_of_sight(remote, file, &moved).await?;
+            tracing::debug!("moved {} to {moved}", file.path);
         }
-        let moved = move_to_free_name(remote, &file.path, &wanted).await?;
-        if let Some((from, to)) = checksum_of(&file.path).zip(checksum_of(&moved))
-            && remote.stat(&from).await?.is_some()
-        {
-            remote.rename(&from, &to).await?;
+        for (from, to) in self.companions_of(&file.path).zip(self.companions_of(&moved)) {
+            if remote.stat(&from).await?.is_some() {
+                remote.rename(&from, &to).await?;
+            }
         }
-        tracing::debug!("moved {} to {moved}", file.path);
+        Ok(())
+    }
+
+    fn companions_of(&self, path: &str) -> impl Iterator<Item = String> + use<> {
+        let reader = &self.job.reader;
+        let checksum = reader.reconcile.as_ref().and_then(|reconcile| reconcile.checksum);
+        let marker = reader.success_marker.as_ref().and_then(|marker| marker.of_file(path));
+        checksum.map(|checksum| format!("{path}{}", checksum.suffix())).into_iter().chain(marker)
+    }
+
+    /// Puts the run's first moved file back if `to` is a link into what the reader lists. FTP has no way to ask where a
+    /// link leads, so this looks for the file itself.
+    async fn check_out_of_sight(&self, remote: &Remote, file: &SourceFile, moved: &str) -> Result<()> {
+        if self.is_move_checked.load(Relaxed) {
+            return Ok(());
+        }
+        let aliases = moved.match_indices('/').map(|(at, _)| paths::join(&file.base, &moved[at..]));
+        for alias in aliases.filter(|alias| alias != moved && *alias != file.path).collect::<Vec<_>>() {
+            if !remote.stat(&alias).await?.is_some_and(|stat| stat.is_file() && stat.size == file.size) {
+                continue;
+            }
+            let listed = list(remote, &self.job.reader, &self.not_data().await?).await?.files;
+            if !listed.iter().any(|listed| listed.path == alias) || !remote.rename_if_free(moved, &file.path).await? {
+                continue;
+            }
+            if remote.stat(&alias).await?.is_none() {
+                let message = format!("`to` leads back to where files are read, so it would come again as {alias}");
+                return Err(ErrorCode::InvalidConfig.because(message));
+            }
+            remote.rename(&file.path, moved).await?;
+        }
+        self.is_move_checked.store(true, Relaxed);
         Ok(())
     }
 }
 
 async fn move_to_free_name(remote: &Remote, from: &str, wanted: &str) -> Result<String> {
-    for number in 1..=MOST_NAMES {
+    for number in 1..=MAX_NAMES {
         let name = if number == 1 { wanted.to_owned() } else { paths::numbered(wanted, number) };
         if remote.rename_if_free(from, &name).await? {
             return Ok(name);
         }
     }
     Err(ErrorCode::TargetConflict
-        .because(format!("{wanted} and {MOST_NAMES} numbered names are taken; put a date in `to`")))
+        .because(format!("{wanted} and {MAX_NAMES} numbered names are taken; put a date in `to`")))
 }

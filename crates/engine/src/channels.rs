@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use longshore_model::{CommitScope, Error, Result, SourceFile};
 use longshore_records::Format;
-use longshore_remote::{CHUNK_BYTES, Downloads, Remote};
+use longshore_remote::{CHUNK_BYTES, Download, Downloads, Remote};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
@@ -130,10 +130,19 @@ impl Channel {
         self.downloads.remote()
     }
 
+    /// One of this channel's files, from its start once more.
+    pub fn reopen(&self, file: &SourceFile) -> FileReader {
+        self.reader_of(self.remote().download(file).limit_buffer(self.queue.read_ahead))
+    }
+
     fn open_next(&mut self) -> Option<FileReader> {
         let download = self.downloads.next()?;
+        Some(self.reader_of(download))
+    }
+
+    fn reader_of(&self, download: Download) -> FileReader {
         let position = self.queue.files.partition_point(|file| file.path < download.file().path);
-        Some(FileReader::new(&self.queue.feed, self.remote(), &self.format, download, position))
+        FileReader::new(&self.queue.feed, self.remote(), &self.format, download, position)
     }
 
     /// Runs `work` on this channel and on further ones, up to `most` in all, each on a task of its own. Every further

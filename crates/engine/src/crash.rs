@@ -3,15 +3,18 @@
 pub(crate) use longshore_targets::crash_point;
 
 /// The engine's own, in the order in which a run passes them.
-pub const CRASH_POINTS: [&str; 10] = [
+pub const CRASH_POINTS: [&str; 13] = [
     "listed",
     "begun",
     "written",
     "sealed",
+    "ledger-written",
     "intent-stored",
     "committed",
     "commit-stored",
     "target-finished",
     "file-taken-away",
+    "ledger-amended",
+    "removal-recorded",
     "finished",
 ];

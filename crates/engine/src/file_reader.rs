@@ -12,6 +12,7 @@ use longshore_remote::{Download, Remote};
 
 use crate::budget::{LargeRecordRoom, LargeRecordTurn};
 use crate::fetch::fetch;
+use crate::ledger::{Digester, Fingerprint, Fingerprints};
 use crate::progress::FileProgress;
 use crate::reconcile::{CountPattern, check_count};
 use crate::throttle::{Pace, Throttle};
@@ -34,6 +35,8 @@ pub(crate) struct Feed {
     pub unpacking: Arc<UnpackOptions>,
     record_rate: Throttle,
     footer_count: Option<CountPattern>,
+    /// None for a preview.
+    fingerprints: Option<Arc<Fingerprints>>,
 }
 
 impl Feed {
@@ -47,7 +50,13 @@ impl Feed {
             record_rate,
             footer_count: CountPattern::of(reader, CountSource::Footer)?,
             unpacking: Arc::new(UnpackOptions::new(reader, &engine.settings.spool_dir)),
+            fingerprints: None,
         })
+    }
+
+    /// Has each file's digest taken, and the records left out that are known there to be loaded.
+    pub fn noting(self, fingerprints: Arc<Fingerprints>) -> Self {
+        Self { fingerprints: Some(fingerprints), ..self }
     }
 
     /// For one of so many channels, in different processes, that keep to the run's rate limits together.
@@ -95,6 +104,7 @@ pub(crate) struct FileReader {
     /// The piece that ended the open entry, kept until that entry's last block is out.
     next_piece: Option<Piece>,
     entry: Option<OpenEntry>,
+    prints: Vec<Fingerprint>,
     peeked: Option<Result<Option<Cut>>>,
     large_record: Option<LargeRecordTurn>,
     /// Its own, until it feeds a load.
@@ -104,6 +114,7 @@ pub(crate) struct FileReader {
 struct OpenEntry {
     name: String,
     cutter: Cutter,
+    digester: Option<Digester>,
     records: u64,
     is_whole: bool,
     gathering_since: Instant,
@@ -125,6 +136,7 @@ impl FileReader {
             plain_position: 0,
             next_piece: None,
             entry: None,
+            prints: Vec::new(),
             peeked: None,
             large_record: None,
             large_record_room: LargeRecordRoom::default(),
@@ -160,6 +172,10 @@ impl FileReader {
                 (Some(Piece::Bytes(bytes)), _) => self.push(bytes).await?,
                 (Some(Piece::Position(position)), _) => self.packed_position = Some(position),
                 (piece, Some(entry)) => {
+                    if let Some((fingerprints, digester)) = self.feed.fingerprints.as_ref().zip(entry.digester.as_ref())
+                    {
+                        fingerprints.note_end(&self.file.path, digester);
+                    }
                     entry.cutter.finish()?;
                     entry.is_whole = true;
                     self.next_piece = piece;
@@ -171,6 +187,9 @@ impl FileReader {
                 }
                 (None, None) => {
                     self.progress.finish();
+                    if let Some(fingerprints) = &self.feed.fingerprints {
+                        fingerprints.keep(&self.file.path, self.prints.clone());
+                    }
                     return Ok(None);
                 }
             }
@@ -195,13 +214,17 @@ impl FileReader {
 
     fn open(&mut self, entry_name: Option<String>) {
         let mut name = self.file.path.clone();
-        if let Some(entry_name) = entry_name {
+        if let Some(entry_name) = &entry_name {
             name = format!("{name}!{entry_name}");
             self.entries.push(RunFile::new(&name, FileState::Read));
         }
         self.ordinal += 1;
-        let cutter = Cutter::new(&self.format, &name, self.ordinal, self.feed.block_size);
-        self.entry = Some(OpenEntry { name, cutter, records: 0, is_whole: false, gathering_since: Instant::now() });
+        let new_cutter = || Cutter::new(&self.format, &name, self.ordinal, self.feed.block_size);
+        let cutter = new_cutter();
+        let digester =
+            self.feed.fingerprints.as_ref().map(|prints| prints.begin(&self.file.path, entry_name, new_cutter));
+        self.entry =
+            Some(OpenEntry { name, cutter, digester, records: 0, is_whole: false, gathering_since: Instant::now() });
     }
 
     async fn push(&mut self, bytes: Bytes) -> Result<()> {
@@ -210,6 +233,7 @@ impl FileReader {
             self.large_record = Some(self.large_record_room.enter().await);
         }
         self.plain_position += bytes.len() as u64;
+        entry.digester.as_mut().map_or(Ok(()), |digester| digester.push(&bytes))?;
         entry.cutter.push(&bytes)?;
         if entry.gathering_since.elapsed() > LONGEST_GATHERING {
             entry.cutter.flush();
@@ -219,15 +243,27 @@ impl FileReader {
 
     fn pop(&mut self) -> Option<Cut> {
         let entry = self.entry.as_mut()?;
-        let block = entry.cutter.pop()?;
-        entry.records += block.records() as u64;
-        entry.gathering_since = Instant::now();
-        Some(Cut { block, large_record: self.large_record.take() })
+        loop {
+            let block = entry.cutter.pop()?;
+            let large_record = self.large_record.take();
+            entry.records += block.records() as u64;
+            entry.gathering_since = Instant::now();
+            let new_part = match &mut entry.digester {
+                Some(digester) => digester.new_part_of(block),
+                None => Some(block),
+            };
+            if let Some(block) = new_part {
+                return Some(Cut { block, large_record });
+            }
+        }
     }
 
     fn close(&mut self, entry: OpenEntry) -> Result<()> {
         self.large_record = None;
         self.format = entry.cutter.format().clone();
+        if let Some((fingerprints, digester)) = self.feed.fingerprints.as_ref().zip(entry.digester) {
+            self.prints.push(fingerprints.end(digester, entry.records));
+        }
         let Some(pattern) = &self.feed.footer_count else { return Ok(()) };
         let place = format!("the footer of {}", entry.name);
         check_count(pattern.read(entry.cutter.footer(), &place)?, entry.records, &place)

@@ -1,7 +1,7 @@
 //! What the engine needs stored. It knows nothing of the state database: the runner implements this.
 
 use async_trait::async_trait;
-use longshore_model::{Commit, DirtyRecord, LoadedFile, Result, RunFile, SourceFile, Watch};
+use longshore_model::{Commit, CommitInDoubt, DirtyRecord, Result, RunFile, Watch};
 
 /// One run's durable record. Every write checks that the attempt is still the run's current one.
 #[async_trait]
@@ -9,18 +9,14 @@ pub trait Journal: Send + Sync {
     /// The run's commits, from all its attempts.
     async fn commits(&self) -> Result<Vec<Commit>>;
 
-    /// Stores a commit under its unit. With the phase `Committed`, the job also remembers its files as loaded.
+    /// Stores a commit under its unit. With the phase `Committed`, its change to the ledger is made in the state too.
     ///
     /// False means refused: a newer attempt has begun or, for `Writing` and `Committing`, the run is being cancelled.
     /// Storing `Committing` is thus the leave to commit.
     async fn save_commit(&self, commit: &Commit) -> Result<bool>;
 
-    /// What the job remembers of the files at these paths, from the runs that loaded them.
-    async fn loaded_files(&self, paths: &[String]) -> Result<Vec<LoadedFile>>;
-
-    /// The files of the job's other runs whose commit is in doubt, with each run's id. A journal that settles one run
-    /// before it lets the next begin has none.
-    async fn files_in_doubt(&self) -> Result<Vec<(String, Vec<SourceFile>)>> {
+    /// Those of other runs. A journal that settles one run before it lets the next begin has none.
+    async fn commits_in_doubt(&self) -> Result<Vec<CommitInDoubt>> {
         Ok(Vec::new())
     }
 
@@ -46,10 +42,9 @@ pub enum Entry {
         unit: String,
         records: Vec<DirtyRecord>,
     },
-    /// Marks files that the job remembers as loaded.
-    LeftBehind {
-        paths: Vec<String>,
-        left_behind: bool,
+    /// Drops the dirty records of a unit that is to be loaded again.
+    Undone {
+        unit: String,
     },
     Warning(String),
 }

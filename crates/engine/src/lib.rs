@@ -4,6 +4,7 @@
 //! be durable goes through the [`Journal`]; how the attempt ended comes back as an [`Outcome`].
 
 mod after_load;
+mod arrival;
 mod attempt;
 mod budget;
 mod channels;
@@ -14,8 +15,10 @@ mod file_by_file;
 mod file_reader;
 mod inspect;
 mod journal;
+mod ledger;
 mod listing;
 mod load;
+mod markers;
 mod nowhere;
 mod plan;
 mod progress;
@@ -31,17 +34,18 @@ pub mod unpack;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use longshore_model::{DataSource, Job, Outcome, RunDates};
+use longshore_model::{DataSource, Job, Outcome, RunDates, RunMode, Trigger};
 use longshore_remote::Remotes;
 pub use longshore_remote::{Fence, HostKeys};
 use longshore_targets::Targets;
-pub use longshore_targets::{FILE_CRASH_POINTS, TABLE_CRASH_POINTS};
+pub use longshore_targets::{Emptied, FILE_CRASH_POINTS, Ledger, TABLE_CRASH_POINTS};
 use tokio_util::sync::CancellationToken;
 
 use crate::attempt::Context;
 use crate::budget::Budget;
 pub use crate::crash::CRASH_POINTS;
 pub use crate::journal::{Entry, Journal};
+pub use crate::ledger::{LedgerAccess, StateLedger};
 pub use crate::progress::Progress;
 use crate::spread::Ran;
 pub use crate::spread::{Division, Part, PartReport};
@@ -86,9 +90,12 @@ pub struct Attempt {
     /// With its dates not yet filled in.
     pub job: Job,
     pub dates: RunDates,
+    pub trigger: Trigger,
+    pub mode: RunMode,
     pub source: DataSource,
     pub target: DataSource,
     pub journal: Arc<dyn Journal>,
+    pub ledger: Arc<dyn StateLedger>,
     pub progress: Arc<Progress>,
     pub cancel: CancellationToken,
 }

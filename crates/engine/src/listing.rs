@@ -1,6 +1,9 @@
 //! Listing a reader's files, without those that are the job's own.
 
-use longshore_model::{Error, ErrorCode, FileState, OnlyNew, Reader, Result, RunFile, SourceFile, on_any_date, paths};
+use longshore_model::{
+    Error, ErrorCode, FileState, OnlyNew, Reader, Result, RunFile, SourceFile, SuccessMarker, limits, on_any_date,
+    paths,
+};
 use longshore_remote::{Found, Remote, Search, find};
 use regex::Regex;
 
@@ -19,7 +22,7 @@ impl NotData {
         let moves =
             [&reader.after_load, &reader.on_bad_file].into_iter().filter_map(|action| action.as_ref()?.to.as_ref());
         Self {
-            files: reader.success_marker.iter().filter_map(|marker| shape_of(&marker.path, None)).collect(),
+            files: reader.success_marker.iter().filter_map(marker_shape).collect(),
             folders: moves.filter_map(|folder| shape_of(folder, None)).collect(),
             checksum_suffix: reader.reconcile.as_ref().and_then(|reconcile| reconcile.checksum).map(|sum| sum.suffix()),
         }
@@ -37,6 +40,12 @@ impl NotData {
     }
 }
 
+fn marker_shape(marker: &SuccessMarker) -> Option<Regex> {
+    let Some(name) = &marker.per_file else { return shape_of(&marker.path, None) };
+    let around = name.split(SuccessMarker::FILE).flat_map(|part| part.split(SuccessMarker::STEM));
+    Regex::new(&format!("/{}$", around.map(on_any_date).collect::<Vec<_>>().join("[^/]+"))).ok()
+}
+
 /// Matches `path` on any date, with or without a number before its `ending`.
 fn shape_of(path: &str, ending: Option<&str>) -> Option<Regex> {
     let path = paths::normalize(path)?;
@@ -47,7 +56,8 @@ fn shape_of(path: &str, ending: Option<&str>) -> Option<Regex> {
 pub(crate) async fn list(remote: &Remote, reader: &Reader, not_data: &NotData) -> Result<Found> {
     let exact_times = reader.only_new != OnlyNew::No || reader.stable_for.is_some() || reader.after_load.is_some();
     let ignore = |path: &str, is_folder: bool| not_data.covers(path, is_folder);
-    find(remote, &Search { ignore: &ignore, exact_times, ..Search::of(reader) }).await
+    let max_files = if reader.only_new == OnlyNew::No { limits::FILES_PER_RUN } else { limits::LISTED_FILES };
+    find(remote, &Search { ignore: &ignore, exact_times, max_files, ..Search::of(reader) }).await
 }
 
 pub(crate) fn no_files(reader: &Reader, found: &Found) -> Error {

@@ -1,25 +1,29 @@
-//! Whether a run's files are ready, and which of them it loads.
+//! Whether a run's files are ready, and which of them it may have to load.
 
 use std::collections::{HashMap, HashSet};
-use std::time::Duration;
+use std::sync::Arc;
 
-use chrono::{DateTime, Utc};
+use longshore_model::limits::FILES_PER_RUN;
 use longshore_model::{
-    Commit, ErrorCode, FileState, OnNoFiles, OnlyNew, Outcome, Result, RunFile, SourceFile, Span, SuccessMarker, Watch,
+    Commit, ErrorCode, FileState, OnNoFiles, OnlyNew, Outcome, Result, RunFile, SourceFile, SuccessMarker, Trigger,
     Writer, paths,
 };
 
+use crate::arrival::left_changing;
 use crate::attempt::Context;
-use crate::crash::crash_point;
-use crate::listing::{NotData, list, no_files, paths_of, run_file};
-use crate::{Entry, reconcile};
+use crate::ledger::{Candidate, FileLedger};
+use crate::listing::{NotData, list, no_files, run_file};
 
-/// The files of one attempt, fixed before any is read.
+/// The files of one attempt, fixed before any is loaded.
+#[derive(Default)]
 pub(crate) struct Plan {
     /// In byte order of path.
-    pub files: Vec<SourceFile>,
-    /// The number of records that the marker declares.
-    pub declared_records: Option<u64>,
+    pub candidates: Vec<Candidate>,
+    /// None if nothing was listed.
+    pub ledger: Option<Arc<FileLedger>>,
+    /// What the run shows beside its candidates.
+    pub left_out: Vec<RunFile>,
+    pub warnings: Vec<String>,
 }
 
 pub(crate) enum Readiness {
@@ -28,67 +32,73 @@ pub(crate) enum Readiness {
 }
 
 /// The warnings that one listing may give.
-const MOST_NOTES: usize = 20;
+const MAX_NOTES: usize = 20;
+
+impl Plan {
+    fn files(&self) -> Vec<SourceFile> {
+        self.candidates.iter().map(|candidate| candidate.file.clone()).collect()
+    }
+}
 
 impl Context {
     pub(crate) async fn plan(&self, landed: &[Commit]) -> Result<Readiness> {
         let reader = &self.job.reader;
-        if let Some(marker) = &reader.success_marker
+        let marker = reader.success_marker.as_ref();
+        if let Some(marker) = marker.filter(|marker| marker.per_file.is_none())
             && let Some(outcome) = self.missing_marker(marker).await?
         {
             return Ok(Readiness::NotYet(outcome));
         }
-        let mut found = list(&self.remote, reader, &self.not_data().await?).await?;
+        let per_file_marker = marker.filter(|marker| marker.per_file.is_some());
+        let mut found = match list(&self.remote, reader, &self.not_data().await?).await {
+            Err(error) if per_file_marker.is_some() && error.code.is_retryable() => {
+                return Ok(Readiness::NotYet(Outcome::NoMarker(Some(error))));
+            }
+            found => found?,
+        };
         // What an earlier attempt committed may have been moved away since.
         let done: HashSet<&str> =
             landed.iter().flat_map(|commit| &commit.files).map(|file| file.path.as_str()).collect();
         found.missing.retain(|path| !done.contains(path.as_str()));
         let is_lacking = !found.missing.is_empty() || (found.files.is_empty() && done.is_empty());
         let lack = (is_lacking && reader.on_no_files == OnNoFiles::Fail).then(|| no_files(reader, &found));
+        let waits_for_all = reader.stable_for.is_some_and(|span| !span.0.is_zero());
+        match &lack {
+            Some(_) if per_file_marker.is_some() => return Ok(Readiness::NotYet(Outcome::NoMarker(None))),
+            Some(error) if !waits_for_all => return Err(error.clone()),
+            _ => {}
+        }
         found.files.retain(|file| !done.contains(file.path.as_str()));
 
-        let (mut files, left_behind) = self.without_loaded(found.files).await?;
-        let mut skipped: Vec<RunFile> = found
-            .missing
-            .iter()
-            .map(|path| RunFile::new(path, FileState::Skipped).noting("it does not exist"))
-            .collect();
-        if let Some(span) = reader.stable_for.filter(|_| is_lacking || !files.is_empty())
-            && let Some(wait) = self.wait_to_hold_still(span, &mut files, &mut skipped).await?
+        let missing =
+            found.missing.iter().map(|path| RunFile::new(path, FileState::Skipped).noting("it does not exist"));
+        found.notes.truncate(MAX_NOTES);
+        let mut plan = Plan { left_out: missing.collect(), warnings: found.notes, ..Plan::default() };
+        let skipped = self.choose_candidates(&mut plan, found.files).await?;
+        if let Some(marker) = per_file_marker
+            && !self.keep_marked(&mut plan, marker, skipped > 0 || !done.is_empty()).await?
         {
-            return Ok(Readiness::NotYet(Outcome::Unstable(wait)));
+            return Ok(Readiness::NotYet(Outcome::NoMarker(None)));
+        }
+        if is_lacking || !plan.candidates.is_empty() {
+            let stillness = self.look_for_changes(plan.files()).await?;
+            if let Some(wait) = stillness.wait {
+                return Ok(Readiness::NotYet(Outcome::Unstable(wait)));
+            }
+            let changing = plan.candidates.extract_if(.., |candidate| stillness.left.contains(&candidate.file.path));
+            plan.left_out.extend(changing.map(|candidate| left_changing(&candidate.file)));
         }
         if let Some(error) = lack {
             return Err(error);
         }
-        let declared_records = reconcile::declared_by_marker(&self.remote, reader).await?;
-        let bytes: u64 = files.iter().map(|file| file.size).sum();
-        let bytes_total = bytes + self.attempt.progress.counts().bytes_read;
-        let listed = files.iter().map(|file| run_file(file, FileState::Listed)).chain(skipped).collect();
-        self.record(Entry::Reading { files: listed, bytes_total }).await?;
-        crash_point("listed");
-        tracing::info!("found {} files to load, with {bytes} bytes, at {}", files.len(), reader.path.join(", "));
-        for note in found.notes.into_iter().take(MOST_NOTES) {
-            self.warn(note).await?;
+        if skipped > 0 {
+            tracing::info!("skipping {skipped} files that have already been loaded");
+            self.attempt.progress.lock().files_skipped += skipped as u64;
         }
-        self.clear_left_behind(&left_behind).await?;
-        Ok(Readiness::Ready(Plan { files, declared_records }))
+        Ok(Readiness::Ready(plan))
     }
 
-    /// One check. A server that can't be reached is as a marker that isn't there.
-    async fn missing_marker(&self, marker: &SuccessMarker) -> Result<Option<Outcome>> {
-        let (path, patience) = (&marker.path, marker.timeout_ms);
-        let too_slow = |_| ErrorCode::Timeout.because(format!("checking {path} took over `timeoutMs`, {patience} ms"));
-        let looked = tokio::time::timeout(Duration::from_millis(patience), self.remote.stat_awaited(path)).await;
-        match looked.map_err(too_slow).flatten() {
-            Ok(Some(stat)) if stat.is_file() => Ok(None),
-            Ok(_) => Ok(Some(Outcome::NoMarker(None))),
-            Err(error) if error.code.is_retryable() => Ok(Some(Outcome::NoMarker(Some(error)))),
-            Err(error) => Err(error),
-        }
-    }
-
-    async fn not_data(&self) -> Result<NotData> {
+    pub(crate) async fn not_data(&self) -> Result<NotData> {
         let mut not_data = NotData::of(&self.attempt.job.reader);
         if let Writer::File(writer) = &self.attempt.job.writer {
             let source_root = self.remote.place("/").await?;
@@ -102,95 +112,104 @@ impl Context {
         Ok(not_data)
     }
 
-    /// The files still to load, and those that were loaded before but that `afterLoad` could not take away.
-    async fn without_loaded(&self, files: Vec<SourceFile>) -> Result<(Vec<SourceFile>, Vec<SourceFile>)> {
-        let reader = &self.job.reader;
-        if files.is_empty() || (reader.only_new == OnlyNew::No && reader.after_load.is_none()) {
-            return Ok((files, Vec::new()));
+    /// Puts in the plan the files that the listing alone doesn't show to be loaded, and counts the others.
+    async fn choose_candidates(&self, plan: &mut Plan, files: Vec<SourceFile>) -> Result<usize> {
+        if files.is_empty() {
+            return Ok(0);
         }
-        let remembered = self.attempt.journal.loaded_files(&paths_of(&files)).await?;
-        let remembered: HashMap<_, _> = remembered.iter().map(|loaded| (loaded.file.path.as_str(), loaded)).collect();
-        let loaded = |file: &SourceFile| remembered.get(file.path.as_str()).filter(|loaded| loaded.file.is_same(file));
-        let (left_behind, mut files): (Vec<_>, Vec<_>) = files
-            .into_iter()
-            .partition(|file| reader.after_load.is_some() && loaded(file).is_some_and(|loaded| loaded.left_behind));
         let listed = files.len();
-        match reader.only_new {
-            OnlyNew::Yes | OnlyNew::File => files.retain(|file| loaded(file).is_none()),
-            OnlyNew::Set if files.iter().all(|file| loaded(file).is_some()) => files.clear(),
-            OnlyNew::Set | OnlyNew::No => {}
+        let mut ledger = self.ledger().await?.clone();
+        if ledger.rules.guards()
+            && !ledger.rules.only_new
+            && self.target.is_empty().await.map_err(|error| self.of_target(error))?
+        {
+            let has_post_sql = matches!(&self.job.writer, Writer::Table(table) if !table.post_sql.is_empty());
+            ledger.retire_emptied(has_post_sql).await?;
         }
-        let skipped = listed - files.len() + left_behind.len();
-        if skipped > 0 {
-            tracing::info!("skipping {skipped} files that this job has already loaded");
+        let is_set = self.job.reader.only_new == OnlyNew::Set;
+        let whole_set = if is_set { files.clone() } else { Vec::new() };
+        let mut candidates: Vec<_> = files.into_iter().map(|file| ledger.candidate(file)).collect();
+        ledger.drop_unchanged(&mut candidates).await?;
+        ledger.look_up(&mut candidates).await?;
+        candidates.retain(|candidate| !ledger.rules.trusts_listing(candidate));
+        if is_set && self.changes_set(&ledger, &candidates).await? {
+            ledger.rules.only_new = false;
+            candidates = whole_set.into_iter().map(|file| ledger.candidate(file)).collect();
+            ledger.look_up(&mut candidates).await?;
         }
-        if reader.only_new != OnlyNew::Set {
-            self.leave_files_in_doubt(&mut files).await?;
+        let skipped = listed - candidates.len();
+        if candidates.len() > FILES_PER_RUN {
+            return Err(ErrorCode::InvalidConfig.because(format!(
+                "more than {FILES_PER_RUN} files are to be loaded, which is the limit for one run; narrow \
+                 `reader.path` or `reader.include`"
+            )));
         }
-        Ok((files, left_behind))
+        plan.candidates = candidates;
+        self.leave_files_in_doubt(plan, &ledger).await?;
+        plan.ledger = Some(Arc::new(ledger));
+        Ok(skipped)
     }
 
-    /// Loading what another run may have landed would retry that run behind its owner's back.
-    async fn leave_files_in_doubt(&self, files: &mut Vec<SourceFile>) -> Result<()> {
-        for (run, theirs) in self.attempt.journal.files_in_doubt().await? {
-            let theirs: HashMap<_, _> = theirs.iter().map(|file| (&file.path, file)).collect();
-            let listed = files.len();
-            files.retain(|file| !theirs.get(&file.path).is_some_and(|theirs| theirs.is_same(file)));
-            if files.len() < listed {
-                self.warn(format!("left out the files that the run {run} may have landed; retry that run")).await?;
+    async fn changes_set(&self, ledger: &FileLedger, candidates: &[Candidate]) -> Result<bool> {
+        if !candidates.iter().all(|candidate| candidate.earlier.iter().any(|entry| entry.size == candidate.file.size)) {
+            return Ok(true);
+        }
+        let review = self.review(ledger, candidates.to_vec(), None, true).await?;
+        Ok(!review.admitted.is_empty() || !review.refused.is_empty())
+    }
+
+    /// Loading what another run may have landed would retry that run behind its owner's back. A target's own ledger
+    /// knows of every commit that wrote to it.
+    async fn leave_files_in_doubt(&self, plan: &mut Plan, ledger: &FileLedger) -> Result<()> {
+        let rules = &ledger.rules;
+        if plan.candidates.is_empty() || rules.reload || !(rules.guards() || rules.skips_loaded_files()) {
+            return Ok(());
+        }
+        for doubt in self.attempt.journal.commits_in_doubt().await? {
+            let is_theirs: Box<dyn Fn(&Candidate) -> bool + Send> = match &doubt.commit.ledger {
+                Some(change) => {
+                    let entries = change.added.iter().filter(|entry| !entry.is_in_target && rules.binds(entry));
+                    let entries = entries.filter(|_| change.scope.in_state == ledger.scope.in_state);
+                    let locations: HashSet<_> = entries.map(|entry| entry.keys.location).collect();
+                    Box::new(move |candidate| locations.contains(&candidate.location_key))
+                }
+                None if doubt.job == self.job.name => {
+                    let files: HashMap<_, _> = doubt.commit.files.iter().map(|file| (&file.path, file)).collect();
+                    Box::new(move |it| files.get(&it.file.path).is_some_and(|theirs| theirs.is_same(&it.file)))
+                }
+                None => continue,
+            };
+            let Some(first) = plan.candidates.iter().find(|candidate| is_theirs(candidate)) else { continue };
+            let run = &doubt.run_id;
+            if !rules.skips_loaded_files() {
+                let error =
+                    ErrorCode::AlreadyLoaded.because(format!("the run {run} may have landed {}", first.file.path));
+                return Err(error.with_hint("Retry that run, which settles it."));
             }
+            plan.candidates.retain(|candidate| !is_theirs(candidate));
+            plan.warnings.push(format!("left out the files that the run {run} may have landed; retry that run"));
         }
         Ok(())
     }
 
-    /// One look for `stableFor`. Returns how long to wait for the next, or leaves in `files` those that held still.
-    async fn wait_to_hold_still(
-        &self,
-        span: Span,
-        files: &mut Vec<SourceFile>,
-        skipped: &mut Vec<RunFile>,
-    ) -> Result<Option<Span>> {
-        let (reader, now) = (&self.job.reader, Utc::now());
-        let since = |moment: DateTime<Utc>| (now - moment).to_std().unwrap_or_default();
-        let Some(watch) = self.attempt.journal.watch().await? else {
-            self.record(Entry::Watching(Some(Watch { began_at: now, changed_at: now, files: files.clone() }))).await?;
-            return Ok(Some(span));
-        };
-        if let Some(left) = span.0.checked_sub(since(watch.changed_at)) {
-            return Ok(Some(Span(left + Duration::from_millis(1))));
+    /// Leaves out the files that have no marker of their own. False if the run is to wait for one.
+    async fn keep_marked(&self, plan: &mut Plan, marker: &SuccessMarker, has_loaded_some: bool) -> Result<bool> {
+        let mut have_markers = self.have_markers(marker, &plan.files()).await?.into_iter();
+        let unmarked: Vec<_> = plan.candidates.extract_if(.., |_| have_markers.next() == Some(false)).collect();
+        let Some(first) = unmarked.first() else { return Ok(true) };
+        // Nobody is there to start another run of a date that a schedule has passed.
+        let is_last_chance = self.attempt.trigger != Trigger::Manual && self.attempt.job.reader.paths_have_dates();
+        let is_whole = self.job.writer.erases() && !self.next_run_makes_up();
+        if is_last_chance || is_whole || (plan.candidates.is_empty() && !has_loaded_some) {
+            return Ok(false);
         }
-        let seen: HashMap<&str, &SourceFile> = watch.files.iter().map(|file| (file.path.as_str(), file)).collect();
-        let held_still = |file: &SourceFile| seen.get(file.path.as_str()).is_some_and(|seen| seen.is_same(file));
-        // A set is loaded whole, so none of it can be left for the next run.
-        let may_leave_some = match reader.only_new {
-            OnlyNew::Yes | OnlyNew::File => true,
-            OnlyNew::No => reader.after_load.is_some(),
-            OnlyNew::Set => false,
-        };
-        if may_leave_some || (files.len() == seen.len() && files.iter().all(held_still)) {
-            let changing = files.extract_if(.., |file| !held_still(file));
-            skipped.extend(
-                changing
-                    .map(|file| run_file(&file, FileState::Skipped).noting("still changing; left for the next run")),
-            );
-            return self.record(Entry::Watching(None)).await.map(|()| None);
+        if !self.next_run_makes_up() {
+            let (count, path) = (unmarked.len(), &first.file.path);
+            plan.warnings.push(format!("{count} files had no marker, such as {path}; run again with `--only-new`"));
         }
-        let timeout = reader.stable_timeout();
-        if since(watch.began_at) < timeout.0 {
-            self.record(Entry::Watching(Some(Watch {
-                changed_at: now,
-                files: files.clone(),
-                began_at: watch.began_at,
-            })))
-            .await?;
-            return Ok(Some(span));
-        }
-        self.record(Entry::Watching(None)).await?;
-        let changing = files
-            .iter()
-            .find(|file| !held_still(file))
-            .map_or_else(|| reader.path.join(", "), |file| file.path.clone());
-        Err(ErrorCode::FileChanged
-            .because(format!("{changing} did not hold still for {span} within `stableTimeout`, {timeout}")))
+        let why = "it has no marker yet; left for a later run";
+        plan.left_out
+            .extend(unmarked.iter().map(|candidate| run_file(&candidate.file, FileState::Skipped).noting(why)));
+        Ok(true)
     }
 }

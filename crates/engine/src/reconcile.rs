@@ -1,7 +1,7 @@
 //! Checks against what a sender declares: record counts and checksums.
 
 use aws_lc_rs::digest;
-use longshore_model::{Checksum, CountSource, ErrorCode, Reader, Result};
+use longshore_model::{Checksum, CountSource, ErrorCode, Reader, Result, SourceFile, SuccessMarker};
 use longshore_remote::Remote;
 use md5::{Digest, Md5};
 use regex::Regex;
@@ -46,7 +46,23 @@ pub(crate) fn check_count(declared: u64, read: u64, place: &str) -> Result<()> {
         .because(format!("{place} declares {declared} records, but {read} were read (`reconcile.recordCount`)")))
 }
 
-pub(crate) async fn declared_by_marker(remote: &Remote, reader: &Reader) -> Result<Option<u64>> {
+/// What the run's marker declares, or the sum of what these files' own markers do.
+pub(crate) async fn declared_by_markers(remote: &Remote, reader: &Reader, files: &[SourceFile]) -> Result<Option<u64>> {
+    let Some(marker) = reader.success_marker.as_ref().filter(|marker| marker.per_file.is_some()) else {
+        return declared_by_marker(remote, reader).await;
+    };
+    let mut total = 0;
+    for path in files.iter().filter_map(|file| marker.of_file(&file.path)) {
+        let success_marker = Some(SuccessMarker { path, ..SuccessMarker::default() });
+        let Some(count) = declared_by_marker(remote, &Reader { success_marker, ..reader.clone() }).await? else {
+            return Ok(None);
+        };
+        total += count;
+    }
+    Ok(Some(total))
+}
+
+async fn declared_by_marker(remote: &Remote, reader: &Reader) -> Result<Option<u64>> {
     let (Some(pattern), Some(marker)) = (CountPattern::of(reader, CountSource::Marker)?, &reader.success_marker) else {
         return Ok(None);
     };

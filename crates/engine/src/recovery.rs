@@ -3,9 +3,10 @@
 //! A commit that has just been made and one that is found after a crash take the same way from here on, so each step
 //! must bear being done twice.
 
+use std::collections::HashSet;
 use std::sync::atomic::Ordering;
 
-use longshore_model::{Commit, CommitPhase, Counts, Error};
+use longshore_model::{Commit, CommitPhase, Counts, Error, ErrorCode, Removal, Writer};
 use longshore_remote::Remote;
 use longshore_targets::Settled;
 
@@ -59,7 +60,14 @@ impl Context {
     /// Asks the target what became of a commit, and stores the answer.
     pub(crate) async fn settle(&self, commit: &mut Commit) -> Result<Settled, Halt> {
         let may_have_landed = commit.phase == CommitPhase::Committing;
-        let settled = self.target.settle(commit).await.map_err(|error| match self.of_target(error) {
+        let answer = match self.target.settle(commit).await {
+            // Whether or not such a commit happened, the target is the same.
+            Err(error) if error.code == ErrorCode::CommitUnknown && self.changes_nothing(commit) => {
+                Ok(Settled::NotLanded)
+            }
+            answer => answer,
+        };
+        let settled = answer.map_err(|error| match self.of_target(error) {
             error if may_have_landed && error.code.is_retryable() => Halt::InDoubt(error),
             error => Halt::Failed(error),
         })?;
@@ -72,6 +80,12 @@ impl Context {
             Settled::NotLanded => self.abandon(commit).await?,
         }
         Ok(settled)
+    }
+
+    fn changes_nothing(&self, commit: &Commit) -> bool {
+        let Writer::Table(table) = &self.job.writer else { return false };
+        let has_other_effects = self.job.writer.erases() || !table.post_sql.is_empty();
+        commit.counts.records_written == 0 && (commit.intent.is_null() || !has_other_effects)
     }
 
     /// The verdict is stored before its evidence is swept away.
@@ -88,7 +102,15 @@ impl Context {
             self.record(Entry::Files(at_target)).await?;
         }
         crash_point("target-finished");
-        self.after_load(&commit.files, remote).await?;
+        if commit.ledger.is_none() && !commit.files.is_empty() {
+            commit.ledger = Some(self.enter_undigested(self.ledger().await?, &commit.files).await?);
+        }
+        let entries = commit.ledger.iter().flat_map(|change| &change.added);
+        let due: HashSet<_> = entries.filter(|entry| entry.removal == Removal::Due).map(|entry| &entry.path).collect();
+        if !due.is_empty() && self.job.reader.after_load.is_some() {
+            let files: Vec<_> = commit.files.iter().filter(|file| due.contains(&file.path)).cloned().collect();
+            self.after_load(self.ledger().await?, &files, remote).await?;
+        }
         crash_point("finished");
         self.advance(commit, CommitPhase::Finished).await
     }

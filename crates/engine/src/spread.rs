@@ -6,12 +6,12 @@
 use std::sync::Arc;
 
 use chrono::Utc;
-use longshore_model::{FileFailure, Outcome, PartEnd, SourceFile, Spread, Writer};
+use longshore_model::{FileFailure, OnlyNew, Outcome, PartEnd, SourceFile, Spread};
 use longshore_records::{Format, Schema};
 
 use crate::attempt::{Context, Halt};
-use crate::file_reader::Feed;
-use crate::{Attempt, Engine, Pace, threads};
+use crate::file_by_file::FileByFile;
+use crate::{Attempt, Engine, Entry, Pace, threads};
 
 /// Enough parts that the channels end at nearly the same time.
 const PARTS_PER_CHANNEL: u64 = 8;
@@ -59,13 +59,9 @@ impl Engine {
     }
 
     /// The attempt's progress counts this part alone.
-    pub async fn load_part(&self, mut attempt: Attempt, part: Part) -> Result<PartReport, Outcome> {
-        // Dividing has run it.
-        if let Writer::Table(writer) = &mut attempt.job.writer {
-            writer.setup_sql.clear();
-        }
+    pub async fn load_part(&self, attempt: Attempt, part: Part) -> Result<PartReport, Outcome> {
         let engine = self.clone();
-        Ok(threads::run(async move { Context::new(engine, attempt)?.load_part(part).await }).await?)
+        Ok(threads::run(async move { Context::of_part(engine, attempt)?.load_part(part).await }).await?)
     }
 
     /// Ends an attempt whose parts have ended, with these failures. Its progress must hold their counts.
@@ -102,10 +98,10 @@ impl Context {
         if let Some(deadline) = spread.deadline {
             self.allow_time((deadline - Utc::now()).to_std().unwrap_or_default());
         }
-        let (reader, limits) = (&self.job.reader, &self.job.limits);
-        let format = Format::new(reader, &self.attempt.run_id)?.or_columns(&spread.columns, spread.are_named);
-        let feed = Feed::new(&self.engine, reader, limits, self.attempt.progress.clone())?;
-        let feed = feed.shared(&pace, spread.channels);
+        let (work, mut halts) = self.unless_stopped(self.review_part(files)).await?;
+        let files = work.files.clone();
+        let format = Format::new(&self.job.reader, &self.attempt.run_id)?.or_columns(&spread.columns, spread.are_named);
+        let feed = self.feed()?.shared(&pace, spread.channels);
         let opened = match self
             .unless_stopped(async { Ok::<_, Halt>(self.open(feed, format, &files, 1).await) })
             .await?
@@ -117,10 +113,26 @@ impl Context {
             }
             Err(error) => return Err(error.into()),
         };
-        let halts = self.land_file_by_file(opened.channel, opened.destination, 1).await?;
+        halts.extend(self.land_file_by_file(Arc::new(work), opened.channel, opened.destination, 1).await?);
         let end = if halts.iter().all(|(_, halt)| halt.lets_others_load()) { PartEnd::GoOn } else { PartEnd::Stop };
         let failures = halts.into_iter().map(|(file, halt)| FileFailure::new(file, halt.into()));
         Ok(PartReport { end, failures: failures.collect() })
+    }
+
+    /// Only the names of a part's files cross to its worker, so what the ledger says of them is asked again.
+    async fn review_part(&self, files: Vec<SourceFile>) -> Result<(FileByFile, Vec<(SourceFile, Halt)>), Halt> {
+        if let Some(watch) = self.attempt.journal.watch().await?.filter(|_| self.job.reader.watches_fresh_files()) {
+            self.watch_load(&watch);
+        }
+        let mut ledger = self.ledger().await?.clone();
+        ledger.rules.only_new &= self.job.reader.only_new != OnlyNew::Set;
+        let mut candidates: Vec<_> = files.into_iter().map(|file| ledger.candidate(file)).collect();
+        ledger.look_up(&mut candidates).await?;
+        let review = self.review(&ledger, candidates, None, false).await?;
+        self.record(Entry::Files(review.run_files())).await?;
+        self.record_refusals(&ledger, &review).await?;
+        self.skip(&ledger, &review, &self.remote).await?;
+        Ok(FileByFile::of(self, &Arc::new(ledger), review))
     }
 }
 
@@ -128,6 +140,7 @@ fn halt_of(outcome: Outcome) -> Halt {
     match outcome {
         Outcome::Failed(error) => Halt::Failed(error),
         Outcome::InDoubt(error) => Halt::InDoubt(error),
+        Outcome::Unstable(wait) => Halt::Unstable(wait),
         _ => Halt::Interrupted,
     }
 }

@@ -25,6 +25,9 @@ pub(crate) struct Tally<'a> {
     files: BTreeMap<String, RunFile>,
     first_dirty: Option<DirtyRecord>,
     unstored_dirty: Vec<DirtyRecord>,
+    /// The dirty records that have taken room among those that a run keeps.
+    kept_dirty: usize,
+    pub has_refused_rows: bool,
 }
 
 impl<'a> Tally<'a> {
@@ -38,6 +41,8 @@ impl<'a> Tally<'a> {
             files,
             first_dirty: None,
             unstored_dirty: Vec::new(),
+            kept_dirty: 0,
+            has_refused_rows: false,
         }
     }
 
@@ -51,6 +56,7 @@ impl<'a> Tally<'a> {
 
     /// Takes back rows that the target refused.
     pub async fn refuse(&mut self, rows: Vec<DirtyRecord>) -> Result<()> {
+        self.has_refused_rows |= !rows.is_empty();
         self.take_back(rows.len() as u64);
         self.set_aside(rows).await
     }
@@ -83,9 +89,24 @@ impl<'a> Tally<'a> {
             );
         }
         if let Some((declared, marker)) = self.declared_records.zip(job.reader.success_marker.as_ref()) {
-            check_count(declared, read, &format!("the marker {}", marker.path))?;
+            check_count(declared, read, &format!("the marker {}", marker.name()))?;
         }
         if self.unit.is_empty() { too_few(job, written) } else { Ok(()) }
+    }
+
+    /// The records of a file or an archive's entry that were written, and those that were dirty.
+    pub fn counts_of(&self, name: &str) -> (u64, u64) {
+        self.files.get(name).map_or((0, 0), |file| (file.records_read - file.records_dirty, file.records_dirty))
+    }
+
+    /// For a unit that is to be loaded again: it leaves no trace.
+    pub async fn undo(self) -> Result<()> {
+        *self.context.attempt.progress.lock() -= self.counts;
+        self.context.dirty_room.fetch_add(self.kept_dirty, Relaxed);
+        if self.kept_dirty == self.unstored_dirty.len() {
+            return Ok(());
+        }
+        self.context.record(Entry::Undone { unit: self.unit }).await
     }
 
     /// Stores the dirty records and the files, and returns the unit's counts.
@@ -136,6 +157,7 @@ impl<'a> Tally<'a> {
             }
             if self.context.dirty_room.fetch_update(Relaxed, Relaxed, |room| room.checked_sub(1)).is_ok() {
                 self.unstored_dirty.push(record);
+                self.kept_dirty += 1;
             }
         }
         if let Some(most) = self.context.job.limits.most_dirty().filter(|&most| self.counts.records_dirty > most) {

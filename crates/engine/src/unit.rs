@@ -6,66 +6,112 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use longshore_model::{Commit, CommitPhase, Counts, Result, SourceFile};
+use longshore_model::{Commit, CommitPhase, Counts, Error, ErrorCode, Result, SourceFile};
+use longshore_remote::Remote;
 use longshore_targets::{Begun, CommitError, Destination, Load, Settled};
 
 use crate::attempt::{Context, Halt};
 use crate::conveyor::{Conveyor, Deliveries, Delivery, conveyor};
 use crate::crash::crash_point;
+use crate::file_by_file::is_of_one_file;
+use crate::ledger::{Admitted, FileLedger};
 use crate::tally::Tally;
 
 /// How long a failed load may spend clearing away its hidden file. The next attempt does what is left.
 const CLEARING_TIME: Duration = Duration::from_secs(10);
 
-pub(crate) struct Unit {
+pub(crate) struct Unit<'a> {
     /// Empty for the whole run, else the file's path.
     pub name: String,
-    pub files: Vec<SourceFile>,
+    pub files: &'a [Admitted],
     pub declared_records: Option<u64>,
+    pub ledger: &'a FileLedger,
+    /// For looking at the files again after a failure.
+    pub remote: &'a Remote,
 }
 
 impl Context {
     /// Lands all that `read` puts on the conveyor, or nothing. The commit is still to be finished.
     pub(crate) async fn land<F: Future<Output = Result<()>>>(
         &self,
-        unit: Unit,
+        unit: Unit<'_>,
         destination: &Arc<dyn Destination>,
         read: impl FnOnce(Conveyor) -> F,
     ) -> Result<Commit, Halt> {
         let mut tally = Tally::new(self, &unit.name, unit.declared_records);
-        let (phase, intent, counts) = (CommitPhase::Abandoned, serde_json::Value::Null, Counts::default());
-        let mut commit = Commit { unit: unit.name, phase, intent, files: unit.files, counts, ledger: None };
-        let begun =
-            self.unless_stopped(async { destination.begin(&commit.unit).await.map_err(|error| self.of_target(error)) });
-        match begun.await? {
-            Begun::AlreadyLanded(counts) => {
-                tracing::info!("the target's receipt shows that an earlier attempt has landed this load");
-                commit.counts = counts;
-                *self.attempt.progress.lock() += counts;
-            }
-            Begun::Load(mut load) => {
-                let (conveyor, deliveries) = conveyor(destination.clone());
-                let filling = self.fill(load.as_mut(), &mut commit, &mut tally, read(conveyor), deliveries);
-                let landed = match self.unless_stopped(filling).await {
-                    Ok(()) => self.commit(load, &mut commit).await,
-                    Err(halt) => {
-                        load.abort().await;
-                        Err(halt)
-                    }
-                };
-                if let Err(halt) = landed {
-                    tally.withdraw(&commit.files, &halt).await;
-                    if commit.phase == CommitPhase::Writing {
-                        // Failing here loses nothing: the next attempt settles the commit as it is stored.
-                        tokio::time::timeout(CLEARING_TIME, self.settle(&mut commit)).await.ok();
-                    }
-                    return Err(halt);
+        let mut commit = Commit {
+            unit: unit.name.clone(),
+            phase: CommitPhase::Abandoned,
+            intent: serde_json::Value::Null,
+            files: unit.files.iter().map(|admitted| admitted.candidate.file.clone()).collect(),
+            counts: Counts::default(),
+            ledger: None,
+        };
+        let replaced: Vec<_> = unit.files.iter().flat_map(|admitted| admitted.replaced.clone()).collect();
+        let beginning =
+            async { destination.begin_replacing(&unit.name, &replaced).await.map_err(|it| self.of_target(it)) };
+        let mut load = match self.unless_stopped(beginning).await? {
+            Begun::Load(load) => load,
+            Begun::AlreadyLanded(counts) => return Err(landed_before(&commit.files, counts).into()),
+        };
+        let (conveyor, deliveries) = conveyor(destination.clone());
+        let preparing = async {
+            self.fill(load.as_mut(), &mut commit, &mut tally, read(conveyor), deliveries).await?;
+            let entering = if unit.ledger.is_in_target() { None } else { Some(self.entering.lock().await) };
+            let entered = self.enter_load(unit.ledger, load.as_mut(), unit.files, |name| tally.counts_of(name));
+            commit.ledger = Some(entered.await?.ok_or(Halt::Again)?);
+            commit.counts = tally.store().await?;
+            commit.intent = load.intent();
+            Ok::<_, Halt>(entering)
+        };
+        let halt = match self.unless_stopped(preparing).await {
+            Ok(_entering) => match self.commit(load, &mut commit).await {
+                Ok(()) => {
+                    self.advance(&mut commit, CommitPhase::Committed).await.map_err(in_doubt)?;
+                    crash_point("commit-stored");
+                    return Ok(commit);
                 }
+                Err(halt) => halt,
+            },
+            Err(halt) => {
+                load.abort().await;
+                self.true_cause(halt, &unit, &commit.files, &tally).await
+            }
+        };
+        match halt {
+            Halt::Again | Halt::Unstable(_) => tally.undo().await?,
+            _ => tally.withdraw(&commit.files, &halt).await,
+        }
+        if commit.phase == CommitPhase::Writing {
+            // The next load of this unit would overwrite the only record of what is left.
+            let cleared = tokio::time::timeout(CLEARING_TIME, self.settle(&mut commit)).await;
+            if matches!(halt, Halt::Again) && !matches!(cleared, Ok(Ok(_))) {
+                return Err(Halt::Interrupted);
             }
         }
-        self.advance(&mut commit, CommitPhase::Committed).await.map_err(in_doubt)?;
-        crash_point("commit-stored");
-        Ok(commit)
+        Err(halt)
+    }
+
+    /// A load may fail on its content only because a file is still arriving, or because its rows are there already.
+    async fn true_cause(&self, halt: Halt, unit: &Unit<'_>, files: &[SourceFile], tally: &Tally<'_>) -> Halt {
+        let Halt::Failed(error) = &halt else { return halt };
+        let is_of_rows = matches!(error.code, ErrorCode::DirtyLimit | ErrorCode::TooFewRecords);
+        let was_seen = unit.files.iter().any(|admitted| !admitted.candidate.earlier.is_empty());
+        let may_be_repeat =
+            is_of_rows && (tally.has_refused_rows || was_seen) && unit.ledger.rules.may_turn_files_away();
+        let looking = async {
+            if is_of_rows || is_of_one_file(error) {
+                self.unless_arriving(files, unit.remote, Some(error)).await?;
+            }
+            if may_be_repeat && self.would_turn_away(unit.ledger, unit.files, unit.remote).await? {
+                return Err(Halt::Again);
+            }
+            Ok(())
+        };
+        match self.unless_stopped(looking).await {
+            Ok(()) | Err(Halt::Failed(_)) => halt,
+            Err(other) => other,
+        }
     }
 
     /// Does all but commit, and checks that the unit may.
@@ -103,8 +149,6 @@ impl Context {
         tally.refuse(load.seal().await.map_err(|error| self.of_target(error))?).await?;
         tally.check()?;
         crash_point("sealed");
-        commit.counts = tally.store().await?;
-        commit.intent = load.intent();
         Ok(())
     }
 
@@ -136,6 +180,18 @@ impl Context {
         }
         Ok(())
     }
+}
+
+/// The ledger has skipped whatever it knows this run to have landed, so nothing vouches for these files.
+fn landed_before(files: &[SourceFile], counts: Counts) -> Error {
+    let first = files.first().map_or("", |file| &file.path);
+    let message = format!(
+        "the target's receipt shows that this run has landed {} records which the state doesn't know of, as after a \
+         restore, and nothing shows that they came from {first} as it is now",
+        counts.records_written
+    );
+    let hint = "Look in the target. If the file's records are there, mark the file; if not, start a new run.";
+    ErrorCode::AlreadyLoaded.because(message).with_hint(hint)
 }
 
 /// A commit that landed but could not be stored as such must not fail its run: asking again settles it.

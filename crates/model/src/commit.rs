@@ -43,6 +43,14 @@ impl CommitPhase {
     }
 }
 
+/// A commit that may or may not have happened, and whose it is.
+#[derive(Clone, Debug)]
+pub struct CommitInDoubt {
+    pub job: String,
+    pub run_id: String,
+    pub commit: Commit,
+}
+
 /// What a run that waits for its files to hold still has seen so far.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]

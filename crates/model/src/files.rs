@@ -15,7 +15,7 @@ pub struct SourceFile {
     pub base: String,
 }
 
-/// A file that a job remembers having loaded.
+/// A file that a job loaded before there was a ledger.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LoadedFile {
     pub file: SourceFile,

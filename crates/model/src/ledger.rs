@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 
-use crate::{Modified, SourceFile};
+use crate::{Job, Modified, RunDates, SourceFile};
 
 /// One delivery of a file, or of one entry of an archive.
 #[skip_serializing_none]
@@ -143,6 +143,44 @@ pub struct DeliveredFile {
     pub outcome: FileOutcome,
 }
 
+/// What someone tells a job's ledger.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LedgerOrder {
+    pub task: LedgerTask,
+    /// None stands for all the files that the job would read.
+    pub paths: Option<Vec<String>>,
+    pub data_date: Option<NaiveDate>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum LedgerTask {
+    Mark,
+    Forget,
+}
+
+impl LedgerOrder {
+    /// Those of a manual run.
+    pub fn dates(&self, job: &Job, now: DateTime<Utc>) -> RunDates {
+        self.data_date.map_or_else(|| RunDates::scheduled(job, now), |date| RunDates::for_data_date(job, date, now))
+    }
+}
+
+/// The files that were marked or forgotten.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct AmendedFiles {
+    /// An archive counts once for each of its entries.
+    pub count: u64,
+    /// The first 1,000.
+    pub items: Vec<DeliveredFile>,
+}
+
+impl From<Vec<LedgerEntry>> for AmendedFiles {
+    fn from(entries: Vec<LedgerEntry>) -> Self {
+        Self { count: entries.len() as u64, items: entries.into_iter().take(1000).map(Into::into).collect() }
+    }
+}
+
 /// What a search of the ledger asks for.
 #[derive(Clone, Debug, Default)]
 pub struct FileSearch {
@@ -186,6 +224,12 @@ impl LedgerEntry {
 
     pub fn content_key(&self) -> Option<i64> {
         content_key(self.digest()?)
+    }
+
+    /// A text that no other entry has, and that sorts by time.
+    pub fn recency(&self, scope: LedgerScope) -> String {
+        let time = self.recorded_at.map_or(0, |time| time.timestamp_micros());
+        format!("{time:017}{:016x}", scope.in_state ^ self.keys.location ^ self.keys.identity)
     }
 
     /// What [`LedgerChange::retired`] names it by.

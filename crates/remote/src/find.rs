@@ -30,6 +30,7 @@ pub struct Search<'a> {
     pub ignore: &'a (dyn Fn(&str, bool) -> bool + Sync),
     /// Where a listing gives only minutes or days, spend a round trip on each file for its time to the second.
     pub exact_times: bool,
+    pub max_files: usize,
 }
 
 #[derive(Debug, Default)]
@@ -45,10 +46,18 @@ pub struct Found {
 impl<'a> Search<'a> {
     /// Recursive, with no filters.
     pub fn new(paths: &'a [String]) -> Self {
-        Self { paths, recursive: true, include: &[], exclude: &[], ignore: &|_, _| false, exact_times: false }
+        Self {
+            paths,
+            recursive: true,
+            include: &[],
+            exclude: &[],
+            ignore: &|_, _| false,
+            exact_times: false,
+            max_files: FILES_PER_RUN,
+        }
     }
 
-    /// Everything but `ignore` and `exact_times`, as a reader says it.
+    /// The paths and filters that a reader gives.
     pub fn of(reader: &'a Reader) -> Self {
         Self {
             recursive: reader.recursive,
@@ -224,9 +233,10 @@ impl Finder<'_> {
         }
         let file = || SourceFile { path: path.into(), size: stat.size, modified: stat.modified, base: base.into() };
         self.files.entry(path.to_owned()).or_insert_with(file);
-        if self.files.len() > FILES_PER_RUN {
+        let max_files = self.search.max_files;
+        if self.files.len() > max_files {
             return Err(ErrorCode::InvalidConfig.because(format!(
-                "more than {FILES_PER_RUN} files match under {base}, which is the limit for one run; \
+                "more than {max_files} files match under {base}, which is the limit for one run; \
                  narrow `reader.path` or `reader.include`"
             )));
         }

@@ -4,11 +4,14 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use chrono_tz::Tz;
-use longshore_model::{DataSource, FolderEntry, Preview, Reader, Result, TableInfo};
+use longshore_engine::LedgerAccess;
+use longshore_model::{AmendedFiles, DataSource, FolderEntry, Job, LedgerOrder, Preview, Reader, Result, TableInfo};
 use longshore_store::Turn;
 use tokio_util::sync::CancellationToken;
 
 use crate::Runner;
+use crate::ledger::StoredLedger;
+use crate::turn::refuse_locked;
 
 /// Has turns taken, here or elsewhere. Only ids cross this seam: outcomes and cancels go through the store.
 #[async_trait]
@@ -47,6 +50,8 @@ pub trait Inspector: Send + Sync {
     /// The reader's dates are already filled in.
     async fn preview(&self, source: &DataSource, reader: &Reader, zone: Tz) -> Result<Preview>;
     async fn guess(&self, source: &DataSource, path: &str) -> Result<Reader>;
+    /// Marks or forgets a stored job's files, which takes a look at both its ends.
+    async fn amend_ledger(&self, job: &Job, order: LedgerOrder) -> Result<AmendedFiles>;
 }
 
 #[async_trait]
@@ -79,5 +84,20 @@ impl Inspector for Runner {
 
     async fn guess(&self, source: &DataSource, path: &str) -> Result<Reader> {
         self.engine.guess(source, path).await
+    }
+
+    async fn amend_ledger(&self, job: &Job, order: LedgerOrder) -> Result<AmendedFiles> {
+        let source = self.store.source(&job.reader.data_source).await?;
+        let target = self.store.source(job.writer.data_source()).await?;
+        [&source, &target].into_iter().try_for_each(refuse_locked)?;
+        self.refuse_own_database(&target.source)?;
+        let access = LedgerAccess {
+            job: job.clone(),
+            dates: order.dates(job, self.store.now()),
+            source: source.source,
+            target: target.source,
+            ledger: Arc::new(StoredLedger { store: self.store.clone(), job: job.name.clone() }),
+        };
+        self.engine.amend_ledger(access, order).await
     }
 }

@@ -2,13 +2,12 @@
 
 use async_trait::async_trait;
 use longshore_engine::{Entry, HostKeys, Journal};
-use longshore_model::{Commit, DataSource, LoadedFile, Result, SourceFile, Watch};
+use longshore_model::{Commit, CommitInDoubt, DataSource, Result, Watch};
 use longshore_store::{Store, Turn};
 
 pub(crate) struct StoredJournal {
     pub store: Store,
     pub turn: Turn,
-    pub job: String,
     pub dirty_records_kept: usize,
 }
 
@@ -22,12 +21,8 @@ impl Journal for StoredJournal {
         Ok(self.store.save_commit(&self.turn, commit).await?)
     }
 
-    async fn loaded_files(&self, paths: &[String]) -> Result<Vec<LoadedFile>> {
-        Ok(self.store.loaded_files(&self.job, paths).await?)
-    }
-
-    async fn files_in_doubt(&self) -> Result<Vec<(String, Vec<SourceFile>)>> {
-        Ok(self.store.files_in_doubt(&self.job, &self.turn.run).await?)
+    async fn commits_in_doubt(&self) -> Result<Vec<CommitInDoubt>> {
+        Ok(self.store.commits_in_doubt(&self.turn.run).await?)
     }
 
     async fn watch(&self) -> Result<Option<Watch>> {
@@ -43,7 +38,7 @@ impl Journal for StoredJournal {
             Entry::Dirty { unit, records } => {
                 store.save_dirty_records(turn, &unit, &records, self.dirty_records_kept).await
             }
-            Entry::LeftBehind { paths, left_behind } => store.mark_left_behind(turn, &paths, left_behind).await,
+            Entry::Undone { unit } => store.drop_dirty_records(turn, &unit).await,
             Entry::Warning(warning) => store.save_warning(turn, warning).await,
         }?)
     }

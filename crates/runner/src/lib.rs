@@ -7,6 +7,7 @@ mod attempt;
 mod executor;
 mod foreground;
 mod journal;
+mod ledger;
 mod run_log;
 mod turn;
 mod worker;
@@ -15,7 +16,7 @@ mod zone;
 use std::sync::Arc;
 
 pub use executor::{Executor, Inspector, Placement};
-pub use foreground::{Foreground, Report, foreground_engine};
+pub use foreground::{Foreground, Report, foreground_engine, search_foreground_files};
 use longshore_engine::{Engine, EngineSettings};
 use longshore_store::Store;
 pub use run_log::run_log_layer;

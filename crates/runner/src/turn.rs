@@ -15,6 +15,7 @@ use tracing::{Instrument, Span, info, info_span, warn};
 use crate::Runner;
 use crate::attempt::{call_engine, own_database};
 use crate::journal::StoredJournal;
+use crate::ledger::StoredLedger;
 use crate::run_log::RunLog;
 
 /// How often progress is stored, and the store is asked whether the turn is still wanted.
@@ -75,16 +76,18 @@ impl Runner {
         let journal = StoredJournal {
             store: self.store.clone(),
             turn: turn.clone(),
-            job: job.name.clone(),
             dirty_records_kept: self.dirty_records_kept,
         };
         let attempt = self.sources(&brief).await.map(|(source, target)| Attempt {
             run_id: standing.run.id.clone(),
             job: job.clone(),
             dates: standing.run.dates(),
+            trigger: standing.run.trigger,
+            mode: standing.run.mode,
             source,
             target,
             journal: Arc::new(journal),
+            ledger: Arc::new(StoredLedger { store: self.store.clone(), job: job.name.clone() }),
             progress: progress.clone(),
             cancel: cancel.clone(),
         });
@@ -179,7 +182,7 @@ impl Runner {
     }
 }
 
-fn refuse_locked(stored: &StoredSource) -> longshore_model::Result<()> {
+pub(crate) fn refuse_locked(stored: &StoredSource) -> longshore_model::Result<()> {
     let Some(until) = stored.locked_until else { return Ok(()) };
     Err(ErrorCode::Authentication.because(format!(
         "data source `{}` refused a login, so no run connects to it until {}, or until it is replaced or passes a test",

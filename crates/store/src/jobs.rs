@@ -132,7 +132,7 @@ impl Store {
         Ok(stored)
     }
 
-    /// Cancels the job's runs that have not ended and forgets its loaded files. Its past runs stay.
+    /// Cancels the job's runs that have not ended. Its past runs and its ledger stay.
     pub async fn delete_job(&self, name: &str) -> Result<()> {
         let mut tx = self.write().await?;
         lock_job(&mut tx, name).await?;

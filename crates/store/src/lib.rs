@@ -11,6 +11,7 @@ mod clock;
 mod conditions;
 mod credentials;
 mod error;
+mod files;
 mod inspections;
 mod jobs;
 mod leadership;

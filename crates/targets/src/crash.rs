@@ -4,8 +4,15 @@
 pub const FILE_CRASH_POINTS: &[&str] = &["file-uploaded", "file-marker-hidden", "file-withdrawn", "file-old-removed"];
 
 /// The points of every table, likewise.
-pub const TABLE_CRASH_POINTS: &[&str] =
-    &["table-set-up", "table-receipts-found", "table-receipt-begun", "table-cleared", "table-poured", "table-counted"];
+pub const TABLE_CRASH_POINTS: &[&str] = &[
+    "table-ledger-found",
+    "table-set-up",
+    "table-receipts-found",
+    "table-receipt-begun",
+    "table-cleared",
+    "table-poured",
+    "table-counted",
+];
 
 /// Ends the process, as a power cut would, if `LONGSHORE_CRASH_AT` holds this name.
 #[inline]

@@ -2,6 +2,7 @@
 
 mod crash;
 mod file;
+mod ledger;
 mod load;
 pub mod mapping;
 mod mysql;
@@ -12,5 +13,6 @@ mod table;
 
 pub use crash::{FILE_CRASH_POINTS, TABLE_CRASH_POINTS, crash_point};
 pub use file::FileTarget;
+pub use ledger::*;
 pub use load::*;
 pub use open::Targets;

@@ -7,12 +7,31 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use longshore_model::{Commit, Counts, DirtyRecord, Error, Result, RunFile};
+use longshore_model::{
+    Commit, Counts, DirtyRecord, Error, LedgerChange, LedgerEntry, LedgerScope, Lookup, Result, RunFile,
+};
 use longshore_records::{Batch, Encoder, Schema};
+
+use crate::{Replaced, TargetLedger};
 
 /// Where one run's records go. Dropping it, with its destination and loads, closes its connections.
 #[async_trait]
 pub trait Target: Send + Sync {
+    /// Whether what precedes a load may remove what the target holds.
+    fn setup_may_erase(&self) -> bool {
+        false
+    }
+
+    /// Finds the target's own ledger, or makes it. Loads that begin after this can write to it.
+    async fn open_ledger(&self) -> Result<TargetLedger> {
+        Ok(TargetLedger::default())
+    }
+
+    /// True only if the target is known to hold no record.
+    async fn is_empty(&self) -> Result<bool> {
+        Ok(false)
+    }
+
     /// Runs what precedes any load, and finds each column's place. Not called by a run that has no files.
     async fn prepare(&self, schema: &Schema) -> Result<Arc<dyn Destination>>;
 
@@ -53,6 +72,11 @@ pub trait Destination: Send + Sync {
     /// Opens the load of one unit: empty for the whole run, else a file's path. It waits while the target has no
     /// room for another load, so the loads already open must be able to end meanwhile.
     async fn begin(&self, unit: &str) -> Result<Begun>;
+
+    /// As [`Self::begin`], for a load that also deletes these files' earlier rows. Only tables are asked to delete any.
+    async fn begin_replacing(&self, unit: &str, _replaced: &[Replaced]) -> Result<Begun> {
+        self.begin(unit).await
+    }
 }
 
 /// What the engine must know to feed a destination.
@@ -85,10 +109,24 @@ pub trait Load: Send {
     /// Does everything but the commit itself, and returns the last refused rows.
     async fn seal(&mut self) -> Result<Vec<DirtyRecord>>;
 
+    /// Once it is sealed: the target's ledger as part of this load, if it can be.
+    fn ledger(&mut self) -> Option<&mut dyn LoadLedger> {
+        None
+    }
+
     async fn commit(self: Box<Self>, counts: Counts) -> Result<(), CommitError>;
 
     /// Leaves the target as it was. It is prompt, and may follow a `write` or `seal` that was dropped half-way.
     async fn abort(self: Box<Self>);
+}
+
+/// A ledger inside a load: what is written lands with the load's records, or not at all.
+#[async_trait]
+pub trait LoadLedger: Send {
+    async fn entries(&mut self, scope: LedgerScope, lookup: Lookup<'_>) -> Result<Vec<LedgerEntry>>;
+
+    /// False if another load has taken one of the versions or claims. This one must then be aborted.
+    async fn write(&mut self, change: &LedgerChange) -> Result<bool>;
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

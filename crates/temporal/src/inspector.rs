@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use chrono_tz::Tz;
-use longshore_model::{DataSource, ErrorCode, FolderEntry, Preview, Reader, Result, TableInfo};
+use longshore_model::{
+    AmendedFiles, DataSource, ErrorCode, FolderEntry, Job, LedgerOrder, Preview, Reader, Result, TableInfo,
+};
 use longshore_runner::{Inspector, Runner};
 use longshore_store::Store;
 use serde::de::DeserializeOwned;
@@ -30,6 +32,7 @@ enum Topic {
     Tables,
     Preview { reader: Box<Reader>, zone: Tz },
     Guess { path: String },
+    AmendLedger { job: Box<Job>, order: LedgerOrder },
 }
 
 /// The worker's side.
@@ -38,6 +41,7 @@ pub(crate) async fn answer(store: &Store, runner: &Runner, id: &str) -> longshor
     match topic {
         Topic::Test => store.answer(id, &runner.test(&source).await).await,
         Topic::Browse { path } => store.answer(id, &runner.browse(&source, &path).await).await,
+        Topic::AmendLedger { job, order } => store.answer(id, &runner.amend_ledger(&job, order).await).await,
         Topic::Tables => store.answer(id, &runner.tables(&source).await).await,
         Topic::Preview { reader, zone } => store.answer(id, &runner.preview(&source, &reader, zone).await).await,
         Topic::Guess { path } => store.answer(id, &runner.guess(&source, &path).await).await,
@@ -99,6 +103,13 @@ impl Inspector for TemporalInspector {
 
     async fn browse(&self, source: &DataSource, path: &str) -> Result<Vec<FolderEntry>> {
         self.ask(source, Topic::Browse { path: path.to_owned() }).await
+    }
+
+    async fn amend_ledger(&self, job: &Job, order: LedgerOrder) -> Result<AmendedFiles> {
+        let source = self.store.source(&job.reader.data_source).await?.source;
+        let group = job.worker_group.clone().unwrap_or_else(|| DEFAULT_GROUP.to_owned());
+        let topic = Topic::AmendLedger { job: Box::new(job.clone()), order };
+        Self { group: Some(group), ..self.clone() }.ask(&source, topic).await
     }
 
     async fn tables(&self, source: &DataSource) -> Result<Vec<TableInfo>> {

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::api::{Api, Connection, Page, Problem};
 use super::runs::show_runs;
-use crate::local::data_date;
+use crate::local::{LoadedFiles, data_date};
 use crate::output::{Exit, Format};
 use crate::progress::{RunBar, report_troubles, summary};
 
@@ -92,12 +92,14 @@ pub struct Trigger {
     #[arg(long, value_name = "TIME")]
     scheduled_at: Option<DateTime<Utc>>,
     #[command(flatten)]
+    loaded_files: LoadedFiles,
+    #[command(flatten)]
     start: Start,
 }
 
 impl Trigger {
     pub async fn execute(self) -> Result<Exit> {
-        let body = json!({"dataDate": self.date, "scheduledAt": self.scheduled_at});
+        let body = self.loaded_files.add_to(json!({"dataDate": self.date, "scheduledAt": self.scheduled_at}));
         self.start.one_run(&["jobs", &self.job, "runs"], body).await
     }
 }
@@ -112,7 +114,7 @@ pub struct Backfill {
     /// The last data date
     #[arg(long, value_name = "YYYY-MM-DD", value_parser = data_date)]
     to: NaiveDate,
-    /// Also the dates that have already been loaded
+    /// Also the dates that have already been loaded, whose files are then loaded again
     #[arg(long)]
     reload: bool,
     #[command(flatten)]
@@ -142,12 +144,15 @@ pub struct Retry {
     #[arg(long, value_name = "true|false")]
     committed: Option<bool>,
     #[command(flatten)]
+    loaded_files: LoadedFiles,
+    #[command(flatten)]
     start: Start,
 }
 
 impl Retry {
     pub async fn execute(self) -> Result<Exit> {
-        self.start.one_run(&["runs", &self.run, "retry"], json!({"committed": self.committed})).await
+        let body = self.loaded_files.add_to(json!({"committed": self.committed}));
+        self.start.one_run(&["runs", &self.run, "retry"], body).await
     }
 }
 

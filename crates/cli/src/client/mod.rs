@@ -10,9 +10,9 @@ pub mod runs;
 
 use chrono::{DateTime, Utc};
 
-pub use self::api::Api;
+pub use self::api::{Api, Connection};
 
 /// On this machine's clock.
-fn local_time(time: DateTime<Utc>) -> String {
+pub fn local_time(time: DateTime<Utc>) -> String {
     time.with_timezone(&longshore_runner::machine_timezone()).format("%Y-%m-%d %H:%M:%S").to_string()
 }

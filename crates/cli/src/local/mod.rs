@@ -12,8 +12,11 @@ use anyhow::{Context, Result};
 use chrono::{DateTime, Datelike, NaiveDate, Utc};
 use clap::Args;
 use longshore_engine::{Engine, EngineSettings};
-use longshore_model::{Job, RunDates};
+use longshore_model::{Job, RunDates, RunMode};
+use longshore_runner::Foreground;
+use tokio::sync::watch;
 
+use crate::job_file::Feed;
 use crate::process;
 
 const MEMORY_BUDGET: &str = "LONGSHORE_MEMORY_BUDGET";
@@ -42,6 +45,30 @@ impl Selection {
     }
 }
 
+/// What one run does with files that have been loaded before.
+#[derive(Args)]
+pub struct LoadedFiles {
+    /// Skip the files that have been loaded before
+    #[arg(long, conflicts_with = "reload")]
+    only_new: bool,
+    /// Load the files again that have been loaded before. Delete their rows first, or they will be there twice
+    #[arg(long)]
+    reload: bool,
+}
+
+impl LoadedFiles {
+    pub fn mode(&self) -> RunMode {
+        RunMode { only_new: self.only_new, reload: self.reload }
+    }
+
+    /// Adds the flag that was given, if any, to a request's body.
+    pub fn add_to(&self, mut body: serde_json::Value) -> serde_json::Value {
+        let flags = [("onlyNew", self.only_new), ("reload", self.reload)];
+        flags.into_iter().filter(|(_, is_given)| *is_given).for_each(|(key, _)| body[key] = true.into());
+        body
+    }
+}
+
 /// `2026-03-01`, or `20260301` as crontabs have it.
 pub fn data_date(text: &str) -> Result<NaiveDate, &'static str> {
     let pattern = if text.len() == 8 && !text.contains('-') { "%Y%m%d" } else { "%Y-%m-%d" };
@@ -50,13 +77,13 @@ pub fn data_date(text: &str) -> Result<NaiveDate, &'static str> {
 }
 
 /// Where these commands keep host keys, loaded files and spooled bytes.
-struct Workplace {
-    data_dir: PathBuf,
+pub struct Workplace {
+    pub data_dir: PathBuf,
     settings: EngineSettings,
 }
 
 impl Workplace {
-    fn open() -> Result<Self> {
+    pub fn open() -> Result<Self> {
         let config = process::config_from(&["LONGSHORE_DATA_DIR", "LONGSHORE_DIRTY_RECORDS_KEPT", MEMORY_BUDGET])?;
         let mut settings = EngineSettings {
             spool_dir: config.data_dir.join("spool"),
@@ -71,6 +98,21 @@ impl Workplace {
             format!("can't use {}; set LONGSHORE_DATA_DIR to a folder that you can write to", config.data_dir.display())
         })?;
         Ok(Self { data_dir: config.data_dir, settings })
+    }
+
+    pub fn foreground(self, Feed { job, source, target }: Feed, dates: RunDates, mode: RunMode) -> Foreground {
+        Foreground {
+            data_dir: self.data_dir,
+            settings: self.settings,
+            job,
+            source,
+            target,
+            dates,
+            mode,
+            progress: Default::default(),
+            status: watch::Sender::new(None),
+            cancel: Default::default(),
+        }
     }
 
     fn engine(self) -> Engine {

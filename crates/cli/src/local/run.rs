@@ -16,8 +16,8 @@ use serde_json::json;
 use tokio::sync::watch;
 use tracing::Level;
 
-use super::{Selection, Workplace};
-use crate::job_file::{Feed, FileArguments, Invalid, Purpose};
+use super::{LoadedFiles, Selection, Workplace};
+use crate::job_file::{FileArguments, Invalid, Purpose};
 use crate::output::{Exit, Format, counted, remark, say_json, unless_unread};
 use crate::progress::{RunBar, report_troubles, summary};
 
@@ -30,6 +30,8 @@ pub struct Run {
     file: FileArguments,
     #[command(flatten)]
     selection: Selection,
+    #[command(flatten)]
+    loaded_files: LoadedFiles,
     /// Write the dirty records to this file, as JSON Lines
     #[arg(long, value_name = "PATH")]
     dirty_file: Option<PathBuf>,
@@ -59,15 +61,15 @@ impl Run {
     async fn load(&self) -> Result<Report> {
         // The run's warnings are reported at its end.
         longshore_daemon::init_logging(LogFormat::Text, if self.verbose { Level::INFO } else { Level::ERROR })?;
-        let Workplace { data_dir, settings } = Workplace::open()?;
-        let stream_file = settings.spool_dir.join(format!("stream-{:016x}.txt", rand::random::<u64>()));
+        let workplace = Workplace::open()?;
+        let stream_file = workplace.settings.spool_dir.join(format!("stream-{:016x}.txt", rand::random::<u64>()));
         let loaded = self.file.load(Purpose::Run { stream_file: &stream_file })?;
-        let Feed { job, source, target } = loaded.feed(self.selection.job.as_deref())?;
+        let feed = loaded.feed(self.selection.job.as_deref())?;
         let dirty_file = self.dirty_file.as_deref().map(create_dirty_file).transpose()?;
 
-        let (dates, cancel) = (self.selection.dates(&job), longshore_daemon::shutdown_on_signal()?);
-        let (progress, status) = (Arc::default(), watch::Sender::new(None));
-        let foreground = Foreground { data_dir, settings, job, source, target, dates, progress, status, cancel };
+        let dates = self.selection.dates(&feed.job);
+        let cancel = longshore_daemon::shutdown_on_signal()?;
+        let foreground = Foreground { cancel, ..workplace.foreground(feed, dates, self.loaded_files.mode()) };
         let mut report = run_with_bar(foreground).await;
 
         let mut warnings = loaded.document.warnings();

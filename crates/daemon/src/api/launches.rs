@@ -5,6 +5,7 @@ use axum::extract::{FromRequestParts, Path, State};
 use axum::http::StatusCode;
 use axum::http::request::Parts;
 use longshore_model::{Role, Run};
+use longshore_store::RetryAs;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
@@ -105,10 +106,14 @@ async fn cancel_run(State(app): App, Path(id): Path<String>) -> Result<Json<Run>
 }
 
 #[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 struct RetryRequest {
     /// For a run that failed with `commitUnknown`: whether its records are in the target.
     committed: Option<bool>,
+    /// Skip the files that have been loaded before.
+    only_new: Option<bool>,
+    /// Load the files again that have been loaded before.
+    reload: Option<bool>,
 }
 
 /// Go on with a run that has ended
@@ -122,5 +127,6 @@ async fn retry_run(
     Idempotency { key }: Idempotency,
     Body(request): Body<RetryRequest>,
 ) -> Result<(StatusCode, Json<Run>)> {
-    Ok((StatusCode::ACCEPTED, Json(app.store.retry_run(&id, request.committed, key.as_deref()).await?)))
+    let how = RetryAs { committed: request.committed, mode: launch::mode(request.only_new, request.reload)? };
+    Ok((StatusCode::ACCEPTED, Json(app.store.retry_run(&id, how, key.as_deref()).await?)))
 }

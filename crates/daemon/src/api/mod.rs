@@ -13,6 +13,7 @@ mod data_sources;
 mod definitions;
 mod document;
 mod extract;
+mod files;
 mod host_keys;
 mod inspect;
 mod jobs;
@@ -90,6 +91,7 @@ fn routes() -> Routes {
                 .merge(run_details::routes())
                 .merge(overview::routes().merge(attention::routes())),
         ),
+        ("Files", files::routes()),
         ("Alerts", notifications::routes()),
         ("Users", users::routes().merge(tokens::routes())),
     ];

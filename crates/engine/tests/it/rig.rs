@@ -3,8 +3,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use longshore_engine::{Attempt, Engine, EngineSettings, Progress};
-use longshore_model::{Counts, ErrorCode, Job, Outcome, RunDates, from_json};
+use chrono::{DateTime, TimeDelta, Utc};
+use longshore_engine::{Attempt, Engine, EngineSettings, LedgerAccess, Progress};
+use longshore_model::{
+    Counts, ErrorCode, Job, LedgerOrder, LedgerTask, Outcome, RunDates, RunMode, Trigger, from_json,
+};
 use longshore_remote::HostKeysInMemory;
 use longshore_testkit::{FileServer, Landing, numbered_records};
 use serde_json::{Value, json};
@@ -23,6 +26,10 @@ pub struct Rig {
     pub journal: Arc<MemoryJournal>,
     pub progress: Arc<Progress>,
     pub cancel: CancellationToken,
+    pub mode: RunMode,
+    pub trigger: Trigger,
+    /// Days after the first data date.
+    pub day: i64,
     runs: u32,
 }
 
@@ -42,7 +49,9 @@ impl Rig {
         });
         merge(&mut job, keys);
         let (journal, progress, cancel) = Default::default();
-        Self { inbox, target, job, engine: engine(EngineSettings::default()), journal, progress, cancel, runs: 0 }
+        let engine = engine(EngineSettings::default());
+        let (mode, trigger) = (RunMode::default(), Trigger::Manual);
+        Self { inbox, target, job, engine, journal, progress, cancel, mode, trigger, day: 0, runs: 0 }
     }
 
     pub fn deliver(&self, path: &str, ids: Range<u64>) {
@@ -61,8 +70,11 @@ impl Rig {
         assert_eq!(job.violations(), []);
         let attempt = Attempt {
             run_id: format!("run-{}", self.runs),
-            dates: RunDates::scheduled(&job, "2026-01-03T02:30:00Z".parse().unwrap()),
+            dates: self.dates(&job),
             job,
+            trigger: self.trigger,
+            mode: self.mode,
+            ledger: self.journal.clone(),
             source: self.inbox.source.clone(),
             target: self.target.source(),
             journal: self.journal.clone(),
@@ -70,6 +82,20 @@ impl Rig {
             cancel: self.cancel.clone(),
         };
         self.engine.attempt(attempt).await
+    }
+
+    fn dates(&self, job: &Job) -> RunDates {
+        let first: DateTime<Utc> = "2026-01-03T02:30:00Z".parse().unwrap();
+        RunDates::scheduled(job, first + TimeDelta::days(self.day))
+    }
+
+    /// Marks or forgets those files, or with none marks all.
+    pub async fn tell(&self, task: LedgerTask, paths: &[&str]) -> longshore_model::Result<u64> {
+        let job: Job = from_json(&self.job).unwrap();
+        let (source, target) = (self.inbox.source.clone(), self.target.source());
+        let access = LedgerAccess { dates: self.dates(&job), job, source, target, ledger: self.journal.clone() };
+        let paths = Some(paths.iter().map(|&path| path.to_owned()).collect()).filter(|_| !paths.is_empty());
+        Ok(self.engine.amend_ledger(access, LedgerOrder { task, paths, data_date: None }).await?.count)
     }
 
     pub async fn succeeds(&self) -> Counts {

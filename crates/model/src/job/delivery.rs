@@ -78,3 +78,16 @@ pub struct RunMode {
     /// It loads them again.
     pub reload: bool,
 }
+
+impl RunMode {
+    pub const RELOAD: Self = Self { only_new: false, reload: true };
+
+    /// What tells a request for it from one for the usual mode.
+    pub fn suffix(self) -> &'static str {
+        match self {
+            Self { reload: true, .. } => " reload",
+            Self { only_new: true, .. } => " onlyNew",
+            _ => "",
+        }
+    }
+}

@@ -37,6 +37,11 @@ impl Block {
         self.records.entries.len()
     }
 
+    pub fn without_first(mut self, records: usize) -> Self {
+        self.records.entries.drain(..records);
+        self
+    }
+
     /// The size of the records' decoded text.
     pub fn bytes(&self) -> usize {
         self.records.text.len()

@@ -9,7 +9,7 @@ use longshore_engine::HostKeys;
 use longshore_model::{DataSource, Result};
 use longshore_store::digest_of;
 
-use super::ledger::create_private_folder;
+use super::database::create_private_folder;
 use super::unusable;
 
 pub(super) struct HostKeyFiles(pub PathBuf);

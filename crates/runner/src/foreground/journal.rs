@@ -1,4 +1,4 @@
-//! A foreground run's journal. Commits and loaded files go to the ledger; the rest lives only as long as the run.
+//! A foreground run's journal. Commits and the ledger go to disk; the rest lives only as long as the run.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -6,13 +6,13 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use async_trait::async_trait;
 use longshore_engine::{Entry, Journal};
 use longshore_model::transition::{Landing, Standing};
-use longshore_model::{Commit, CommitPhase, DirtyRecord, Error, Job, LoadedFile, Outcome, Result, Retry, Run, Watch};
+use longshore_model::{Commit, CommitPhase, DirtyRecord, Error, Job, Outcome, Result, Retry, Run, Watch};
 use longshore_store::Clock;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use super::Report;
-use super::ledger::Ledger;
+use super::ledger::JobLedger;
 
 #[derive(Clone)]
 pub(super) struct ForegroundJournal {
@@ -35,7 +35,7 @@ impl ForegroundJournal {
         Self { memory: Arc::new(Mutex::new(memory)), status, cancel }
     }
 
-    pub(super) fn over(&self, ledger: Ledger) -> Arc<dyn Journal> {
+    pub(super) fn over(&self, ledger: JobLedger) -> Arc<dyn Journal> {
         Arc::new(OverLedger { journal: self.clone(), ledger })
     }
 
@@ -87,7 +87,7 @@ impl ForegroundJournal {
 
 struct OverLedger {
     journal: ForegroundJournal,
-    ledger: Ledger,
+    ledger: JobLedger,
 }
 
 #[async_trait]
@@ -105,10 +105,6 @@ impl Journal for OverLedger {
         self.ledger.save_commit(commit.clone()).await?;
         self.journal.keep(commit);
         Ok(true)
-    }
-
-    async fn loaded_files(&self, paths: &[String]) -> Result<Vec<LoadedFile>> {
-        self.ledger.loaded_files(paths.to_vec()).await
     }
 
     async fn watch(&self) -> Result<Option<Watch>> {
@@ -133,7 +129,7 @@ impl Journal for OverLedger {
             }
             Entry::Files(_) => {}
             Entry::Dirty { unit, records } => journal.memory().dirty.entry(unit).or_default().extend(records),
-            Entry::LeftBehind { paths, left_behind } => self.ledger.mark_left_behind(paths, left_behind).await?,
+            Entry::Undone { unit } => drop(journal.memory().dirty.remove(&unit)),
             Entry::Warning(warning) => journal.change(|standing| standing.warn(warning)),
         }
         Ok(())

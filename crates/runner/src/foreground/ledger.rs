@@ -1,158 +1,195 @@
-//! One job's foreground database: its loaded files, and the commits that its last run has left open.
-//!
-//! A command that takes a tenth of a second can't afford the state database's schema, pools and key. This is three
-//! tables behind one connection, which a file lock gives to one run at a time.
+//! The ledger of all foreground runs. It is apart from each job's own database, so that renaming a job changes nothing.
 
-use std::fs::{DirBuilder, File, TryLockError};
-use std::io;
-use std::os::unix::fs::DirBuilderExt;
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
+use std::collections::HashSet;
+use std::fs::File;
+use std::path::Path;
+use std::sync::Arc;
 
-use longshore_model::{Commit, CommitPhase, LoadedFile, Result};
-use longshore_store::digest_of;
-use rusqlite::{Connection, OptionalExtension};
-use tokio::task::spawn_blocking;
+use async_trait::async_trait;
+use longshore_engine::{Emptied, Ledger, StateLedger};
+use longshore_model::{
+    Commit, CommitPhase, DeliveredFile, FileOutcome, FileSearch, LedgerChange, LedgerEntry, LedgerScope, LoadedFile,
+    Lookup, Result, content_key,
+};
+use rusqlite::{Connection, TransactionBehavior, params};
+use serde_json::json;
 
-use super::leftover::OpenRun;
+use super::database::{Database, Fallible, create_private_folder, set_vital};
+use super::job_state::JobState;
 use super::unusable;
 
-const SCHEMA_VERSION: i64 = 1;
-const SCHEMA: &str = "BEGIN;
-    CREATE TABLE open_run (id INTEGER PRIMARY KEY, record TEXT NOT NULL);
-    CREATE TABLE open_commits (unit TEXT NOT NULL PRIMARY KEY, record TEXT NOT NULL);
-    CREATE TABLE loaded_files (path TEXT NOT NULL PRIMARY KEY, file TEXT NOT NULL, left_behind INTEGER) WITHOUT ROWID;
-    PRAGMA user_version = 1;
-    COMMIT";
-const LOCK_POLL: Duration = Duration::from_millis(25);
-
-type Fallible<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
+/// `files` is as in the state database. `open_commits` tells a job that it has to settle a commit which it left open
+/// under another name.
+const SCHEMA: &str = "CREATE TABLE files (scope INTEGER NOT NULL, location_key INTEGER NOT NULL,
+        identity_key INTEGER NOT NULL, version INTEGER NOT NULL, content_key INTEGER, stamp INTEGER NOT NULL,
+        is_counted INTEGER NOT NULL, entry TEXT NOT NULL, PRIMARY KEY (scope, location_key, identity_key));
+    CREATE INDEX files_by_content ON files (content_key);
+    CREATE TABLE open_commits (route TEXT NOT NULL, job TEXT NOT NULL, unit TEXT NOT NULL, PRIMARY KEY (route, job, unit))";
 
 #[derive(Clone)]
-pub(super) struct Ledger(Arc<Open>);
+pub(super) struct SharedLedger(Database);
 
-struct Open {
-    path: PathBuf,
-    db: Mutex<Connection>,
-    /// Declared last, so that it is released after the database is closed.
-    _turn: File,
+/// The shared ledger, as one job's run uses it.
+#[derive(Clone)]
+pub(super) struct JobLedger {
+    pub shared: SharedLedger,
+    pub state: JobState,
+    pub job: String,
+    /// Equal for jobs that load from one source into one table or file.
+    pub route: String,
 }
 
-pub(super) fn create_private_folder(folder: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(folder)
-}
-
-impl Ledger {
-    /// Waits for the job's turn, calling `on_wait` while another run has it.
-    pub(super) async fn open(folder: PathBuf, job: &str, on_wait: impl Fn()) -> Result<Self> {
-        let path = folder.join(digest_of(job)).with_extension("db");
-        let open = async || -> Fallible<Open> {
-            create_private_folder(&folder)?;
-            let turn = File::create(path.with_extension("lock"))?;
-            while let Err(refusal) = turn.try_lock() {
-                let TryLockError::WouldBlock = refusal else { return Err(refusal.into()) };
-                on_wait();
-                tokio::time::sleep(LOCK_POLL).await;
-            }
-            Ok(Open { path: path.clone(), db: Mutex::new(connect(&path)?), _turn: turn })
+impl SharedLedger {
+    pub(super) fn open(folder: &Path) -> Result<Self> {
+        let path = folder.join("files.db");
+        let open = || -> Fallible<Database> {
+            create_private_folder(folder)?;
+            // SQLite refuses, and doesn't wait, when two connections set a new file up at once.
+            let setting_up = File::create(path.with_extension("lock"))?;
+            setting_up.lock()?;
+            Database::open(path.clone(), "PRAGMA busy_timeout = 60000", SCHEMA, None)
         };
-        open().await.map(|open| Self(Arc::new(open))).map_err(|error| unusable(&folder, error))
+        open().map(Self).map_err(|error| unusable(folder, error))
     }
 
-    async fn with<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&mut Connection) -> Fallible<T> + Send + 'static,
-    ) -> Result<T> {
-        let open = self.0.clone();
-        let done = spawn_blocking(move || work(&mut open.db.lock().unwrap_or_else(PoisonError::into_inner))).await;
-        done.unwrap_or_else(|panic| Err(panic.into())).map_err(|error| unusable(&self.0.path, error))
+    /// The other jobs on this route that have left a commit open.
+    pub(super) async fn jobs_with_open_commits(&self, route: String, except: String) -> Result<Vec<String>> {
+        let reading = self.0.with(move |db| {
+            let mut select = db.prepare("SELECT DISTINCT job FROM open_commits WHERE route = ? AND job <> ?")?;
+            Ok(select.query_map([route, except], |row| row.get(0))?.collect::<Result<_, _>>()?)
+        });
+        reading.await
     }
 
-    /// The last run, if it left commits open.
-    pub(super) async fn leftover(&self) -> Result<Option<(OpenRun, Vec<Commit>)>> {
-        self.with(|db| {
-            let mut select = db.prepare("SELECT record FROM open_commits")?;
-            let records = select.query_map([], |row| row.get::<_, String>(0))?;
-            let commits = records.map(|record| Ok(serde_json::from_str(&record?)?)).collect::<Fallible<Vec<_>>>()?;
-            if commits.is_empty() {
-                return Ok(None);
-            }
-            let run: String = db.query_row("SELECT record FROM open_run", [], |row| row.get(0))?;
-            Ok(Some((serde_json::from_str(&run)?, commits)))
-        })
-        .await
+    pub(super) async fn forget_open_commits(&self, job: String) -> Result<()> {
+        self.0.with(move |db| Ok(db.execute("DELETE FROM open_commits WHERE job = ?", [job]).map(drop)?)).await
     }
 
-    pub(super) async fn forget_leftover(&self) -> Result<()> {
-        self.with(|db| Ok(db.execute_batch("DELETE FROM open_commits")?)).await
+    /// Newest first.
+    pub(super) async fn search(&self, search: FileSearch, limit: usize) -> Result<Vec<DeliveredFile>> {
+        let searching = self.0.with(move |db| {
+            let mut select = db.prepare(
+                r"SELECT entry FROM files WHERE (?1 IS NULL OR entry ->> 'job' = ?1)
+                  AND (?2 IS NULL OR (entry ->> 'path') || COALESCE('!' || (entry ->> 'member'), '') LIKE ?2 ESCAPE '\')
+                  AND (?3 IS NULL OR (content_key = ?4 AND entry ->> '$.content.digest' = ?3))
+                  ORDER BY entry ->> 'recordedAt' DESC LIMIT ?5",
+            )?;
+            let digest = search.digest.as_ref().map(|digest| digest.to_ascii_lowercase());
+            let key = digest.as_deref().and_then(content_key);
+            let limit = i64::try_from(limit).unwrap_or(i64::MAX);
+            let rows =
+                select.query_map(params![search.job, search.like_pattern(), digest, key, limit], |row| row.get(0))?;
+            rows.map(|text: Result<String, _>| Ok(serde_json::from_str::<LedgerEntry>(&text?)?.into())).collect()
+        });
+        searching.await
     }
 
-    pub(super) async fn begin(&self, run: &OpenRun) -> Result<()> {
-        let record = serde_json::to_string(run);
-        self.with(|db| Ok(db.execute("REPLACE INTO open_run VALUES (1, ?)", [record?]).map(drop)?)).await
-    }
-
-    pub(super) async fn save_commit(&self, commit: Arc<Commit>) -> Result<()> {
-        self.with(move |db| {
-            // Whatever else a power cut takes can be found out again.
-            let is_vital = matches!(commit.phase, CommitPhase::Committing | CommitPhase::Withdrawn);
-            db.pragma_update(None, "synchronous", if is_vital { "FULL" } else { "NORMAL" })?;
-            let tx = db.transaction()?;
-            if matches!(commit.phase, CommitPhase::Finished | CommitPhase::Abandoned) {
-                tx.execute("DELETE FROM open_commits WHERE unit = ?", [&commit.unit])?;
-            } else {
-                tx.execute(
-                    "REPLACE INTO open_commits VALUES (?, ?)",
-                    [&commit.unit, &serde_json::to_string(&*commit)?],
-                )?;
-            }
-            if commit.phase == CommitPhase::Committed {
-                let mut remember = tx.prepare("REPLACE INTO loaded_files VALUES (?, ?, 0)")?;
-                for file in &commit.files {
-                    remember.execute([&file.path, &serde_json::to_string(file)?])?;
-                }
-            }
-            Ok(tx.commit()?)
-        })
-        .await
-    }
-
-    pub(super) async fn loaded_files(&self, paths: Vec<String>) -> Result<Vec<LoadedFile>> {
-        self.with(|db| {
-            let tx = db.transaction()?;
-            let (mut select, mut files) =
-                (tx.prepare("SELECT file, left_behind FROM loaded_files WHERE path = ?")?, Vec::new());
-            for path in paths {
-                let found = select.query_row([path], |row| <(String, bool)>::try_from(row)).optional()?;
-                if let Some((file, left_behind)) = found {
-                    files.push(LoadedFile { file: serde_json::from_str(&file)?, left_behind });
-                }
-            }
-            Ok(files)
-        })
-        .await
-    }
-
-    pub(super) async fn mark_left_behind(&self, paths: Vec<String>, left_behind: bool) -> Result<()> {
-        self.with(move |db| {
-            let tx = db.transaction()?;
-            for path in paths {
-                tx.execute("UPDATE loaded_files SET left_behind = ? WHERE path = ?", (left_behind, path))?;
-            }
-            Ok(tx.commit()?)
-        })
-        .await
+    async fn select<T, Found>(&self, column: &'static str, scope: LedgerScope, lookup: Lookup<'_>) -> Result<Found>
+    where
+        T: rusqlite::types::FromSql,
+        Found: FromIterator<T> + Send + 'static,
+    {
+        // `+` keeps the planner on the index of the contents.
+        let (condition, keys) = match lookup {
+            Lookup::Locations(keys) => ("scope = ? AND location_key", json!(keys).to_string()),
+            Lookup::Contents(keys) => ("+scope = ? AND content_key", json!(keys).to_string()),
+        };
+        let query =
+            format!("SELECT {column} FROM files WHERE is_counted AND {condition} IN (SELECT value FROM json_each(?))");
+        let reading = self.0.with(move |db| {
+            Ok(db.prepare(&query)?.query_map((scope.in_state, keys), |row| row.get(0))?.collect::<Result<_, _>>()?)
+        });
+        reading.await
     }
 }
 
-fn connect(path: &Path) -> Fallible<Connection> {
-    let db = Connection::open(path)?;
-    db.execute_batch("PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL")?;
-    match db.pragma_query_value(None, "user_version", |row| row.get(0))? {
-        0 => db.execute_batch(SCHEMA)?,
-        SCHEMA_VERSION => {}
-        _ => return Err("a newer Longshore has written there".into()),
+impl JobLedger {
+    /// The ledger is written first, so that a crash in between leaves the commit to be settled again.
+    pub(super) async fn save_commit(&self, commit: Arc<Commit>) -> Result<()> {
+        let is_decided_here = commit.ledger.iter().flat_map(|change| &change.added).any(|entry| !entry.is_in_target);
+        let key = [self.route.clone(), self.job.clone(), commit.unit.clone()];
+        let shared = commit.clone();
+        let writing = self.shared.0.with(move |db| {
+            match (shared.phase, &shared.ledger) {
+                (CommitPhase::Committing, _) if is_decided_here => {
+                    set_vital(db, true)?;
+                    db.execute("REPLACE INTO open_commits VALUES (?, ?, ?)", key)?;
+                }
+                (CommitPhase::Committed, Some(change)) => apply(db, change)?,
+                (CommitPhase::Finished | CommitPhase::Abandoned, _) => {
+                    set_vital(db, false)?;
+                    db.execute("DELETE FROM open_commits WHERE route = ? AND job = ? AND unit = ?", key)?;
+                }
+                _ => {}
+            }
+            Ok(())
+        });
+        writing.await?;
+        self.state.save_commit(commit).await
     }
-    Ok(db)
+}
+
+fn apply(db: &mut Connection, change: &LedgerChange) -> Fallible<()> {
+    set_vital(db, change.added.iter().any(|entry| !entry.is_in_target))?;
+    let tx = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    let scope = change.scope.in_state;
+    for (location, version) in &change.retired {
+        let retire = "UPDATE files SET is_counted = 0 WHERE scope = ? AND location_key = ? AND version = ?";
+        tx.prepare_cached(retire)?.execute((scope, location, version))?;
+    }
+    for entry in &change.added {
+        let keys = entry.keys;
+        let upsert = "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+            version = excluded.version, stamp = excluded.stamp, is_counted = excluded.is_counted, entry = excluded.entry";
+        let is_counted = entry.outcome != FileOutcome::Refused;
+        let text = serde_json::to_string(entry)?;
+        let row =
+            (scope, keys.location, keys.identity, keys.version, entry.content_key(), keys.stamp, is_counted, text);
+        tx.prepare_cached(upsert)?.execute(row)?;
+    }
+    Ok(tx.commit()?)
+}
+
+#[async_trait]
+impl Ledger for JobLedger {
+    async fn stamps(&self, scope: LedgerScope, locations: &[i64]) -> Result<HashSet<i64>> {
+        self.shared.select("stamp", scope, Lookup::Locations(locations)).await
+    }
+
+    async fn entries(&self, scope: LedgerScope, lookup: Lookup<'_>) -> Result<Vec<LedgerEntry>> {
+        let texts: Vec<String> = self.shared.select("entry", scope, lookup).await?;
+        let unreadable = |error| unusable(Path::new("files.db"), error);
+        texts.iter().map(|text| serde_json::from_str(text).map_err(unreadable)).collect()
+    }
+
+    async fn write(&self, change: &LedgerChange) -> Result<bool> {
+        let change = change.clone();
+        self.shared.0.with(move |db| apply(db, &change)).await.map(|()| true)
+    }
+
+    async fn retire_emptied(&self, scope: LedgerScope, emptied: Emptied<'_>) -> Result<()> {
+        let values = (scope.in_state, emptied.target.to_owned(), emptied.spares_due);
+        let retire = "UPDATE files SET is_counted = 0 WHERE scope = ? AND is_counted AND entry ->> 'target' = ?
+            AND entry ->> 'outcome' <> 'marked' AND NOT (? AND entry ->> 'removal' = 'due')";
+        self.shared.0.with(move |db| Ok(db.execute(retire, values).map(drop)?)).await?;
+        self.state.drop_all_undigested().await
+    }
+}
+
+#[async_trait]
+impl StateLedger for JobLedger {
+    async fn undigested(&self, paths: &[String]) -> Result<Vec<LoadedFile>> {
+        self.state.undigested(paths).await
+    }
+
+    async fn drop_undigested(&self, paths: &[String]) -> Result<()> {
+        self.state.drop_undigested(paths).await
+    }
+
+    async fn erase(&self, scope: LedgerScope, location: i64, path: &str) -> Result<()> {
+        let values = (scope.in_state, location, path.to_owned());
+        let delete = "DELETE FROM files WHERE scope = ? AND location_key = ? AND NOT is_counted
+            AND (entry ->> 'path') || COALESCE('!' || (entry ->> 'member'), '') = ?";
+        self.shared.0.with(move |db| Ok(db.execute(delete, values).map(drop)?)).await
+    }
 }

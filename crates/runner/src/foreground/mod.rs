@@ -1,9 +1,12 @@
 //! One run with no daemon.
 //!
-//! Its state is in `foreground/` in the data folder, apart from a daemon's: a small database for each job, and a file
-//! for each host key. Only what must outlive the process is written, and never a secret.
+//! Its state is in `foreground/` in the data folder, apart from a daemon's: the ledger of files, a small database for
+//! each job, and a file for each host key.
+//! Only what must outlive the process is written, and never a secret.
 
+mod database;
 mod host_keys;
+mod job_state;
 mod journal;
 mod ledger;
 mod leftover;
@@ -12,12 +15,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use host_keys::HostKeyFiles;
+use job_state::JobState;
 use journal::ForegroundJournal;
-use ledger::Ledger;
+use ledger::{JobLedger, SharedLedger};
 use leftover::OpenRun;
-use longshore_engine::{Attempt, Engine, EngineSettings, Progress};
+use longshore_engine::{Attempt, Engine, EngineSettings, LedgerAccess, Progress};
 use longshore_model::transition::{Landing, Standing};
-use longshore_model::{DataSource, DirtyRecord, Error, ErrorCode, Job, Outcome, Result, Retry, Run, RunDates, Trigger};
+use longshore_model::{
+    AmendedFiles, DataSource, DeliveredFile, DirtyRecord, Error, ErrorCode, FileSearch, Job, LedgerOrder, Outcome,
+    Result, Retry, Run, RunDates, RunMode, Trigger,
+};
 use longshore_store::{Clock, new_id};
 use tokio::sync::watch;
 use tokio::time::sleep;
@@ -40,6 +47,7 @@ pub struct Foreground {
     pub source: DataSource,
     pub target: DataSource,
     pub dates: RunDates,
+    pub mode: RunMode,
     /// The counts, as they grow.
     pub progress: Arc<Progress>,
     /// The run, whenever its state, reason or total changes.
@@ -57,17 +65,34 @@ pub fn foreground_engine(data_dir: &Path, settings: EngineSettings) -> Engine {
     Engine::new(settings, Arc::new(HostKeyFiles(data_dir.join(FOLDER).join("host-keys"))))
 }
 
+/// What foreground runs have loaded, skipped, refused or marked, newest first.
+pub async fn search_foreground_files(data_dir: &Path, search: FileSearch, limit: usize) -> Result<Vec<DeliveredFile>> {
+    SharedLedger::open(&data_dir.join(FOLDER))?.search(search, limit).await
+}
+
 impl Foreground {
     /// Takes the run to its end. Whatever goes wrong is in the run's `error`.
     pub async fn run(mut self) -> Report {
         self.job.retry.get_or_insert(Retry { attempts: 1, ..Retry::default() });
-        let standing = Standing::queued(new_id(), &self.job.name, Trigger::Manual, self.dates, Clock::system().now());
+        let mut standing =
+            Standing::queued(new_id(), &self.job.name, Trigger::Manual, self.dates, Clock::system().now());
+        standing.run.mode = self.mode;
         let span = info_span!("run", job = %self.job.name, run = %standing.run.id);
         let journal = ForegroundJournal::new(standing, self.status.clone(), self.cancel.clone());
         if let Err(error) = self.drive(&journal).instrument(span).await {
             journal.fail(&self.job, error);
         }
         journal.into_report()
+    }
+
+    /// Marks or forgets files in place of a run.
+    pub async fn amend_ledger(self, order: LedgerOrder) -> Result<AmendedFiles> {
+        self.refuse_own_database()?;
+        let engine = foreground_engine(&self.data_dir, self.settings.clone());
+        let (ledger, warnings) = self.settled_ledger(&engine, || {}).await?;
+        warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+        let Self { job, dates, source, target, .. } = self;
+        engine.amend_ledger(LedgerAccess { job, dates, source, target, ledger: Arc::new(ledger) }, order).await
     }
 
     async fn drive(&self, journal: &ForegroundJournal) -> Result<()> {
@@ -84,21 +109,37 @@ impl Foreground {
         Ok(())
     }
 
-    /// Waits for the job's other runs, and settles what a killed one left.
-    async fn open_ledger(&self, engine: &Engine, journal: &ForegroundJournal) -> Result<Ledger> {
+    async fn open_ledger(&self, engine: &Engine, journal: &ForegroundJournal) -> Result<JobLedger> {
         let announce =
             || journal.change(|standing| standing.run.reason = Some("another run of this job is under way".into()));
-        let ledger = Ledger::open(self.data_dir.join(FOLDER), &self.job.name, announce).await?;
-        if let Some(warning) = self.settle_leftover(engine, &ledger).await? {
-            journal.change(|standing| standing.warn(warning));
-        }
+        let (ledger, warnings) = self.settled_ledger(engine, announce).await?;
+        warnings.into_iter().for_each(|warning| journal.change(|standing| standing.warn(warning)));
         if !self.cancel.is_cancelled() {
-            ledger.begin(&OpenRun::of(self, journal.standing().run.id)).await?;
+            ledger.state.begin(&OpenRun::of(self, journal.standing().run.id)).await?;
         }
         Ok(ledger)
     }
 
-    async fn take_turn(&self, engine: &Engine, journal: &ForegroundJournal, ledger: &Ledger) {
+    /// Waits for the job's other runs, and settles what a killed one left, under this name or an earlier one.
+    async fn settled_ledger(&self, engine: &Engine, on_wait: impl Fn()) -> Result<(JobLedger, Vec<String>)> {
+        let folder = self.data_dir.join(FOLDER);
+        let state = JobState::open(&folder, &self.job.name, on_wait).await?;
+        let shared = SharedLedger::open(&folder)?;
+        let ledger = JobLedger { shared: shared.clone(), state, job: self.job.name.clone(), route: self.route() };
+        let mut warnings = Vec::from_iter(self.settle_leftover(engine, &ledger).await?);
+        for job in shared.jobs_with_open_commits(self.route(), self.job.name.clone()).await? {
+            if let Some(state) = JobState::open_if_free(&folder, &job)? {
+                let theirs = JobLedger { state, job: job.clone(), ..ledger.clone() };
+                warnings.extend(self.settle_leftover(engine, &theirs).await?);
+                if theirs.state.leftover().await?.is_none() {
+                    shared.forget_open_commits(job).await?;
+                }
+            }
+        }
+        Ok((ledger, warnings))
+    }
+
+    async fn take_turn(&self, engine: &Engine, journal: &ForegroundJournal, ledger: &JobLedger) {
         let clock = Clock::system();
         let Standing { run, tally } = journal.standing();
         let pause = sleep(run.next_check_at.and_then(|at| (at - clock.now()).to_std().ok()).unwrap_or_default());
@@ -115,9 +156,12 @@ impl Foreground {
             run_id: run.id,
             job: self.job.clone(),
             dates: self.dates,
+            trigger: run.trigger,
+            mode: run.mode,
             source: self.source.clone(),
             target: self.target.clone(),
             journal: journal.over(ledger.clone()),
+            ledger: Arc::new(ledger.clone()),
             progress: self.progress.clone(),
             cancel: if is_loading { self.cancel.child_token() } else { CancellationToken::new() },
         };

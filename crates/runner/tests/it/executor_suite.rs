@@ -178,7 +178,7 @@ pub async fn files_in_doubt_wait_for_a_ruling(bench: Bench) {
     let later = bench.take_turn().await;
     assert_eq!((later.state, bench.rows()), (RunState::Succeeded, 0));
     assert!(later.warnings[0].contains(&turn.run), "{later:?}");
-    store.retry_run(&turn.run, Some(false), None).await.unwrap();
+    store.retry_run(&turn.run, longshore_store::RetryAs { committed: Some(false), mode: None }, None).await.unwrap();
     assert_eq!((bench.take_turn().await.state, bench.rows()), (RunState::Succeeded, 1));
 }
 
@@ -212,7 +212,7 @@ pub async fn a_refused_login_locks_that_source_out(bench: Bench) {
     for _ in 0..2 {
         assert_eq!(bench.take_turn().await.error.unwrap().code, ErrorCode::Authentication);
         assert_eq!(proxy.connections(), 1);
-        store.retry_run(&id, None, None).await.unwrap();
+        store.retry_run(&id, Default::default(), None).await.unwrap();
     }
     assert_eq!(store.source("warehouse").await.unwrap().locked_until, None);
     server.put("2025-01-01.csv", "1\n");

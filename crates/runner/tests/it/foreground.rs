@@ -17,6 +17,7 @@ fn foreground(data_dir: &Path, source: &DataSource, target: &DataSource, keys: V
         data_dir: data_dir.to_owned(),
         settings: EngineSettings::default(),
         dates: RunDates::scheduled(&job, time("2025-01-02T00:00:00")),
+        mode: Default::default(),
         job,
         source: source.clone(),
         target: target.clone(),

@@ -31,7 +31,7 @@ impl Store {
             return Ok(runs);
         }
         let missing = not_covered(&mut tx, job, dates).await?;
-        self.queue_runs(tx, job, Trigger::Backfill, &missing, once).await
+        self.queue_runs(tx, job, Trigger::Backfill.into(), &missing, once).await
     }
 }
 

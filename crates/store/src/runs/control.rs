@@ -2,7 +2,7 @@
 
 use chrono::{DateTime, Utc};
 use longshore_model::transition::Landing;
-use longshore_model::{Commit, CommitPhase, ErrorCode, Run, Trigger};
+use longshore_model::{Commit, CommitPhase, ErrorCode, Run, RunMode, Trigger};
 
 use super::create::{remember, replay};
 use super::journal::{commits, upsert_commit};
@@ -10,6 +10,14 @@ use super::row::{RunRow, landing};
 use crate::jobs::lock_job;
 use crate::sql::{Db, sql};
 use crate::{Error, Idempotency, Result, Store};
+
+/// What a retry changes about its run.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RetryAs {
+    /// The caller's word on a commit that the target could not settle.
+    pub committed: Option<bool>,
+    pub mode: Option<RunMode>,
+}
 
 impl Store {
     /// From here on no commit of the run begins. The run ends at once, or when its turn has stopped and any commit
@@ -63,11 +71,11 @@ impl Store {
         Ok(row.standing.run)
     }
 
-    /// Queues an ended run again, with its dates and commits, and the job as it is now. `committed` is the caller's
-    /// word on a commit that the target could not settle.
-    pub async fn retry_run(&self, id: &str, committed: Option<bool>, key: Option<&str>) -> Result<Run> {
+    /// Queues an ended run again, with its dates and commits, and the job as it is now.
+    pub async fn retry_run(&self, id: &str, RetryAs { committed, mode }: RetryAs, key: Option<&str>) -> Result<Run> {
         let Run { job, created_at, .. } = self.run(id).await?;
-        let once = key.map(|key| Idempotency { key: key.to_owned(), request: format!("retry {id} {committed:?}") });
+        let request = format!("retry {id} {committed:?}{}", mode.unwrap_or_default().suffix());
+        let once = key.map(|key| Idempotency { key: key.to_owned(), request });
         let mut tx = self.write().await?;
         if !lock_job_of_run(&mut tx, &job, created_at).await? {
             return self.resolve_for_deleted_job(tx, id, committed).await;
@@ -78,6 +86,7 @@ impl Store {
         let mut row = RunRow::lock(&mut tx, id).await?;
         let is_unknown = row.standing.run.error.as_ref().is_some_and(|error| error.code == ErrorCode::CommitUnknown);
         row.standing.retry().map_err(Error::Conflict)?;
+        row.standing.run.mode = mode.unwrap_or(row.standing.run.mode);
         match (is_unknown, committed) {
             (true, Some(committed)) => rule_on_doubt(&mut tx, &row.standing.run, committed).await?,
             (true, None) => {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use chrono::{DateTime, Utc};
 use longshore_model::transition::Standing;
-use longshore_model::{Job, Run, RunDates, Trigger};
+use longshore_model::{Job, Run, RunDates, RunMode, Trigger};
 
 use super::row::{STANDING_COLUMNS, standing_values};
 use crate::jobs::lock_job;
@@ -16,6 +16,19 @@ use crate::{Error, Result, Store, new_id};
 pub struct Idempotency {
     pub key: String,
     pub request: String,
+}
+
+/// Why runs are made, and what they do with files that have been loaded before.
+#[derive(Clone, Copy, Debug)]
+pub struct Launch {
+    pub trigger: Trigger,
+    pub mode: RunMode,
+}
+
+impl From<Trigger> for Launch {
+    fn from(trigger: Trigger) -> Self {
+        Self { trigger, mode: RunMode::default() }
+    }
 }
 
 /// Equal for two runs of a job exactly when they would read the same paths.
@@ -30,8 +43,11 @@ pub(super) struct NewRun {
 }
 
 impl NewRun {
-    pub(super) fn new(job: &Job, trigger: Trigger, dates: RunDates, now: DateTime<Utc>) -> Self {
-        Self { standing: Standing::queued(new_id(), &job.name, trigger, dates, now), paths: paths_digest(job, dates) }
+    pub(super) fn new(job: &Job, launch: impl Into<Launch>, dates: RunDates, now: DateTime<Utc>) -> Self {
+        let Launch { trigger, mode } = launch.into();
+        let mut standing = Standing::queued(new_id(), &job.name, trigger, dates, now);
+        standing.run.mode = mode;
+        Self { standing, paths: paths_digest(job, dates) }
     }
 }
 
@@ -57,7 +73,7 @@ impl Store {
     pub async fn create_runs(
         &self,
         job: &Job,
-        trigger: Trigger,
+        launch: impl Into<Launch>,
         dates: &[RunDates],
         once: Option<&Idempotency>,
     ) -> Result<Vec<Run>> {
@@ -66,7 +82,7 @@ impl Store {
         if let Some(runs) = replay(&mut tx, &job.name, once).await? {
             return Ok(runs);
         }
-        self.queue_runs(tx, job, trigger, dates, once).await
+        self.queue_runs(tx, job, launch.into(), dates, once).await
     }
 
     /// Ends a transaction that holds the job's lock.
@@ -74,12 +90,12 @@ impl Store {
         &self,
         mut tx: Transaction,
         job: &Job,
-        trigger: Trigger,
+        launch: Launch,
         dates: &[RunDates],
         once: Option<&Idempotency>,
     ) -> Result<Vec<Run>> {
         let now = self.now();
-        let runs: Vec<_> = dates.iter().map(|dates| NewRun::new(job, trigger, *dates, now)).collect();
+        let runs: Vec<_> = dates.iter().map(|dates| NewRun::new(job, launch, *dates, now)).collect();
         insert_runs(&mut tx, runs.iter()).await?;
         let runs: Vec<_> = runs.into_iter().map(|new| new.standing.run).collect();
         remember(&mut tx, &job.name, once, &runs, now).await?;

@@ -11,7 +11,7 @@ use longshore_model::{ErrorCode, Job, OnlyNew, Run, RunFile, RunState};
 use serde::Serialize;
 
 use crate::jobs::lock_job;
-use crate::sql::{Db, sql, values, word};
+use crate::sql::{Db, path_key, sql, values, word};
 use crate::{Result, Store};
 
 /// The unresolved failures of the jobs that exist.
@@ -43,6 +43,16 @@ pub(super) async fn follow_ended_run(db: &mut Db, run: &Run, job: &Job, now: Dat
         }
     }
     if run.state == RunState::Failed { note_failure(db, run, now).await } else { Ok(()) }
+}
+
+/// For files that were marked, or that a rule has skipped: nobody waits for them to land any more.
+pub(crate) async fn resolve_passed_over(db: &mut Db, job: &str, paths: &[&str]) -> Result<()> {
+    let keys: Vec<_> = paths.iter().map(|path| values![path_key(path)]).collect();
+    if !hold_failures(db, job).await? {
+        return Ok(());
+    }
+    sql("DELETE FROM unlanded_files WHERE job = $1 AND path_key IN (VALUES ..)").bind(job).in_batches(keys, db).await?;
+    resolve_landed(db, job).await
 }
 
 /// Whether the job has any. Locking the first makes two runs of the job that end at once take turns.

@@ -3,10 +3,11 @@
 
 use std::collections::BTreeMap;
 
-use longshore_model::{Commit, CommitPhase, DirtyRecord, LoadedFile, Run, RunFile, SourceFile, Watch};
+use longshore_model::{Commit, CommitInDoubt, CommitPhase, DirtyRecord, Run, RunFile, Watch};
 
 use super::row::{RunRow, last_number};
-use crate::sql::{Db, Transaction, json, path_key, sql, values, word};
+use crate::files::apply_change;
+use crate::sql::{Db, Row, Transaction, json, path_key, sql, values, word};
 use crate::{Result, Store, Turn};
 
 impl Store {
@@ -31,30 +32,15 @@ impl Store {
         Ok(true)
     }
 
-    /// What `job` remembers having loaded of these paths.
-    pub async fn loaded_files(&self, job: &str, paths: &[String]) -> Result<Vec<LoadedFile>> {
-        let keys = paths.iter().map(|path| values![path_key(path)]).collect();
-        let known =
-            sql("SELECT file, left_behind FROM loaded_files WHERE job = $1 AND path_key IN (VALUES ..)").bind(job);
-        let rows = known.in_batches(keys, &mut *self.read().await?).await?;
-        rows.iter()
-            .map(|row| Ok(LoadedFile { file: row.json("file")?, left_behind: row.get("left_behind")? }))
-            .collect()
-    }
-
-    /// The commits in doubt of the job's runs other than `except`, as the run's id and the files.
-    pub async fn files_in_doubt(&self, job: &str, except: &str) -> Result<Vec<(String, Vec<SourceFile>)>> {
-        let in_doubt = sql("SELECT run_id, record FROM commits WHERE phase = 'committing' AND run_id <> $2
-             AND (SELECT job FROM runs WHERE id = run_id
-                  AND created_at >= (SELECT created_at FROM jobs WHERE name = $1)) = $1");
-        let rows = in_doubt.bind(job).bind(except).all(&mut *self.read().await?).await?;
-        rows.iter().map(|row| Ok((row.get("run_id")?, row.json::<Commit>("record")?.files))).collect()
-    }
-
-    pub async fn mark_left_behind(&self, turn: &Turn, paths: &[String], left_behind: bool) -> Result<()> {
-        let Some((mut tx, row)) = self.write_turn(turn).await? else { return Ok(()) };
-        set_left_behind(&mut tx, &row.standing.run.job, paths, left_behind).await?;
-        Ok(tx.commit().await?)
+    /// Those of all runs but `except`.
+    pub async fn commits_in_doubt(&self, except: &str) -> Result<Vec<CommitInDoubt>> {
+        let in_doubt = sql("SELECT (SELECT job FROM runs WHERE id = run_id) AS job, run_id, record FROM commits
+             WHERE phase = 'committing' AND run_id <> $1");
+        let rows = in_doubt.bind(except).all(&mut *self.read().await?).await?;
+        let doubt = |row: &Row| {
+            Ok(CommitInDoubt { job: row.get("job")?, run_id: row.get("run_id")?, commit: row.json("record")? })
+        };
+        rows.iter().map(doubt).collect()
     }
 
     pub async fn watch(&self, run_id: &str) -> Result<Option<Watch>> {
@@ -111,6 +97,13 @@ impl Store {
         Ok(tx.commit().await?)
     }
 
+    pub async fn drop_dirty_records(&self, turn: &Turn, unit: &str) -> Result<()> {
+        let Some((mut tx, _)) = self.write_turn(turn).await? else { return Ok(()) };
+        let delete = sql("DELETE FROM dirty_records WHERE run_id = $1 AND unit_key = $2");
+        delete.bind(&turn.run).bind(path_key(unit)).execute(&mut tx).await?;
+        Ok(tx.commit().await?)
+    }
+
     pub async fn save_warning(&self, turn: &Turn, warning: String) -> Result<()> {
         let Some((mut tx, mut row)) = self.write_turn(turn).await? else { return Ok(()) };
         row.standing.warn(warning);
@@ -124,19 +117,6 @@ pub(super) async fn commits(db: &mut Db, run_id: &str) -> Result<Vec<Commit>> {
     rows.iter().map(|row| row.json("record")).collect()
 }
 
-/// A run that ends between a commit and its `afterLoad` leaves those files for the job's next run to take away.
-pub(super) async fn leave_unfinished_behind(db: &mut Db, run: &Run) -> Result<()> {
-    let unfinished = commits(db, &run.id).await?.into_iter().filter(|commit| commit.phase == CommitPhase::Committed);
-    let paths: Vec<_> = unfinished.flat_map(|commit| commit.files).map(|file| file.path).collect();
-    set_left_behind(db, &run.job, &paths, true).await
-}
-
-async fn set_left_behind(db: &mut Db, job: &str, paths: &[String], left_behind: bool) -> Result<()> {
-    let keys = paths.iter().map(|path| values![path_key(path)]).collect();
-    let mark = sql("UPDATE loaded_files SET left_behind = $2 WHERE job = $1 AND path_key IN (VALUES ..)");
-    mark.bind(job).bind(left_behind).in_batches(keys, db).await.map(drop)
-}
-
 pub(super) async fn upsert_commit(db: &mut Db, run: &Run, commit: &Commit) -> Result<()> {
     let row = values![run.id, path_key(&commit.unit), word(&commit.phase), json(&commit.counts), json(commit)];
     let upsert = sql("INSERT INTO commits (run_id, unit_key, phase, counts, record) VALUES ..
@@ -146,10 +126,9 @@ pub(super) async fn upsert_commit(db: &mut Db, run: &Run, commit: &Commit) -> Re
     if commit.phase != CommitPhase::Committed {
         return Ok(());
     }
-    let files = commit.files.iter().map(|file| values![run.job, path_key(&file.path), json(file)]).collect();
-    let remember = sql("INSERT INTO loaded_files (job, path_key, file) VALUES ..
-         ON CONFLICT (job, path_key) DO UPDATE SET file = excluded.file, left_behind = 0");
-    remember.in_batches(files, db).await?;
+    if let Some(change) = &commit.ledger {
+        apply_change(db, change).await?;
+    }
 
     const MARK: &str = "UPDATE run_files SET state = 'loaded' WHERE run_id = $1 AND state IN ('listed', 'read')";
     let mark = || sql(MARK).bind(&run.id);

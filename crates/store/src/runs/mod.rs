@@ -15,9 +15,11 @@ mod row;
 mod schedule;
 mod turns;
 
-pub use create::{Idempotency, paths_digest};
+pub use control::RetryAs;
+pub use create::{Idempotency, Launch, paths_digest};
 pub(crate) use doubt::refuse_if_a_run_needs;
 pub(crate) use failures::UNRESOLVED;
+pub(crate) use failures::resolve_passed_over;
 pub(crate) use handover::withdraw_offers;
 pub use list::RunFilter;
 pub use schedule::Plan;

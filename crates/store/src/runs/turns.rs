@@ -7,7 +7,6 @@ use longshore_model::transition::{Handover, Landing, Standing};
 use longshore_model::{Counts, Job, LogLine, Outcome, Run, RunFile, RunState};
 use serde::{Deserialize, Serialize};
 
-use super::journal::leave_unfinished_behind;
 use super::parts::forget_spread;
 use super::row::{CLEARING, HOLDING, RunRow, SETTLING, append_log, frozen_job, landing};
 use crate::sql::{Db, Sql, json, path_key, sql};
@@ -185,9 +184,6 @@ impl Store {
         match had_ended {
             true => row.save(&mut tx).await?,
             false => row.save_step(&mut tx, news, now).await?,
-        }
-        if row.standing.run.state.has_ended() && landing.is_unfinished && job.reader.after_load.is_some() {
-            leave_unfinished_behind(&mut tx, &row.standing.run).await?;
         }
         self.commit_and_wake(tx).await?;
         Ok(Some(row.standing.run))

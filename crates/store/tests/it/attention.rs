@@ -69,7 +69,7 @@ async fn a_rejected_file_stays_until_it_lands(state: State) {
     load(&state, &poller, 1, &["/in/b.csv", "/in/c.csv"]).await;
     assert_eq!(concerns(&state).await, [(Concern::Failed, 1)]);
 
-    state.store.retry_run(&id, None, None).await.unwrap();
+    state.store.retry_run(&id, Default::default(), None).await.unwrap();
     assert_eq!(concerns(&state).await, [(Concern::Queued, 1)]);
     end_next(&state, Outcome::Succeeded, &[]).await;
     assert_eq!(concerns(&state).await, [(Concern::Failed, 1)]);
@@ -89,7 +89,7 @@ async fn a_date_stays_until_it_lands_whatever_its_path(state: State) {
     assert_eq!(unresolved(&state).await, [older.as_str(), &newer, &bad]);
 
     let mended = state.store.replace_job(&job(json!({"reader": {"path": "/{TX_DATE}.txt"}}))).await.unwrap().job;
-    state.store.retry_run(&older, None, None).await.unwrap();
+    state.store.retry_run(&older, Default::default(), None).await.unwrap();
     end_next(&state, Outcome::Succeeded, &[("/2025-01-01.txt", FileState::Loaded)]).await;
     assert_eq!(unresolved(&state).await, [bad]);
     load(&state, &mended, 2, &["/2025-01-02.txt"]).await;
@@ -150,7 +150,7 @@ async fn a_dismissal_spares_later_failures(state: State) {
     state.store.dismiss_failure(&second).await.unwrap();
     assert_eq!(concerns(&state).await, []);
 
-    state.store.retry_run(&first, None, None).await.unwrap();
+    state.store.retry_run(&first, Default::default(), None).await.unwrap();
     end_next(&state, Outcome::Failed(ErrorCode::BadFile.because("again")), &[]).await;
     assert_eq!(unresolved(&state).await, [first]);
 }
@@ -211,5 +211,5 @@ async fn a_new_job_of_the_same_name_has_no_past(state: State) {
     assert_eq!(state.runs_of("orders").await, []);
     assert_eq!(concerns(&state).await, []);
     assert_eq!(context(&state, &id).await, RunContext { job_deleted: true, ..RunContext::default() });
-    assert!(matches!(state.store.retry_run(&id, None, None).await, Err(Error::Conflict(_))));
+    assert!(matches!(state.store.retry_run(&id, Default::default(), None).await, Err(Error::Conflict(_))));
 }

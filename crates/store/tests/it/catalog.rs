@@ -145,7 +145,7 @@ async fn deleting_a_job_cancels_its_runs(state: State) {
     state.store.delete_job("orders").await.unwrap();
     assert_eq!(state.run(&queued).await.state, RunState::Cancelled);
     assert_eq!(state.end(&turn, Outcome::Interrupted).await.state, RunState::Cancelled);
-    assert!(matches!(state.store.retry_run(&queued, None, None).await, Err(Error::Conflict(_))));
+    assert!(matches!(state.store.retry_run(&queued, Default::default(), None).await, Err(Error::Conflict(_))));
     state.advance(TimeDelta::seconds(1));
     assert_eq!(state.store.create_job(&job).await.unwrap().last_run, None);
 }

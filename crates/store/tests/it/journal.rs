@@ -2,8 +2,8 @@
 
 use chrono::TimeDelta;
 use longshore_model::{
-    Commit, CommitPhase, Counts, DirtyRecord, ErrorCode, FileState, LogLine, Outcome, RunFile, RunState, SourceFile,
-    Trigger, Watch,
+    Commit, CommitPhase, Counts, DirtyRecord, EntryKeys, ErrorCode, FileSearch, FileState, LedgerChange, LedgerEntry,
+    LogLine, Outcome, RunFile, RunState, SourceFile, Trigger, Watch,
 };
 use longshore_store::{Error, PageRequest, Turn, Verdict};
 use serde_json::json;
@@ -16,7 +16,6 @@ on_both_databases!(
     a_new_attempt_keeps_only_what_landed,
     any_text_survives,
     a_person_rules_on_an_unknown_commit,
-    files_of_a_run_that_ends_unfinished_are_left_behind,
     an_ended_run_gets_turns_to_clear_what_it_left,
     retention_keeps_loaded_files_and_live_runs,
 );
@@ -24,7 +23,18 @@ on_both_databases!(
 fn commit(path: &str, unit: &str, phase: CommitPhase) -> Commit {
     let files = vec![SourceFile { path: path.into(), size: 1, modified: None, base: "/".into() }];
     let counts = Counts { records_read: 5, records_written: 5, ..Counts::default() };
-    Commit { unit: unit.into(), phase, intent: json!(null), files, counts, ledger: None }
+    let location = path.bytes().fold(0, |hash: i64, byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
+    let keys = EntryKeys { location, ..EntryKeys::default() };
+    let entry = LedgerEntry { job: "orders".into(), path: path.into(), keys, ..LedgerEntry::default() };
+    let ledger = Some(LedgerChange { added: vec![entry], ..LedgerChange::default() });
+    Commit { unit: unit.into(), phase, intent: json!(null), files, counts, ledger }
+}
+
+async fn paths_in_ledger(state: &State) -> Vec<String> {
+    let found = state.store.search_files(&FileSearch::default(), &EVERYTHING).await.unwrap();
+    let mut paths: Vec<_> = found.items.into_iter().map(|file| file.path).collect();
+    paths.sort();
+    paths
 }
 
 fn dirty(file: &str) -> DirtyRecord {
@@ -100,15 +110,12 @@ async fn any_text_survives(state: State) {
         store.save_dirty_records(&turn, path, &vec![dirty(path); 4], usize::MAX).await.unwrap();
         store.save_commit(&turn, &commit(path, path, CommitPhase::Committed)).await.unwrap();
     }
-    store.mark_left_behind(&turn, &paths[1..2], true).await.unwrap();
     let line = LogLine { at: state.clock.now(), attempt: 0, level: "info".into(), message: "a\0b".into() };
     store.report(&turn, None, std::slice::from_ref(&line)).await.unwrap();
     let run = state.end(&turn, Outcome::Failed(ErrorCode::BadFile.because("a\0b"))).await;
     assert_eq!(state.run(&run.id).await.error.unwrap().message, "a\0b");
     assert_eq!(store.run_logs(&run.id, &EVERYTHING).await.unwrap().items[0], LogLine { attempt: 1, ..line });
-    let loaded = store.loaded_files("orders", &paths).await.unwrap();
-    let left_behind: Vec<_> = loaded.iter().filter(|it| it.left_behind).map(|it| &it.file.path).collect();
-    assert_eq!((loaded.len(), left_behind), (3, vec![&paths[1]]));
+    assert_eq!(paths_in_ledger(&state).await, paths);
     let first = store.run_files(&run.id, &PageRequest { limit: 1, cursor: None }).await.unwrap();
     let rest = store.run_files(&run.id, &PageRequest { limit: 9, cursor: first.next_cursor }).await.unwrap();
     assert_eq!((&first.items[0].path, rest.items.len()), (&paths[0], 2));
@@ -123,21 +130,15 @@ async fn a_person_rules_on_an_unknown_commit(state: State) {
     for (committed, phase) in [(false, CommitPhase::Withdrawn), (true, CommitPhase::Committed)] {
         store.save_commit(&turn, &commit("/a", "", CommitPhase::Committing)).await.unwrap();
         state.end(&turn, Outcome::Failed(ErrorCode::CommitUnknown.because("lost"))).await;
-        assert!(matches!(store.retry_run(&turn.run, None, None).await, Err(Error::Invalid(_))));
-        store.retry_run(&turn.run, Some(committed), None).await.unwrap();
+        assert!(matches!(store.retry_run(&turn.run, Default::default(), None).await, Err(Error::Invalid(_))));
+        store
+            .retry_run(&turn.run, longshore_store::RetryAs { committed: Some(committed), mode: None }, None)
+            .await
+            .unwrap();
         assert_eq!(store.commits(&turn.run).await.unwrap()[0].phase, phase);
-        assert_eq!(store.loaded_files("orders", &["/a".into()]).await.unwrap().len(), usize::from(committed));
+        assert_eq!(paths_in_ledger(&state).await.len(), usize::from(committed));
         turn = state.begin_one().await;
     }
-}
-
-async fn files_of_a_run_that_ends_unfinished_are_left_behind(state: State) {
-    let job = state.add_job(json!({"reader": {"afterLoad": {"action": "delete"}}})).await;
-    state.queue(&job, Trigger::Manual, 1).await;
-    let (store, turn) = (&state.store, state.begin_one().await);
-    store.save_commit(&turn, &commit("/a", "", CommitPhase::Committed)).await.unwrap();
-    state.end(&turn, Outcome::Failed(ErrorCode::Permission.because("no marker can be written"))).await;
-    assert!(store.loaded_files("orders", &["/a".into()]).await.unwrap()[0].left_behind);
 }
 
 async fn an_ended_run_gets_turns_to_clear_what_it_left(state: State) {
@@ -170,6 +171,6 @@ async fn retention_keeps_loaded_files_and_live_runs(state: State) {
     while store.forget_before(cutoff).await.unwrap() > 0 {}
     assert_eq!(state.column("SELECT id FROM runs"), [live]);
     assert_eq!(state.column("SELECT run_id FROM dirty_records UNION SELECT run_id FROM run_jobs"), [""; 0]);
-    assert_eq!(store.loaded_files("orders", &["/a".into()]).await.unwrap().len(), 1);
+    assert_eq!(paths_in_ledger(&state).await.len(), 1);
     assert_eq!(store.last_successes().await.unwrap().len(), 1);
 }

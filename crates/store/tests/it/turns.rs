@@ -123,10 +123,10 @@ async fn a_run_keeps_its_job_until_it_is_retried(state: State) {
     store.replace_job(&described("edited")).await.unwrap();
     let resumed = state.begin_one().await;
     assert_eq!(seen_by(&resumed).await, described("started"));
-    assert!(matches!(store.retry_run(&id, None, None).await, Err(Error::Conflict(_))));
+    assert!(matches!(store.retry_run(&id, Default::default(), None).await, Err(Error::Conflict(_))));
     state.end(&resumed, Outcome::Failed(ErrorCode::BadFile.because("bad"))).await;
     for _ in 0..2 {
-        assert_eq!(store.retry_run(&id, None, Some("key")).await.unwrap().attempt, 2);
+        assert_eq!(store.retry_run(&id, Default::default(), Some("key")).await.unwrap().attempt, 2);
     }
     let retried = state.begin_one().await;
     assert_eq!(seen_by(&retried).await, described("edited"));

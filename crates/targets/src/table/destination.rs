@@ -9,12 +9,13 @@ use longshore_records::Encoder;
 use super::database::Session;
 use super::fault::{Fault, FaultKind};
 use super::inflow::{self, Inflow};
+use super::ledger::LedgerTable;
 use super::load::TableLoad;
 use super::plan::Plan;
 use super::receipts::{Claim, Intent, Receipt};
 use super::shape::TableName;
-use super::{TableTarget, stale, statements};
-use crate::{Begun, Capabilities, Destination, crash_point};
+use super::{TableTarget, replace, stale, statements};
+use crate::{Begun, Capabilities, Destination, Replaced, crash_point};
 
 /// What a run's loads keep in all, within the bounds for each. The more a load keeps, the rarer its statements end,
 /// and the server idles between statements.
@@ -34,6 +35,10 @@ pub struct TableDestination {
 impl TableDestination {
     pub fn new(target: TableTarget, plan: Plan, create: Option<String>, receipts: Option<TableName>) -> Self {
         Self { target: Arc::new(target), plan: Arc::new(plan), create: create.map(Arc::from), receipts }
+    }
+
+    pub fn ledger(&self) -> Option<LedgerTable> {
+        self.target.ledger.get().cloned()
     }
 
     /// All that a transaction does between its receipt and its commit.
@@ -102,6 +107,10 @@ impl Destination for TableDestination {
     }
 
     async fn begin(&self, unit: &str) -> Result<Begun> {
+        self.begin_replacing(unit, &[]).await
+    }
+
+    async fn begin_replacing(&self, unit: &str, replaced: &[Replaced]) -> Result<Begun> {
         let name = &self.plan.name;
         let mut lease = self.target.sessions.lease().await?;
         lease.session().begin().await.map_err(|fault| fault.during(format_args!("writing to the table {name}")))?;
@@ -114,6 +123,9 @@ impl Destination for TableDestination {
             return Ok(Begun::AlreadyLanded(counts));
         }
         crash_point("table-receipt-begun");
+        if !replaced.is_empty() && self.create.is_none() {
+            replace::delete_rows(lease.session(), &self.target.job, &self.plan, replaced).await?;
+        }
         let queue = inflow::channel(self.capabilities().held_bytes, self.target.job.limits.most_dirty());
         let intent = Intent { receipts: self.receipts.clone() };
         Ok(Begun::Load(Box::new(TableLoad::start(self.clone(), name.clone(), lease, queue, receipt, intent))))

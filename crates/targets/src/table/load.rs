@@ -6,19 +6,21 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
-use longshore_model::{Counts, DirtyRecord, ErrorCode, Result};
+use longshore_model::{Counts, DirtyRecord, ErrorCode, LedgerChange, LedgerEntry, LedgerScope, Lookup, Result};
 use longshore_records::Batch;
 use serde_json::{Value, json};
 use tokio::task::JoinHandle;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tracing::Instrument;
 
+use super::database::Session;
 use super::destination::TableDestination;
 use super::inflow::{Inflow, Intake};
+use super::ledger::LedgerTable;
 use super::receipts::{Intent, Receipt};
 use super::sessions::Lease;
 use super::shape::TableName;
-use crate::{CommitError, Load, crash_point};
+use crate::{CommitError, Load, LoadLedger, crash_point};
 
 /// How long an abort waits for the server. Closing goes on after that.
 const ABORT_WAIT: Duration = Duration::from_secs(1);
@@ -31,6 +33,7 @@ pub struct TableLoad {
     stage: Stage,
     receipt: Option<Receipt>,
     intent: Intent,
+    ledger: Option<LedgerTable>,
 }
 
 enum Stage {
@@ -48,6 +51,7 @@ impl TableLoad {
         receipt: Option<Receipt>,
         intent: Intent,
     ) -> Self {
+        let ledger = destination.ledger();
         let stop = CancellationToken::new();
         let stopped = stop.clone();
         let write = async move {
@@ -59,7 +63,15 @@ impl TableLoad {
             (lease, outcome)
         };
         let stage = Stage::Writing(tokio::spawn(write.in_current_span()));
-        Self { name, intake, stage, receipt, intent, stop: stop.drop_guard() }
+        Self { name, intake, stage, receipt, intent, ledger, stop: stop.drop_guard() }
+    }
+
+    fn sealed_ledger(&mut self) -> Result<(&LedgerTable, &mut dyn Session)> {
+        match (&self.ledger, &mut self.stage) {
+            (Some(ledger), Stage::Sealed(lease)) => Ok((ledger, lease.session())),
+            (_, Stage::Failed(_, error)) => Err(error.clone()),
+            _ => Err(ErrorCode::Internal.because("the load is not sealed, or has no ledger")),
+        }
     }
 
     /// Waits for the writing task to end.
@@ -80,6 +92,19 @@ impl TableLoad {
 }
 
 #[async_trait]
+impl LoadLedger for TableLoad {
+    async fn entries(&mut self, scope: LedgerScope, lookup: Lookup<'_>) -> Result<Vec<LedgerEntry>> {
+        let (ledger, session) = self.sealed_ledger()?;
+        ledger.entries(session, scope, lookup).await
+    }
+
+    async fn write(&mut self, change: &LedgerChange) -> Result<bool> {
+        let (ledger, session) = self.sealed_ledger()?;
+        ledger.write(session, change).await
+    }
+}
+
+#[async_trait]
 impl Load for TableLoad {
     fn intent(&self) -> Value {
         // An open transaction leaves nothing to clear away, so there is nothing to store until the commit is near.
@@ -93,6 +118,10 @@ impl Load for TableLoad {
     async fn seal(&mut self) -> Result<Vec<DirtyRecord>> {
         self.intake.close();
         self.join().await
+    }
+
+    fn ledger(&mut self) -> Option<&mut dyn LoadLedger> {
+        if self.ledger.is_some() { Some(self) } else { None }
     }
 
     async fn commit(self: Box<Self>, counts: Counts) -> Result<(), CommitError> {

@@ -10,17 +10,19 @@ mod destination;
 pub mod encoder;
 pub mod fault;
 pub mod inflow;
+mod ledger;
 mod load;
 mod number;
 pub mod plan;
 mod receipts;
+mod replace;
 mod sessions;
 pub mod shape;
 mod stale;
 pub mod statements;
 pub mod watchdog;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -30,11 +32,13 @@ use longshore_records::Schema;
 use self::database::{Database, Session};
 use self::destination::TableDestination;
 use self::fault::FaultKind;
+use self::ledger::{LedgerTable, TableLedger};
 use self::plan::Plan;
 use self::receipts::{Claim, Intent, Receipt};
 use self::sessions::Sessions;
 use self::shape::{Table, TableName};
-use crate::{Destination, Settled, Target, crash_point};
+use self::statements::Syntax;
+use crate::{Destination, Settled, Target, TargetLedger, crash_point};
 
 /// How long settling waits for a transaction that is still open before it reports that it can't tell yet.
 const SETTLE_WAIT: Duration = Duration::from_secs(10);
@@ -47,6 +51,7 @@ pub struct TableTarget {
     writer: Arc<TableWriter>,
     name: TableName,
     run_id: String,
+    ledger: Arc<OnceLock<LedgerTable>>,
 }
 
 impl TableTarget {
@@ -59,6 +64,7 @@ impl TableTarget {
             writer: Arc::new(writer.clone()),
             name: TableName::parse(&writer.table),
             run_id: run_id.to_owned(),
+            ledger: Arc::default(),
         })
     }
 
@@ -67,6 +73,37 @@ impl TableTarget {
             .describe(&self.name)
             .await
             .map_err(|fault| fault.during(format_args!("reading the table {}", self.name)))
+    }
+
+    /// The schema that the table's name leads to, or would if the table were made.
+    async fn schema(&self, session: &mut dyn Session) -> Result<Option<String>> {
+        if self.name.schema.is_some() {
+            return Ok(self.name.schema.clone());
+        }
+        let dialect = self.database.dialect();
+        let mut found = session.query(&format!("SELECT {}", (dialect.schema_of)(&dialect.table(&self.name)))).await;
+        // Only PostgreSQL has a search path, and so needs the table to answer.
+        if found.as_ref().is_err_and(|fault| fault.kind == FaultKind::Missing) {
+            found = session.query("SELECT current_schema()::text").await;
+        }
+        let rows = found.map_err(|fault| fault.during(format_args!("finding the table {}", self.name)))?;
+        Ok(rows.first().and_then(|row| row.get(0)).map(str::to_owned))
+    }
+
+    /// False where this account may not see all the rows.
+    async fn has_no_rows(&self, session: &mut dyn Session) -> Result<bool> {
+        let dialect = self.database.dialect();
+        let table = dialect.table(&self.name);
+        let mut query = format!("SELECT EXISTS (SELECT 1 FROM {table})");
+        if dialect.syntax == Syntax::Postgres {
+            query += &format!(" OR row_security_active({}::regclass)", (dialect.literal)(&table));
+        }
+        match session.query(&query).await {
+            Ok(rows) => Ok(rows.first().is_some_and(|row| !row.flag(0))),
+            Err(fault) if fault.kind == FaultKind::Missing => Ok(true),
+            Err(fault) if fault.kind == ErrorCode::Permission.into() => Ok(false),
+            Err(fault) => Err(fault.during(format_args!("reading the table {}", self.name))),
+        }
     }
 
     /// Learns what `create` makes. Where that can be undone it is, and the load makes the table again in its own
@@ -86,6 +123,33 @@ impl TableTarget {
 
 #[async_trait]
 impl Target for TableTarget {
+    fn setup_may_erase(&self) -> bool {
+        !self.writer.setup_sql.iter().all(|sql| statements::only_creates(sql, self.database.dialect().syntax))
+    }
+
+    async fn open_ledger(&self) -> Result<TargetLedger> {
+        let mut lease = self.sessions.lease().await?;
+        let schema = self.schema(lease.session()).await?;
+        let table = match self.writer.receipts {
+            true => LedgerTable::open(lease.session(), self.database.dialect(), &self.name).await?,
+            false => None,
+        };
+        crash_point("table-ledger-found");
+        lease.give_back();
+        let ledger = table.map(|table| {
+            let table = self.ledger.get_or_init(|| table).clone();
+            Arc::new(TableLedger { target: self.clone(), table }) as _
+        });
+        Ok(TargetLedger { schema, ledger })
+    }
+
+    async fn is_empty(&self) -> Result<bool> {
+        let mut lease = self.sessions.lease().await?;
+        let is_empty = self.has_no_rows(lease.session()).await?;
+        lease.give_back();
+        Ok(is_empty)
+    }
+
     async fn prepare(&self, schema: &Schema) -> Result<Arc<dyn Destination>> {
         let dialect = self.database.dialect();
         let mut lease = self.sessions.lease().await?;

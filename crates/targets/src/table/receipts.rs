@@ -30,32 +30,42 @@ impl Intent {
     }
 }
 
-/// Looks in the default schema and in that of `table`. Creating comes last, so that an account that can't create
-/// tables can use one made for it.
 pub async fn find_or_create(session: &mut dyn Session, dialect: &Dialect, table: &TableName) -> Result<TableName> {
-    let schemas = [None].into_iter().chain(table.schema.clone().map(Some));
-    let places: Vec<TableName> = schemas.map(|schema| TableName { schema, name: NAME.to_owned() }).collect();
+    find_or_create_own(session, dialect, table, NAME, COLUMNS).await.map_err(failed)
+}
+
+/// Looks for one of Longshore's own tables in the default schema and in that of `beside`. Creating comes last, so that
+/// an account that can't create tables can use one made for it.
+pub async fn find_or_create_own(
+    session: &mut dyn Session,
+    dialect: &Dialect,
+    beside: &TableName,
+    name: &str,
+    columns: &str,
+) -> Result<TableName, Fault> {
+    let schemas = [None].into_iter().chain(beside.schema.clone().map(Some));
+    let places: Vec<TableName> = schemas.map(|schema| TableName { schema, name: name.to_owned() }).collect();
     let is_out_of_reach =
         |fault: &Fault| matches!(fault.kind, FaultKind::Missing | FaultKind::Failed(ErrorCode::Permission));
     for place in places.iter().rev() {
         match find(session, dialect, place).await {
             Err(fault) if is_out_of_reach(&fault) => {}
-            found => return found.map_err(failed),
+            found => return found,
         }
     }
     let mut refusal = String::new();
     for place in &places {
-        let create = format!("CREATE TABLE {} ({COLUMNS}){}", dialect.table(place), dialect.table_options);
+        let create = format!("CREATE TABLE {} ({columns}){}", dialect.table(place), dialect.table_options);
         let found = match session.execute(&create).await {
             Err(fault) if fault.kind != FaultKind::Duplicate => Err(fault),
             _ => find(session, dialect, place).await,
         };
         match found {
             Err(fault) if is_out_of_reach(&fault) => refusal = fault.message,
-            found => return found.map_err(failed),
+            found => return found,
         }
     }
-    Err(failed(Fault::new(ErrorCode::Permission, refusal)))
+    Err(Fault::new(ErrorCode::Permission, refusal))
 }
 
 /// The table's name with its schema, which holds whatever a user's statement does to the search path.
@@ -64,7 +74,7 @@ async fn find(session: &mut dyn Session, dialect: &Dialect, place: &TableName) -
     let query = format!("SELECT {}, (SELECT run_id FROM {table} WHERE 1 = 0)", (dialect.schema_of)(&table));
     let rows = session.query(&query).await?;
     let schema = place.schema.as_deref().or_else(|| rows.first()?.get(0));
-    Ok(TableName { schema: schema.map(str::to_owned), name: NAME.to_owned() })
+    Ok(TableName { schema: schema.map(str::to_owned), name: place.name.clone() })
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -57,6 +57,15 @@ pub fn is_fragment(sql: &str, syntax: Syntax) -> bool {
     statements(sql, syntax).len() == 1 && statements(&format!("{sql};"), syntax).len() == 2
 }
 
+/// Whether `sql` makes things, and does away with none.
+pub fn only_creates(sql: &str, syntax: Syntax) -> bool {
+    statements(sql, syntax).iter().all(|words| match words.as_slice() {
+        [_, or, _, what, ..] if or == "OR" && ["TABLE", "DATABASE", "SCHEMA"].contains(&what.as_str()) => false,
+        [first, ..] => first == "CREATE",
+        [] => true,
+    })
+}
+
 fn objection(sql: &str, syntax: Syntax, in_transaction: bool) -> Option<String> {
     statements(sql, syntax).iter().find_map(|words| {
         let words: Vec<&str> = words.iter().map(String::as_str).collect();

@@ -1,0 +1,48 @@
+//! The seam to a ledger of files, which a database keeps beside its tables and the state keeps for all other targets.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use longshore_model::{LedgerChange, LedgerEntry, LedgerScope, Lookup, Result};
+
+/// The entries that count. Retired ones are never returned.
+#[async_trait]
+pub trait Ledger: Send + Sync {
+    /// The stamps of the entries at these locations, which is all that a poll of unchanged files needs.
+    async fn stamps(&self, scope: LedgerScope, locations: &[i64]) -> Result<HashSet<i64>>;
+
+    async fn entries(&self, scope: LedgerScope, lookup: Lookup<'_>) -> Result<Vec<LedgerEntry>>;
+
+    /// False, with nothing changed, if another run has taken one of the versions or claims.
+    async fn write(&self, change: &LedgerChange) -> Result<bool>;
+
+    /// Retires the entries of a table that was found empty. Marked files stay, since they never had rows.
+    async fn retire_emptied(&self, scope: LedgerScope, emptied: Emptied<'_>) -> Result<()>;
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Emptied<'a> {
+    /// As [`LedgerEntry::target`] has it.
+    pub target: &'a str,
+    /// The job may empty the table itself, so files that `afterLoad` has yet to take away stay too.
+    pub spares_due: bool,
+}
+
+/// What a target contributes to its ledger.
+#[derive(Default)]
+pub struct TargetLedger {
+    /// The schema that a table's name leads to when it has none.
+    pub schema: Option<String>,
+    /// None where the target can't keep one, so that the state must.
+    pub ledger: Option<Arc<dyn Ledger>>,
+}
+
+/// A file whose rows a load deletes before it adds its own.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Replaced {
+    /// The value that the rows have in the `meta: file` column.
+    pub file: String,
+    /// How many rows the delivery wrote, if that is known. Any more are another delivery's.
+    pub records: Option<u64>,
+}
