@@ -40,10 +40,14 @@ pub fn outputs(schema: &Schema, mapping: Option<&Mapping>) -> Result<Vec<Output>
     outputs.collect()
 }
 
+pub(crate) fn is_by_position(schema: &Schema, mapping: Option<&Mapping>) -> bool {
+    mapping.map_or(!schema.named, |mapping| *mapping == Mapping::Rule(MappingRule::ByPosition))
+}
+
 /// Finds each field's place among the `columns` of `table`.
 pub fn placements(schema: &Schema, mapping: Option<&Mapping>, table: &str, columns: &[&str]) -> Result<Vec<Placement>> {
     let outputs = outputs(schema, mapping)?;
-    let by_position = mapping.map_or(!schema.named, |mapping| *mapping == Mapping::Rule(MappingRule::ByPosition));
+    let by_position = is_by_position(schema, mapping);
     let known = Names::new(columns);
     let mut takers = HashMap::new();
     let mut placements = Vec::with_capacity(outputs.len());

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use chrono::NaiveDate;
 use chrono_tz::Tz;
 use longshore_model::{DataSource, ErrorCode, Job, Result, SourceType, TableInfo, Writer};
 use longshore_remote::{Fence, Remotes};
 
-use crate::mysql::Mysql;
+use crate::mysql::{JobZone, Mysql};
 use crate::postgres::Postgres;
 use crate::sqlite::Sqlite;
 use crate::table::database::Database;
@@ -28,11 +29,19 @@ impl Targets {
         Self { remotes, fence, spool_dir }
     }
 
-    /// `job` has its dates filled in. Nothing is connected to yet.
-    pub fn open(&self, job: &Job, source: &DataSource, target: &DataSource, run_id: &str) -> Result<Box<dyn Target>> {
+    /// `job` has its dates filled in, for `data_date`. Nothing is connected to yet.
+    pub fn open(
+        &self,
+        job: &Job,
+        data_date: NaiveDate,
+        source: &DataSource,
+        target: &DataSource,
+        run_id: &str,
+    ) -> Result<Box<dyn Target>> {
         Ok(match &job.writer {
             Writer::Table(writer) => {
-                Box::new(TableTarget::new(self.database(target, job.zone())?, job, writer, run_id)?)
+                let database = self.database_for(target, JobZone { zone: job.zone(), data_date })?;
+                Box::new(TableTarget::new(database, job, writer, run_id)?)
             }
             Writer::File(writer) => {
                 let (source, target) = (self.remotes.open(source), self.remotes.open(target));
@@ -43,19 +52,24 @@ impl Targets {
 
     /// Logs in to a database.
     pub async fn test(&self, database: &DataSource) -> Result<()> {
-        table::test(self.database(database, Tz::UTC)?).await
+        table::test(self.database(database)?).await
     }
 
     /// The tables that a job could write to, with their columns.
     pub async fn tables(&self, database: &DataSource) -> Result<Vec<TableInfo>> {
-        table::list(self.database(database, Tz::UTC)?).await
+        table::list(self.database(database)?).await
     }
 
-    fn database(&self, source: &DataSource, zone: Tz) -> Result<Arc<dyn Database>> {
+    /// For work that runs none of a job's SQL.
+    fn database(&self, source: &DataSource) -> Result<Arc<dyn Database>> {
+        self.database_for(source, JobZone { zone: Tz::UTC, data_date: NaiveDate::default() })
+    }
+
+    fn database_for(&self, source: &DataSource, job: JobZone) -> Result<Arc<dyn Database>> {
         let source = source.clone();
         Ok(match source.kind {
-            SourceType::Postgres => Arc::new(Postgres { source, zone }),
-            SourceType::Mysql => Arc::new(Mysql::new(source, zone)),
+            SourceType::Postgres => Arc::new(Postgres::new(source, job.zone)),
+            SourceType::Mysql => Arc::new(Mysql::new(source, job)),
             SourceType::Sqlite => Arc::new(Sqlite { source, fence: self.fence.clone() }),
             SourceType::Ftp | SourceType::Ftps | SourceType::Sftp | SourceType::Local => {
                 let message = format!("the data source `{}` holds files, not tables", source.name);

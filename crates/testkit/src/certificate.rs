@@ -3,6 +3,7 @@
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::Arc;
 
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
@@ -10,7 +11,10 @@ use rustls::ServerConfig;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 
-use crate::HOST;
+use crate::programs::{run, try_run};
+use crate::{HOST, command, temp_folder};
+
+const NEW_KEY: &str = "-newkey rsa:2048 -nodes";
 
 /// A certificate for `127.0.0.1` only, so connecting to `localhost` is a name mismatch. All three are PEM.
 pub struct Certificate {
@@ -28,6 +32,29 @@ impl Certificate {
         let key = KeyPair::generate().unwrap();
         let certificate = CertificateParams::new([HOST.to_owned()]).unwrap().signed_by(&key, &authority).unwrap();
         Self { authority: authority.pem(), certificate: certificate.pem(), key: key.serialize_pem() }
+    }
+
+    /// What `openssl req -x509` makes: it is its own authority, and names the host only as its common name.
+    pub fn self_signed() -> Self {
+        let folder = temp_folder();
+        let read = |name| fs::read_to_string(folder.path().join(name)).unwrap();
+        run(&mut openssl(folder.path(), &format!("req -x509 {NEW_KEY} -keyout key -out certificate -subj /CN={HOST}")));
+        Self { authority: read("certificate"), certificate: read("certificate"), key: read("key") }
+    }
+
+    /// X.509 version 1, which is what `openssl x509 -req` made before OpenSSL 3.2.
+    pub fn version_1() -> Self {
+        let folder = temp_folder();
+        let read = |name| fs::read_to_string(folder.path().join(name)).unwrap();
+        let openssl = |arguments: &str| openssl(folder.path(), arguments);
+        run(&mut openssl(&format!("req -x509 {NEW_KEY} -keyout authority-key -out authority -subj /CN=Authority")));
+        run(&mut openssl(&format!("req {NEW_KEY} -keyout key -out request -subj /CN={HOST}")));
+        let signing = "-in request -CA authority -CAkey authority-key -out certificate";
+        if try_run(&mut openssl(&format!("req -x509v1 -config /dev/null {signing}")), "").is_err() {
+            run(&mut openssl(&format!("x509 -req {signing}")));
+        }
+        assert!(run(&mut openssl("x509 -in certificate -noout -text")).contains("Version: 1 "));
+        Self { authority: read("authority"), certificate: read("certificate"), key: read("key") }
     }
 
     pub fn server_config(&self) -> Arc<ServerConfig> {
@@ -52,4 +79,10 @@ impl Certificate {
         chown(&path, Some(folder.metadata().unwrap().uid()), None).unwrap();
         path
     }
+}
+
+fn openssl(folder: &Path, arguments: &str) -> Command {
+    let mut openssl = command("openssl");
+    openssl.current_dir(folder).args(arguments.split(' '));
+    openssl
 }

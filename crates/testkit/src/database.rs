@@ -1,17 +1,25 @@
-//! What PostgreSQL and MariaDB share: a fresh database, queried through the server's own client.
+//! What PostgreSQL, MySQL and MariaDB share: a fresh database, queried through the server's own client.
 //!
 //! The client is an independent witness: a test doesn't read rows back through the driver that wrote them.
 
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 
-use longshore_model::{DataSource, SourceType};
+use longshore_model::DataSource;
 use tempfile::TempDir;
 
-use crate::{HOST, PASSWORD, Port, Process, USERNAME, mariadb, postgres};
+use crate::{HOST, PASSWORD, Port, Process, USERNAME, mariadb, mysql, postgres};
+
+#[derive(Clone, Copy)]
+pub(crate) enum Product {
+    Postgres,
+    Mariadb,
+    Mysql,
+}
 
 /// A database server's files and process.
 pub(crate) struct Server {
+    pub product: Product,
     pub process: Mutex<Option<Process>>,
     /// Names the database that always exists.
     pub source: DataSource,
@@ -22,10 +30,13 @@ pub(crate) struct Server {
 
 impl Server {
     fn start(&self) {
-        let launch = if self.source.kind == SourceType::Postgres { postgres::launch } else { mariadb::launch };
-        let mut process = launch(self);
+        let mut process = match self.product {
+            Product::Postgres => postgres::launch(self),
+            Product::Mariadb => mariadb::launch(self),
+            Product::Mysql => mysql::launch(self),
+        };
         process.wait_for_port(self.port.number);
-        process.wait_until("the database answers", || query(&self.source, "select 1").is_ok());
+        process.wait_until("the database answers", || self.query(&self.source, "select 1").is_ok());
         *self.process.lock().unwrap() = Some(process);
     }
 
@@ -33,25 +44,33 @@ impl Server {
         self.start();
         Arc::new(self)
     }
-}
 
-fn query(source: &DataSource, statements: &str) -> Result<Vec<Vec<String>>, String> {
-    let query = if source.kind == SourceType::Postgres { postgres::query } else { mariadb::query };
-    query(source, statements)
+    fn query(&self, source: &DataSource, statements: &str) -> Result<Vec<Vec<String>>, String> {
+        match self.product {
+            Product::Postgres => postgres::query(source, statements),
+            Product::Mariadb => mariadb::query(source, statements),
+            Product::Mysql => mysql::query(source, statements),
+        }
+    }
 }
 
 /// An empty database of a test's own. Its account may do anything.
 pub struct Database {
     pub source: DataSource,
-    server: Arc<Server>,
+    pub(crate) server: Arc<Server>,
 }
 
 impl Database {
     pub(crate) fn create_on(server: Arc<Server>) -> Self {
         static COUNT: AtomicU32 = AtomicU32::new(0);
         let name = format!("test_{}", COUNT.fetch_add(1, Ordering::Relaxed));
-        query(&server.source, &format!("create database {name}")).unwrap();
+        server.query(&server.source, &format!("create database {name}")).unwrap();
         Self { source: DataSource { name: name.clone(), database: Some(name), ..server.source.clone() }, server }
+    }
+
+    /// MariaDB's data sources have the type `mysql` too.
+    pub fn is_mariadb(&self) -> bool {
+        matches!(self.server.product, Product::Mariadb)
     }
 
     pub fn url(&self) -> String {
@@ -61,7 +80,7 @@ impl Database {
 
     /// Runs statements in one session, in UTC. Gives their rows as text, with `NULL` for null, or the error.
     pub fn try_rows(&self, statements: &str) -> Result<Vec<Vec<String>>, String> {
-        query(&self.source, statements)
+        self.server.query(&self.source, statements)
     }
 
     #[track_caller]

@@ -1,11 +1,12 @@
 //! MariaDB, with `local_infile` on and utf8mb4 as its character set.
 
 use std::fs;
+use std::process::Command;
 use std::sync::{Arc, LazyLock};
 
 use longshore_model::{DataSource, SourceType};
 
-use crate::database::Server;
+use crate::database::{Product, Server};
 use crate::files::loopback_source;
 use crate::programs::{plain_user_command, run, try_run};
 use crate::{Certificate, Database, HOST, PASSWORD, Port, Process, USERNAME, command, program, temp_folder};
@@ -30,9 +31,9 @@ impl Database {
         Self::create_on(server(None, settings))
     }
 
-    /// A private server that offers TLS. The source has its `caCertificate`.
-    pub fn mariadb_with_tls() -> Self {
-        Self::create_on(server(Some(Certificate::generate()), &[]))
+    /// A private server that offers TLS with this certificate. The source has its `caCertificate`.
+    pub fn mariadb_with(certificate: Certificate) -> Self {
+        Self::create_on(server(Some(certificate), &[]))
     }
 }
 
@@ -57,6 +58,7 @@ fn server(certificate: Option<Certificate>, settings: &[&str]) -> Arc<Server> {
         format!("--port={}", port.number),
         format!("--socket={folder}/socket"),
         format!("--init-file={folder}/init.sql"),
+        format!("--plugin-dir={}", program("auth_ed25519.so").parent().unwrap().display()),
     ]);
     let usual = ["local_infile=1", "character_set_server=utf8mb4", "default_time_zone=+00:00", "max_connections=300"];
     arguments.extend(usual.iter().chain(settings).map(|setting| format!("--{setting}")));
@@ -66,7 +68,7 @@ fn server(certificate: Option<Certificate>, settings: &[&str]) -> Arc<Server> {
         arguments.extend([format!("--ssl-cert={file}"), format!("--ssl-key={file}")]);
         source.ca_certificate = Some(certificate.authority);
     }
-    Server { process: None.into(), source, arguments, port, home }.started()
+    Server { product: Product::Mariadb, process: None.into(), source, arguments, port, home }.started()
 }
 
 pub(crate) fn launch(server: &Server) -> Process {
@@ -76,8 +78,18 @@ pub(crate) fn launch(server: &Server) -> Process {
 
 pub(crate) fn query(source: &DataSource, statements: &str) -> Result<Vec<Vec<String>>, String> {
     let mut client = command("mariadb");
+    client.arg("--no-defaults");
+    query_with(client, source, statements)
+}
+
+/// MySQL's client takes the same options, and prints rows in the same way.
+pub(crate) fn query_with(
+    mut client: Command,
+    source: &DataSource,
+    statements: &str,
+) -> Result<Vec<Vec<String>>, String> {
     client
-        .args(["--no-defaults", "--batch", "--skip-column-names", "--default-character-set=utf8mb4"])
+        .args(["--batch", "--skip-column-names", "--default-character-set=utf8mb4"])
         .args(["--init-command=set time_zone = '+00:00'", "-h", HOST, "-P", &source.port().to_string()])
         .args(["-u", USERNAME, source.database.as_ref().unwrap()])
         .env("MYSQL_PWD", PASSWORD);

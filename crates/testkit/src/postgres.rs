@@ -5,10 +5,10 @@ use std::sync::{Arc, LazyLock};
 
 use longshore_model::{DataSource, SourceType};
 
-use crate::database::Server;
+use crate::database::{Product, Server};
 use crate::files::loopback_source;
 use crate::programs::{plain_user_command, run, try_run};
-use crate::{Certificate, Database, HOST, PASSWORD, Port, Process, USERNAME, command, temp_folder};
+use crate::{Certificate, Database, HOST, PASSWORD, Port, Process, USERNAME, command, program, temp_folder};
 
 impl Database {
     /// A new database on the server that this process's tests share. It has no TLS.
@@ -22,9 +22,18 @@ impl Database {
         Self::create_on(server(None, settings))
     }
 
-    /// A private server that offers TLS. The source has its `caCertificate`.
-    pub fn postgres_with_tls() -> Self {
-        Self::create_on(server(Some(Certificate::generate()), &[]))
+    /// A private server that offers TLS with this certificate. The source has its `caCertificate`.
+    pub fn postgres_with(certificate: Certificate) -> Self {
+        Self::create_on(server(Some(certificate), &[]))
+    }
+
+    /// Compiles a locale such as `de_DE` for this database's PostgreSQL server, which knows it as `de_DE.UTF-8`.
+    pub fn add_locale(&self, name: &str) {
+        let source = program(name);
+        let compiled = self.server.home.path().join(format!("{name}.UTF-8"));
+        let mut localedef = command("localedef");
+        localedef.env("I18NPATH", source.ancestors().nth(2).unwrap());
+        run(localedef.args(["--inputfile", name, "--charmap", "UTF-8"]).arg(compiled));
     }
 }
 
@@ -44,13 +53,14 @@ fn server(certificate: Option<Certificate>, settings: &[&str]) -> Arc<Server> {
         arguments.extend(["--ssl=on".into(), format!("--ssl_cert_file={file}"), format!("--ssl_key_file={file}")]);
         source.ca_certificate = Some(certificate.authority);
     }
-    Server { process: None.into(), source, arguments, port, home }.started()
+    Server { product: Product::Postgres, process: None.into(), source, arguments, port, home }.started()
 }
 
 pub(crate) fn launch(server: &Server) -> Process {
     let home = server.home.path();
     let mut postgres = plain_user_command("postgres", home);
     postgres.args(["-h", HOST, "-p", &server.port.number.to_string(), "-k", "", "-D"]).arg(home.join("data"));
+    postgres.env("LOCPATH", home);
     // Unlike a kill, this ends its sessions too and frees its shared memory.
     Process::stopped_by("QUIT", postgres.args(&server.arguments), &home.join("log"))
 }

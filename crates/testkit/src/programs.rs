@@ -36,7 +36,8 @@ fn search_path() -> Vec<PathBuf> {
     let mut folders = Vec::new();
     for root in [PathBuf::from("/"), tools()] {
         folders.extend(subfolders(root.join("usr/lib/postgresql")).iter().map(|version| version.join("bin")));
-        let usual = ["bin", "sbin", "lib", "lib64", "lib/proftpd", "lib/openssh"];
+        let usual =
+            ["bin", "sbin", "lib", "lib64", "lib/proftpd", "lib/openssh", "lib/mysql/plugin", "share/i18n/locales"];
         folders.extend(usual.map(|folder| root.join("usr").join(folder)));
         folders.extend(library_folders(&root));
     }
@@ -48,9 +49,16 @@ pub(crate) fn find(name: &str) -> Option<PathBuf> {
     search_path().into_iter().map(|folder| folder.join(name)).find(|path| path.is_file())
 }
 
-/// The full path of a program or library.
+/// The full path of a program, a library or a locale's source.
 pub fn program(name: &str) -> PathBuf {
     find(name).unwrap_or_else(|| panic!("{name} is missing: run scripts/get-servers"))
+}
+
+/// One of MySQL's programs. They are kept off the search path, where MariaDB's go by the same names.
+pub(crate) fn mysql_program(name: &str) -> PathBuf {
+    let path = tools().join("mysql/bin").join(name);
+    assert!(path.is_file(), "MySQL's {name} is missing: run scripts/get-servers");
+    path
 }
 
 /// A command for that program, which can find the libraries and programs that were unpacked with it.

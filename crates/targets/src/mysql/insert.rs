@@ -8,16 +8,21 @@ use std::io;
 use async_trait::async_trait;
 use bytes::Bytes;
 use futures_util::StreamExt;
+use longshore_model::ErrorCode;
 use mysql_async::prelude::Queryable;
 use tokio::sync::mpsc;
 
-use super::screen;
+use super::kept;
+use super::screen::{self, KEYS_PER_QUERY};
 use super::session::{MysqlSession, fault};
 use super::wire::{fields, write_literal};
 use crate::table::bulk::{Bulk, Stretch, Verdict};
 use crate::table::database::Session;
 use crate::table::fault::{Fault, FaultKind};
-use crate::table::plan::{Collision, Plan};
+use crate::table::plan::{Collision, FILL_REQUIRED, Plan};
+
+/// MySQL takes time and memory for them by the square of their number.
+const SUBQUERIES_PER_STATEMENT: usize = 20;
 
 pub struct Inserter<'a> {
     session: &'a mut MysqlSession,
@@ -74,25 +79,19 @@ impl<'a> Inserter<'a> {
         }
     }
 
-    fn statement(&self, rows: &[&[u8]]) -> Vec<u8> {
-        let has_kept = !self.plan.kept_values(|_| String::new()).is_empty();
+    /// `kept` has each row's kept values, if they were found, and is empty if the plan has none.
+    fn statement(&self, rows: &[&[u8]], kept: &[Option<String>]) -> Vec<u8> {
         let mut sql = self.head.clone().into_bytes();
-        for row in rows {
+        for (index, row) in rows.iter().enumerate() {
             sql.push(b'(');
             for (slot, field) in fields(row).enumerate() {
                 write_literal(&self.plan.slots[slot].column, field, &mut sql);
                 sql.push(b',');
             }
-            if has_kept {
-                let value = |slot: usize| {
-                    let mut value = Vec::new();
-                    write_literal(&self.plan.slots[slot].column, fields(row).nth(slot).unwrap_or_default(), &mut value);
-                    String::from_utf8_lossy(&value).into_owned()
-                };
-                // An INSERT may read its own table only through a derived one that can't be merged away.
-                for query in self.plan.kept_values(value) {
-                    sql.extend_from_slice(format!("(SELECT * FROM ({query} LIMIT 1) kept),").as_bytes());
-                }
+            match kept.get(index) {
+                Some(Some(values)) => sql.extend_from_slice(values.as_bytes()),
+                Some(None) => kept::write_subqueries(self.plan, row, &mut sql),
+                None => {}
             }
             sql.pop();
             sql.extend_from_slice(b"),");
@@ -101,12 +100,53 @@ impl<'a> Inserter<'a> {
         sql.extend_from_slice(self.tail.as_bytes());
         sql
     }
+
+    async fn send(&mut self, rows: &[&[u8]], kept: &[Option<String>]) -> Result<(), Fault> {
+        const PACKET_OVERHEAD: usize = 16;
+        let sql = self.statement(rows, kept);
+        if sql.len() + PACKET_OVERHEAD > self.session.most_bytes {
+            return Err(Fault::new(FaultKind::BadRow, "it is larger than the server's `max_allowed_packet`"));
+        }
+        // A trigger that this account can't see might have filled the column, and none has.
+        let lacks_column = |fault: &Fault| !self.plan.table.has_triggers && fault.message.ends_with("a default value");
+        self.session.execute_bytes(&sql).await.map_err(|fault| match fault.kind {
+            FaultKind::Repeat => Fault::new(FaultKind::Duplicate, "a row with other `keys` has the same unique value"),
+            FaultKind::BadRow if lacks_column(&fault) => {
+                Fault::new(ErrorCode::InvalidConfig, format_args!("{}; {FILL_REQUIRED}", fault.message))
+            }
+            _ => fault,
+        })
+    }
+
+    /// Takes many statements, so the caller undoes them at a failure.
+    async fn send_with_kept(&mut self, rows: &[&[u8]]) -> Result<(), Fault> {
+        let most_unfound = (SUBQUERIES_PER_STATEMENT / self.plan.kept().count()).max(1);
+        let mut sent = 0;
+        for mut rows in rows.chunks(KEYS_PER_QUERY) {
+            let kept = kept::fetch(self.session, self.plan, rows).await?;
+            let mut kept = kept.as_slice();
+            while !rows.is_empty() {
+                let unfound = || (0..kept.len()).filter(|&at| kept[at].is_none());
+                let end = unfound().nth(most_unfound).unwrap_or(rows.len());
+                // The server does not say which row lacked a value. A new one is likely to.
+                let suspect = unfound().next();
+                let outcome = self.send(&rows[..end], &kept[..end]).await;
+                outcome.map_err(|fault| Fault { row: fault.row.or(suspect).map(|row| sent + row), ..fault })?;
+                rows = &rows[end..];
+                kept = &kept[end..];
+                sent += end;
+            }
+        }
+        Ok(())
+    }
 }
 
 #[async_trait]
 impl Bulk for Inserter<'_> {
     fn can_stream(&self) -> bool {
-        self.session.takes_local_files && !self.plan.is_upsert() && !self.plan.table.needs_insert
+        let needs_insert =
+            self.plan.is_upsert() || self.plan.table.needs_insert || self.plan.left_out().next().is_some();
+        self.session.takes_local_files && !needs_insert
     }
 
     async fn stream(&mut self, stretch: &mut Stretch<'_>) -> Result<(), Fault> {
@@ -119,15 +159,15 @@ impl Bulk for Inserter<'_> {
     }
 
     async fn insert(&mut self, rows: &[&[u8]]) -> Result<(), Fault> {
-        const PACKET_OVERHEAD: usize = 16;
-        let sql = self.statement(rows);
-        if sql.len() + PACKET_OVERHEAD > self.session.most_bytes {
-            return Err(Fault::new(FaultKind::BadRow, "it is larger than the server's `max_allowed_packet`"));
+        if self.plan.kept().next().is_none() {
+            return self.send(rows, &[]).await;
         }
-        self.session.execute_bytes(&sql).await.map_err(|fault| match fault.kind {
-            FaultKind::Repeat => Fault::new(FaultKind::Duplicate, "a row with other `keys` has the same unique value"),
-            _ => fault,
-        })
+        self.session.execute("SAVEPOINT longshore_rows").await?;
+        let outcome = self.send_with_kept(rows).await;
+        if outcome.as_ref().is_err_and(Fault::blames_rows) {
+            self.session.execute("ROLLBACK TO longshore_rows").await?;
+        }
+        outcome
     }
 
     async fn screen(&mut self, rows: &[&[u8]]) -> Result<Vec<Verdict>, Fault> {

@@ -14,7 +14,7 @@ use crate::table::plan::Plan;
 use crate::table::shape::Kind;
 
 /// With longer lists the servers stop using the index.
-const KEYS_PER_QUERY: usize = 500;
+pub const KEYS_PER_QUERY: usize = 500;
 
 pub async fn judge(session: &mut MysqlSession, plan: &Plan, rows: &[&[u8]]) -> Result<Vec<Verdict>, Fault> {
     let mut verdicts = vec![Verdict::Unknown; rows.len()];
@@ -58,25 +58,13 @@ async fn look_up(
     keys: &[Vec<&[u8]>],
 ) -> Result<Vec<Row>, Fault> {
     let columns = plan.quoted_slots(slots);
-    let head = format!("SELECT {columns} FROM {} WHERE ({columns}) IN (", plan.quoted_table());
     let mut found = Vec::new();
     for keys in keys.chunks(KEYS_PER_QUERY) {
-        let mut sql = head.clone().into_bytes();
-        for key in keys {
-            sql.push(b'(');
-            for (&slot, field) in slots.iter().zip(key) {
-                write_literal(&plan.slots[slot].column, field, &mut sql);
-                sql.push(b',');
-            }
-            sql.pop();
-            sql.extend_from_slice(b"),");
-        }
-        sql.pop();
-        sql.push(b')');
+        let sql = select_by_keys(plan, &columns, slots, keys);
         if sql.len() >= session.most_bytes {
             continue;
         }
-        match session.query(&String::from_utf8_lossy(&sql)).await {
+        match session.query(&sql).await {
             Ok(rows) => found.extend(rows),
             Err(fault) if fault.is_unanswered() => return Err(fault),
             // Such as an account that may not read, or a key that the column's character set lacks. The query locks
@@ -85,4 +73,22 @@ async fn look_up(
         }
     }
     Ok(found)
+}
+
+/// A query for the rows that have one of these keys in these slots.
+pub fn select_by_keys(plan: &Plan, columns: &str, slots: &[usize], keys: &[Vec<&[u8]>]) -> String {
+    let head = format!("SELECT {columns} FROM {} WHERE ({}) IN (", plan.quoted_table(), plan.quoted_slots(slots));
+    let mut sql = head.into_bytes();
+    for key in keys {
+        sql.push(b'(');
+        for (&slot, field) in slots.iter().zip(key) {
+            write_literal(&plan.slots[slot].column, field, &mut sql);
+            sql.push(b',');
+        }
+        sql.pop();
+        sql.extend_from_slice(b"),");
+    }
+    sql.pop();
+    sql.push(b')');
+    String::from_utf8_lossy(&sql).into_owned()
 }

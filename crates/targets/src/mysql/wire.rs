@@ -5,22 +5,33 @@ use chrono::FixedOffset;
 use super::catalog::THREE_BYTE;
 use crate::table::cell::{Cell, Misfit};
 use crate::table::encoder::{Wire, close_tabbed_row, write_tabbed};
+use crate::table::plan::Plan;
 use crate::table::shape::{Column, Kind};
 
 pub struct Tabbed {
     /// The session's time zone.
-    pub offset: FixedOffset,
+    offset: FixedOffset,
+    /// For each slot that is an `ENUM` or a `SET`, its values.
+    choices: Vec<Option<Choices>>,
+}
+
+impl Tabbed {
+    pub fn new(plan: &Plan, offset: FixedOffset) -> Self {
+        Self { offset, choices: plan.slots.iter().map(|slot| Choices::of(&slot.column)).collect() }
+    }
 }
 
 impl Wire for Tabbed {
     #[inline]
-    fn cell(&self, _: usize, column: &Column, cell: Cell<'_>, out: &mut Vec<u8>) -> Result<(), Misfit> {
+    fn cell(&self, slot: usize, column: &Column, cell: Cell<'_>, out: &mut Vec<u8>) -> Result<(), Misfit> {
         match cell {
             Cell::Float(number) if !number.is_finite() => return Err(Misfit::OutOfRange),
             Cell::Text(text) if column.base_type.ends_with(THREE_BYTE) && text.iter().any(|&byte| byte >= 0xf0) => {
                 return Err(Misfit::Is("has a character that is missing from utf8mb3, the character set of"));
             }
-            Cell::Text(text) if is_taken_for_position(column, text) => return Err(Misfit::Is("is not a value of")),
+            Cell::Text(text) if self.choices[slot].as_ref().is_some_and(|choices| !choices.allow(text)) => {
+                return Err(Misfit::Is("is not a value of"));
+            }
             Cell::Instant(time) => write_tabbed(Cell::Timestamp(time + self.offset), out),
             _ => write_tabbed(cell, out),
         }
@@ -51,11 +62,46 @@ pub fn write_literal(column: &Column, field: &[u8], sql: &mut Vec<u8>) {
     }
 }
 
-/// An ENUM or SET reads a number that is not among its values as a position in their list.
-#[inline]
-fn is_taken_for_position(column: &Column, text: &[u8]) -> bool {
-    matches!(column.kind, Kind::Other { .. })
-        && (column.base_type.starts_with("enum") || column.base_type.starts_with("set"))
-        && text.strip_prefix(b"+").unwrap_or(text).iter().all(u8::is_ascii_digit)
-        && !column.sql_type.as_bytes().split(|&byte| byte == b'\'').any(|value| value == text)
+/// The server takes a number for a position in the list, and other text for the value that its collation finds equal.
+struct Choices {
+    values: Vec<String>,
+    is_set: bool,
+}
+
+impl Choices {
+    /// From a type such as `enum('a','it''s')`.
+    fn of(column: &Column) -> Option<Self> {
+        let (name, list) = column.sql_type.split_once("('").filter(|(name, _)| ["enum", "set"].contains(name))?;
+        let mut values = vec![String::new()];
+        let mut letters = list.chars().peekable();
+        while let Some(letter) = letters.next() {
+            let letter = match letter {
+                '\'' if letters.next_if_eq(&'\'').is_some() => '\'',
+                '\'' if letters.nth(1) == Some('\'') => {
+                    values.push(String::new());
+                    continue;
+                }
+                '\'' => break,
+                '\\' => match letters.next()? {
+                    'n' => '\n',
+                    'r' => '\r',
+                    '0' => '\0',
+                    other => other,
+                },
+                other => other,
+            };
+            values.last_mut()?.push(letter);
+        }
+        Some(Self { values, is_set: name == "set" })
+    }
+
+    fn allow(&self, text: &[u8]) -> bool {
+        // The catalog shows a character past U+FFFF as a question mark.
+        let is_spelled = |value: &str, given: &str| {
+            value == given
+                || value.chars().eq(given.chars().map(|letter| if letter > '\u{ffff}' { '?' } else { letter }))
+        };
+        let is_value = |given: &str| self.values.iter().any(|value| is_spelled(value, given));
+        str::from_utf8(text).is_ok_and(|text| if self.is_set { text.split(',').all(is_value) } else { is_value(text) })
+    }
 }

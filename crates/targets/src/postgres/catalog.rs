@@ -1,49 +1,107 @@
 //! What PostgreSQL's catalog says of a table.
 
+use super::types::{self, Declared};
 use super::{DIALECT, literal};
 use crate::table::database::{Row, Session};
 use crate::table::fault::Fault;
-use crate::table::shape::{Column, Kind, Length, Table, TableName, type_arguments, unique_keys};
+use crate::table::shape::{Column, Table, TableName, unique_keys};
 
 pub const ALL_COLUMNS: &str = "
     SELECT CASE WHEN pg_table_is_visible(c.oid) THEN '' ELSE nspname || '.' END || relname,
            attname, format_type(atttypid, atttypmod), NOT attnotnull
     FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace JOIN pg_attribute ON attrelid = c.oid
     WHERE relkind IN ('r', 'p', 'f') AND NOT relispartition AND nspname !~ '^pg_|^information_schema$'
-      AND relname <> 'longshore_receipts' AND attnum > 0 AND NOT attisdropped
+      AND relname NOT IN ('longshore_receipts', 'longshore_files') AND attnum > 0 AND NOT attisdropped
       AND has_any_column_privilege(c.oid, 'INSERT')
     ORDER BY 1, attnum";
 
-/// The most digits that `numeric` holds before and after the point.
-pub const NUMERIC_WHOLE: i32 = 131_072;
-pub const NUMERIC_DECIMALS: i32 = 16_383;
+/// The base type of a composite type, a user's range, or an array of those or of ranges or domains. The server reads
+/// what is inside by itself.
+pub const NESTED: &str = "nested";
+
+/// The table `c`, and its partitions and children at any depth.
+const FAMILY: &str = "WITH RECURSIVE family (member) AS (
+    SELECT c.oid UNION SELECT inhrelid FROM pg_inherits, family WHERE inhparent = member) SELECT member FROM family";
 
 pub async fn describe(session: &mut dyn Session, name: &TableName, version: u32) -> Result<Option<Table>, Fault> {
-    let table = format!("to_regclass({})", literal(&DIALECT.table(name)));
+    let table = object_id(name);
     let facts = session.query(&facts_query(&table)).await?;
     let Some(facts) = facts.first() else { return Ok(None) };
+    let has_triggers = facts.flag(0);
+    let has_rules = facts.flag(1);
+    let has_policies = facts.flag(2);
+    let can_select = facts.flag(3);
     let columns = session.query(&columns_query(&table, version)).await?;
     let (generated, columns): (Vec<Row>, Vec<Row>) = columns.into_iter().partition(|row| row.flag(7));
-    let keys = if facts.flag(3) { session.query(&keys_query(&table, version)).await? } else { Vec::new() };
+    let keys = if facts.flag(5) { session.query(&keys_query(&table, version)).await? } else { Vec::new() };
+    let unique_keys = unique_keys(&keys);
+    let has_protected_rows = has_policies && !session.query(&protected_rows_query(&table)).await?.is_empty();
+    let money = facts.text(6);
     Ok(Some(Table {
-        columns: columns.iter().map(column).collect(),
+        columns: columns.iter().map(|row| column(row, money, has_triggers || has_rules)).collect(),
         generated: generated.iter().map(|row| row.text(0).to_owned()).collect(),
-        unique_keys: unique_keys(&keys),
-        has_triggers: facts.flag(0),
-        needs_insert: facts.flag(1),
-        is_searchable: facts.flag(2),
+        has_other_keys: facts.number::<usize>(7).is_some_and(|count| count > unique_keys.len()) || has_rules,
+        unique_keys,
+        has_triggers,
+        needs_insert: has_rules || has_policies,
+        is_searchable: facts.flag(4) && can_select,
+        minds_zone: facts.flag(8) || has_rules || has_policies || columns.iter().any(default_minds_zone),
+        may_keep_rows: (facts.flag(9) || has_rules || has_policies) && can_select,
+        has_protected_rows,
+        resolves_conflicts: false,
     }))
 }
 
-/// Bits 2 and 64 of `tgtype` mark BEFORE and INSTEAD OF triggers.
+fn object_id(name: &TableName) -> String {
+    format!("to_regclass({})", literal(&DIALECT.table(name)))
+}
+
+/// Bits 2 and 64 of `tgtype` mark BEFORE and INSTEAD OF triggers, and bit 8 those of `DELETE`.
 fn facts_query(table: &str) -> String {
     format!(
-        "SELECT EXISTS (SELECT FROM pg_trigger WHERE tgtype & 66 <> 0 AND (tgrelid = c.oid
-                        OR tgrelid IN (SELECT inhrelid FROM pg_inherits WHERE inhparent = c.oid))),
-                relhasrules OR row_security_active(c.oid),
-                (relkind = 'p' OR NOT relhassubclass) AND has_table_privilege(c.oid, 'SELECT'),
-                relhasindex
-         FROM pg_class c WHERE c.oid = {table} AND relkind IN ('r', 'p', 'f', 'v')"
+        "SELECT EXISTS (SELECT FROM pg_trigger WHERE tgtype & 66 <> 0 AND tgrelid = ANY (members)),
+                relhasrules, row_security_active(c.oid), has_table_privilege(c.oid, 'SELECT'),
+                relkind = 'p' OR NOT relhassubclass, relhasindex, 1::money::text,
+                (SELECT count(*) FROM pg_index WHERE indrelid = ANY (members) AND (indisunique OR indisexclusion)
+                 AND NOT EXISTS (SELECT FROM pg_inherits WHERE inhrelid = indexrelid AND indrelid <> c.oid)),
+                EXISTS (SELECT FROM pg_trigger WHERE NOT tgisinternal AND tgrelid = ANY (members))
+                OR EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND contype = 'c'
+                           AND pg_get_constraintdef(oid) ~ 'now\\(|CURRENT_|LOCALTIME|with time zone'),
+                EXISTS (SELECT FROM pg_trigger WHERE tgtype & 66 <> 0 AND tgtype & 8 <> 0 AND tgrelid = ANY (members))
+         FROM pg_class c, LATERAL (SELECT ARRAY({FAMILY}) AS members) related
+         WHERE c.oid = {table} AND relkind IN ('r', 'p', 'f', 'v')"
+    )
+}
+
+/// Gives a row unless the account's policies plainly let it delete whatever they let it insert.
+fn protected_rows_query(table: &str) -> String {
+    format!(
+        "WITH p AS (
+           SELECT polpermissive AS permits, polcmd IN ('*', 'd') AS deletes, polcmd IN ('*', 'a') AS inserts,
+                  pg_get_expr(polqual, polrelid) AS old_rows,
+                  pg_get_expr(COALESCE(polwithcheck, polqual), polrelid) AS new_rows
+           FROM pg_policy WHERE polrelid = {table}
+             AND EXISTS (SELECT FROM unnest(polroles) r WHERE CASE WHEN r = 0 THEN true ELSE pg_has_role(r, 'USAGE') END))
+         SELECT 1 WHERE NOT EXISTS (SELECT FROM p WHERE permits AND deletes AND old_rows IS NOT NULL)
+           OR EXISTS (SELECT FROM p i WHERE permits AND inserts AND NOT EXISTS (
+                        SELECT FROM p d WHERE d.permits AND d.deletes AND d.old_rows IN ('true', i.new_rows)))
+           OR EXISTS (SELECT FROM p WHERE NOT permits AND deletes AND NOT (inserts AND old_rows = new_rows))"
+    )
+}
+
+/// A delete also reaches the table's partitions and children, and the tables under a view that has no triggers.
+pub fn cascading_children(name: &TableName) -> String {
+    format!(
+        "WITH RECURSIVE links (above, below) AS (
+           SELECT inhparent, inhrelid FROM pg_inherits UNION ALL
+           SELECT ev_class, refobjid FROM pg_rewrite r JOIN pg_class v ON v.oid = ev_class
+           JOIN pg_depend ON classid = 'pg_rewrite'::regclass AND objid = r.oid AND refclassid = 'pg_class'::regclass
+           WHERE relkind = 'v' AND NOT relhastriggers AND ev_class >= 16384),
+         emptied (member) AS (SELECT {}::oid UNION SELECT below FROM links, emptied WHERE above = member)
+         SELECT DISTINCT conrelid::regclass::text FROM pg_constraint
+         WHERE contype = 'f' AND confdeltype IN ('c', 'n', 'd') AND confrelid IN (SELECT member FROM emptied)
+           AND conrelid NOT IN (SELECT member FROM emptied) ORDER BY 1",
+        object_id(name)
     )
 }
 
@@ -51,16 +109,22 @@ fn facts_query(table: &str) -> String {
 fn columns_query(table: &str, version: u32) -> String {
     let is_generated = if version >= 120_000 { "attgenerated <> ''" } else { "false" };
     format!(
-        "WITH RECURSIVE c (place, name, declared, type, modifier, not_null, filled, computed) AS (
+        "WITH RECURSIVE c (place, name, declared, type, modifier, not_null, identity, computed, fallback) AS (
            SELECT attnum, attname, format_type(atttypid, atttypmod), atttypid, atttypmod, attnotnull,
-                  atthasdef OR attidentity <> '', {is_generated}
+                  attidentity, {is_generated},
+                  (SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE adrelid = attrelid AND adnum = attnum)
            FROM pg_attribute WHERE attrelid = {table} AND attnum > 0 AND NOT attisdropped
            UNION ALL
            SELECT place, name, declared, typbasetype, typtypmod, not_null OR typnotnull,
-                  filled OR typdefault IS NOT NULL, computed
+                  identity, computed, COALESCE(fallback, typdefault COLLATE \"default\")
            FROM c JOIN pg_type t ON t.oid = type WHERE typtype = 'd')
-         SELECT name, declared, CASE WHEN typtype = 'e' THEN 'anyenum' WHEN t.oid < 16384 THEN typname::text END,
-                format_type(type, modifier), typcategory = 'S', not_null, filled, computed
+         SELECT name, declared,
+                CASE WHEN typtype = 'e' THEN 'anyenum'
+                     WHEN t.oid >= 16384 AND typtype IN ('c', 'r', 'm') OR typcategory = 'A' AND EXISTS (
+                       SELECT FROM pg_type e WHERE e.oid = t.typelem AND e.typtype IN ('c', 'r', 'm', 'd'))
+                       THEN '{NESTED}'
+                     WHEN t.oid < 16384 THEN typname::text END,
+                format_type(type, modifier), typcategory = 'S', not_null, identity, computed, fallback
          FROM c JOIN pg_type t ON t.oid = type WHERE typtype <> 'd' ORDER BY place"
     )
 }
@@ -76,43 +140,24 @@ fn keys_query(table: &str, version: u32) -> String {
     )
 }
 
-fn column(row: &Row) -> Column {
+/// `money` is how the server prints an amount of 1.
+fn column(row: &Row, money: &str, may_be_filled: bool) -> Column {
+    let declared = Declared { base_type: row.text(2), spelled: row.text(3), is_text: row.flag(4), money };
+    let identity = row.text(6);
     Column {
-        name: row.text(0).to_owned(),
-        sql_type: row.text(1).to_owned(),
-        base_type: row.text(2).to_owned(),
-        kind: kind(row.text(2), &type_arguments(row.text(3)), row.flag(4)),
         takes_null: !row.flag(5),
-        is_required: row.flag(5) && !row.flag(6),
+        is_required: row.flag(5) && identity.is_empty() && row.get(8).is_none(),
+        may_be_filled,
+        is_fixed: identity == "a",
+        elements: types::elements(declared),
+        ..Column::new(row.text(0), row.text(1), row.text(2).to_owned(), types::kind(declared))
     }
 }
 
-/// An array's type is named as its element's, after an underscore.
-fn kind(base_type: &str, arguments: &[i32], is_text: bool) -> Kind {
-    let second_decimals = arguments.first().copied().unwrap_or(6);
-    match (base_type, arguments) {
-        ("int2", _) => Kind::signed(16),
-        ("int4", _) => Kind::signed(32),
-        ("int8", _) => Kind::signed(64),
-        ("float4" | "float8", _) => Kind::Float { single: base_type == "float4", decimals: None },
-        ("numeric", &[digits, decimals]) => Kind::Decimal { whole: digits - decimals, decimals },
-        ("numeric", _) => Kind::Decimal { whole: NUMERIC_WHOLE, decimals: NUMERIC_DECIMALS },
-        ("bool", _) => Kind::Boolean,
-        ("date", _) => Kind::Date,
-        ("timestamp" | "timestamptz", _) => {
-            Kind::Timestamp { decimals: second_decimals, zoned: base_type != "timestamp" }
-        }
-        ("varchar" | "bpchar", &[most]) => Kind::Text(Length::Characters(most as usize)),
-        ("name", _) => Kind::Text(Length::Bytes(63)),
-        ("char", _) => Kind::Text(Length::Bytes(1)),
-        ("bytea", _) => Kind::Bytes(Length::Unlimited),
-        _ if is_text => Kind::Text(Length::Unlimited),
-        ("time" | "timetz", _) => Kind::Time { decimals: second_decimals },
-        ("interval" | "_time" | "_timetz" | "_timestamp" | "_timestamptz", _) => {
-            Kind::Other { decimals: Some(second_decimals) }
-        }
-        ("money" | "_money", _) => Kind::Other { decimals: Some(2) },
-        ("_numeric", &[_, decimals]) => Kind::Other { decimals: Some(decimals) },
-        _ => Kind::Other { decimals: None },
-    }
+/// Errs towards yes, which costs only a login.
+fn default_minds_zone(row: &Row) -> bool {
+    let default = row.text(8);
+    let is_instant = row.text(2) == "timestamptz" && ["now()", "CURRENT_TIMESTAMP"].contains(&default);
+    let is_computed = ["(", "CURRENT_", "LOCALTIME"].iter().any(|sign| default.contains(sign));
+    is_computed && !is_instant && !default.starts_with("nextval(") && row.text(2) != "uuid"
 }

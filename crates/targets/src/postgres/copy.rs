@@ -5,6 +5,7 @@
 
 use async_trait::async_trait;
 
+use super::catalog::NESTED;
 use super::screen::Screen;
 use super::session::{PostgresSession, copy_fault};
 use super::wire::{self, BINARY_HEADER};
@@ -24,6 +25,8 @@ pub struct Copier<'a> {
     statement: String,
     is_binary: bool,
     is_staged: bool,
+    /// Whether the server reads some values in the job's zone, and the table then needs the server's.
+    switches_zone: bool,
     /// Whether an upsert has met one key twice in a statement. From then on it sorts each stage to drop the earlier.
     has_repeats: bool,
     screen: Screen,
@@ -36,17 +39,22 @@ enum Rows<'a, 'b> {
 
 impl<'a> Copier<'a> {
     pub async fn open(session: &'a mut PostgresSession, plan: &'a Plan) -> Result<Self, Fault> {
-        let (is_binary, is_staged) = (wire::is_binary(plan), plan.is_upsert() || plan.table.needs_insert);
+        let is_binary = wire::is_binary(plan);
+        let switches_zone = plan.table.minds_zone && plan.slots.iter().any(|slot| slot.column.base_type == NESTED);
+        let is_staged = plan.is_upsert() || plan.table.needs_insert || switches_zone;
         let prelude = if is_staged { create_stage(plan) } else { String::new() };
         session.execute(&format!("{prelude} SAVEPOINT longshore_rows")).await?;
         let table = if is_staged { format!("pg_temp.{STAGE}") } else { plan.quoted_table() };
         let format = if is_binary { "binary" } else { "text" };
         let statement = format!("COPY {table} ({}) FROM STDIN (FORMAT {format})", plan.quoted_columns());
         let screen = if is_binary && !is_staged { Screen::new(plan) } else { Screen::default() };
-        Ok(Self { session, plan, statement, is_binary, is_staged, has_repeats: false, screen })
+        Ok(Self { session, plan, statement, is_binary, is_staged, switches_zone, has_repeats: false, screen })
     }
 
     async fn load(&mut self, rows: Rows<'_, '_>) -> Result<(), Fault> {
+        if self.switches_zone {
+            self.session.execute(&self.session.enter_job_zone()).await?;
+        }
         let outcome = match self.copy(rows).await {
             Ok(()) if self.is_staged => self.move_on().await,
             Ok(()) => self.session.execute(NEXT_SAVEPOINT).await,
@@ -89,6 +97,10 @@ impl<'a> Copier<'a> {
 
     /// Moves the staged rows to the table.
     async fn move_on(&mut self) -> Result<(), Fault> {
+        if self.switches_zone {
+            self.session.execute(&self.session.enter_table_zone()).await?;
+        }
+        self.check_fixed_columns().await?;
         let tail = format!("TRUNCATE pg_temp.{STAGE}; {NEXT_SAVEPOINT}");
         if self.plan.is_upsert() && !self.has_repeats {
             let insert = insert(self.plan, false);
@@ -101,6 +113,28 @@ impl<'a> Copier<'a> {
             self.has_repeats = true;
         }
         self.session.execute(&format!("{}; {tail}", insert(self.plan, self.has_repeats))).await
+    }
+
+    /// An upsert can't update a `GENERATED ALWAYS` identity, so a row that would change one is refused.
+    async fn check_fixed_columns(&mut self) -> Result<(), Fault> {
+        let plan = self.plan;
+        let is_fixed =
+            |slot: &usize| plan.is_upsert() && plan.slots[*slot].column.is_fixed && !plan.keys.contains(slot);
+        for slot in (0..plan.slots.len()).filter(is_fixed) {
+            let column = plan.quoted_column(slot);
+            let same_key = plan.matching(&plan.keys, |key| format!("staged.{}", plan.quoted_column(key)));
+            let changed = format!(
+                "SELECT 1 FROM pg_temp.{STAGE} staged JOIN {} present ON {same_key} \
+                 WHERE present.{column} IS DISTINCT FROM staged.{column} LIMIT 1",
+                plan.quoted_table()
+            );
+            if !self.session.query(&changed).await?.is_empty() {
+                let name = &plan.slots[slot].column.name;
+                let message = format!("the row with its `keys` has another `{name}`, which is `GENERATED ALWAYS`");
+                return Err(Fault { column: Some(name.clone()), ..Fault::new(FaultKind::BadRow, message) });
+            }
+        }
+        Ok(())
     }
 }
 

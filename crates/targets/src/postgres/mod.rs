@@ -2,23 +2,27 @@
 
 mod catalog;
 mod copy;
+mod login;
+mod relay;
 mod screen;
 mod session;
+mod types;
 mod wire;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
 use chrono_tz::Tz;
-use longshore_model::{ColumnType, DataSource, ErrorCode, SslMode};
+use longshore_model::{ColumnType, DataSource};
 use longshore_records::{Encoder, Field};
-use sqlx::postgres::{PgConnectOptions, PgSslMode};
-use sqlx::{ConnectOptions, PgConnection};
+use sqlx::{Connection, Executor, Row};
 
+use self::login::Login;
 use self::session::PostgresSession;
 use crate::table::database::{Database, Dialect, Session};
 use crate::table::fault::Fault;
 use crate::table::plan::Plan;
+use crate::table::shape::Length;
 use crate::table::statements::Syntax;
 use crate::table::watchdog::{self, Watchdog};
 
@@ -27,9 +31,11 @@ static DIALECT: Dialect = Dialect {
     identifier_quote: '"',
     literal,
     column_type,
+    longest_name: Length::Bytes(63),
     table_options: "",
     transactional_ddl: true,
     clear,
+    cascading_children: catalog::cascading_children,
     schema_of: |table| {
         format!(
             "(SELECT nspname FROM pg_namespace n, pg_class c WHERE n.oid = relnamespace AND c.oid = {}::regclass)",
@@ -44,7 +50,7 @@ fn literal(text: &str) -> String {
     format!("E'{}'", text.replace('\\', r"\\").replace('\'', "''"))
 }
 
-fn column_type(field: &Field, _is_key: bool) -> &'static str {
+fn column_type(field: &Field) -> &'static str {
     match field.kind {
         ColumnType::String => "text",
         ColumnType::Int => "integer",
@@ -67,62 +73,27 @@ fn clear(table: &str) -> String {
 }
 
 pub struct Postgres {
-    pub source: DataSource,
-    pub zone: Tz,
+    source: DataSource,
+    login: Login,
+    job_zone: Tz,
+    /// Known only if the table needs it.
+    server_zone: OnceLock<String>,
 }
 
 impl Postgres {
-    async fn log_in(&self, session_name: &str) -> Result<PgConnection, Fault> {
-        let source = &self.source;
-        let mut options = PgConnectOptions::new_without_pgpass()
-            .host(source.host())
-            .port(source.port())
-            .username(source.username())
-            // Always set, or this process's PGPASSWORD would go to whichever host a data source names.
-            .password(source.password.as_ref().map_or("", |password| password.expose()))
-            .database(source.database.as_deref().unwrap_or_default())
-            .application_name(session_name)
-            .extra_float_digits(None)
-            .disable_statement_logging();
-        if let Some(pem) = &source.ca_certificate {
-            options = options.ssl_root_cert_from_pem(pem.clone().into_bytes());
-        }
-        let asked = source.ssl_mode.unwrap_or_default();
-        let mode = match asked {
-            SslMode::Disable => PgSslMode::Disable,
-            SslMode::VerifyFull => PgSslMode::VerifyFull,
-            SslMode::VerifyCa => PgSslMode::VerifyCa,
-            _ if source.ca_certificate.is_some() => PgSslMode::VerifyCa,
-            SslMode::Allow => PgSslMode::Allow,
-            SslMode::Prefer => PgSslMode::Prefer,
-            SslMode::Require => PgSslMode::Require,
-        };
-        let error = match options.clone().ssl_mode(mode).connect().await {
-            Ok(connection) => return Ok(connection),
-            Err(error) => error,
-        };
-        // As libpq does, `allow` and `prefer` try the other way when the server turns the first one down.
-        let is_turned_down = match &error {
-            sqlx::Error::Database(error) => error.code().as_deref() == Some("28000"),
-            sqlx::Error::Io(error) => error.kind() == std::io::ErrorKind::InvalidData,
-            _ => false,
-        };
-        let other = match mode {
-            PgSslMode::Allow if is_turned_down => PgSslMode::Require,
-            PgSslMode::Prefer if is_turned_down => PgSslMode::Disable,
-            _ => return Err(login_fault(error)),
-        };
-        options.ssl_mode(other).connect().await.map_err(|_| login_fault(error))
+    pub fn new(source: DataSource, job_zone: Tz) -> Self {
+        Self { login: Login::new(&source), source, job_zone, server_zone: OnceLock::new() }
+    }
+
+    /// The zone that defaults and triggers see, as SQL.
+    fn table_zone(&self) -> String {
+        literal(self.server_zone.get().map_or(self.job_zone.name(), String::as_str))
     }
 }
 
-fn login_fault(error: sqlx::Error) -> Fault {
-    match error {
-        sqlx::Error::Database(_) => session::fault(error),
-        sqlx::Error::Tls(cause) if cause.to_string().contains("does not support TLS") => Fault::tls_not_offered(),
-        sqlx::Error::Tls(cause) => Fault::new(ErrorCode::InvalidConfig, format_args!("{cause}; check `caCertificate`")),
-        other => Fault::unreachable(other),
-    }
+/// Behind a connection pooler a process id may soon be someone else's, but this name follows the session.
+fn session_name() -> String {
+    format!("longshore {}", uuid::Uuid::now_v7().simple())
 }
 
 #[async_trait]
@@ -136,13 +107,27 @@ impl Database for Postgres {
     }
 
     async fn connect(self: Arc<Self>) -> Result<Box<dyn Session>, Fault> {
-        // Behind a connection pooler a process id may soon be someone else's, but this name follows the session.
-        let name = format!("longshore {}", uuid::Uuid::now_v7().simple());
-        let connection = watchdog::connect_within(&self.source, self.log_in(&name)).await?;
+        let name = session_name();
+        let connection = watchdog::connect_within(&self.source, self.login.log_in(&self.source, &name)).await?;
         let own = format!("FROM pg_stat_activity WHERE application_name = '{name}'");
-        let (zone, patience) = (self.zone, self.source.timeout());
-        let (find, kill) = (format!("SELECT 1 {own}"), format!("SELECT pg_terminate_backend(pid) {own}"));
-        Ok(Box::new(PostgresSession::new(connection, Watchdog { database: self, patience, find, kill }, zone)))
+        let watchdog = Watchdog {
+            database: self.clone(),
+            patience: self.source.timeout(),
+            find: format!("SELECT 1 {own}"),
+            kill: format!("SELECT pg_terminate_backend(pid) {own}"),
+        };
+        Ok(Box::new(PostgresSession { connection, watchdog, is_busy: false, database: self }))
+    }
+
+    /// A client that names a zone at login can never see the one that it would have had.
+    async fn learn_zone(&self) -> Result<(), Fault> {
+        let login = Login::relayed();
+        let mut connection =
+            watchdog::connect_within(&self.source, login.log_in(&self.source, &session_name())).await?;
+        let zone = connection.fetch_one(sqlx::raw_sql("SHOW TimeZone")).await.and_then(|row| row.try_get_unchecked(0));
+        self.server_zone.set(zone.map_err(session::fault)?).ok();
+        drop(tokio::time::timeout(self.source.timeout(), connection.close()).await);
+        Ok(())
     }
 
     fn encoder(&self, plan: Arc<Plan>) -> Box<dyn Encoder> {

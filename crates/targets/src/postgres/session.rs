@@ -1,45 +1,64 @@
 //! One connection to PostgreSQL, and what its errors mean.
 
+use std::sync::Arc;
+
 use async_trait::async_trait;
-use chrono_tz::Tz;
 use longshore_model::ErrorCode;
 use sqlx::postgres::{PgDatabaseError, PgRow, PgSeverity};
 use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection, Row as _, raw_sql};
 
 use super::copy::Copier;
-use super::{catalog, literal};
-use crate::table::bulk;
+use super::{Postgres, catalog, literal};
 use crate::table::database::{Row, Session};
 use crate::table::fault::{Fault, FaultKind, first_number};
 use crate::table::inflow::Inflow;
 use crate::table::plan::Plan;
 use crate::table::shape::{Table, TableName};
 use crate::table::watchdog::Watchdog;
+use crate::table::{bulk, statements};
 
 /// All local to the transaction, as a connection pooler needs. Notices are off because nothing reads them during a
 /// `COPY`, and a server that can't send stops reading. Keepalives end the transaction of a client that has vanished.
 const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL client_min_messages = error; \
     SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL tcp_keepalives_idle = 30; \
     SET LOCAL tcp_keepalives_interval = 10; SET LOCAL tcp_keepalives_count = 3";
+/// A `COPY` lasts as long as its source is slow, so only the user's SQL runs under the server's time limit.
+const LIFT_TIME_LIMIT: &str = "SELECT set_config('longshore.time_limit', current_setting('statement_timeout'), true); \
+    SET LOCAL statement_timeout = 0";
+const RESTORE_TIME_LIMIT: &str = "SELECT set_config('statement_timeout', saved, true) \
+    FROM current_setting('longshore.time_limit', true) saved WHERE saved <> ''";
 
 pub struct PostgresSession {
     pub connection: PgConnection,
     pub watchdog: Watchdog,
     /// Whether the server may be at work on a statement.
     pub is_busy: bool,
-    zone: Tz,
+    pub database: Arc<Postgres>,
 }
 
 impl PostgresSession {
-    pub fn new(connection: PgConnection, watchdog: Watchdog, zone: Tz) -> Self {
-        Self { connection, watchdog, is_busy: false, zone }
+    /// The statement that gives the transaction the zone in which defaults and triggers work.
+    pub fn enter_table_zone(&self) -> String {
+        format!("SET LOCAL TimeZone = {}", self.database.table_zone())
+    }
+
+    /// Not local, because `setupSql` has no transaction. Poolers keep track of this setting.
+    pub fn enter_job_zone(&self) -> String {
+        format!("SET TimeZone = {}", literal(self.database.job_zone.name()))
     }
 }
 
 #[async_trait]
 impl Session for PostgresSession {
     async fn begin(&mut self) -> Result<(), Fault> {
-        self.execute(&format!("{BEGIN}; SET LOCAL TimeZone = {}", literal(self.zone.name()))).await
+        self.execute(&format!("{BEGIN}; {}; {LIFT_TIME_LIMIT}", self.enter_table_zone())).await
+    }
+
+    async fn execute_hooks(&mut self, hooks: &[String]) -> Result<(), (usize, Fault)> {
+        self.execute(&format!("{}; {RESTORE_TIME_LIMIT}", self.enter_job_zone())).await.map_err(|fault| (0, fault))?;
+        statements::execute_each(self, hooks).await?;
+        let afterwards = format!("{}; {LIFT_TIME_LIMIT}", self.enter_table_zone());
+        self.execute(&afterwards).await.map_err(|fault| (hooks.len() - 1, fault))
     }
 
     async fn execute(&mut self, sql: &str) -> Result<(), Fault> {
@@ -84,6 +103,8 @@ pub fn fault(error: sqlx::Error) -> Fault {
     };
     let code = error.code();
     let kind = match (code.get(..2).unwrap_or_default(), code) {
+        // A trigger may give its refusal any code. One that asks for a new transaction is not about the row.
+        (class, _) if class != "40" && is_raised(error) => FaultKind::BadRow,
         (_, "53300") => FaultKind::Full,
         (_, "42P01" | "3F000" | "3D000") => FaultKind::Missing,
         (_, "42501") => ErrorCode::Permission.into(),
@@ -92,8 +113,10 @@ pub fn fault(error: sqlx::Error) -> Fault {
         ("08", _) => ErrorCode::Connection.into(),
         (_, "23505" | "42P07" | "42710") => FaultKind::Duplicate,
         (_, "21000") => FaultKind::Repeat,
-        // Bad data, a constraint, a view's check, a trigger's RAISE, or a value too large for a row or an index.
-        ("22" | "23" | "44", _) | (_, "P0001" | "54000") => FaultKind::BadRow,
+        // Bad data, a constraint, a view's check, a trigger's error, or a value too large for a row or an index.
+        ("22" | "23" | "38" | "44" | "P0", _) | (_, "54000") => FaultKind::BadRow,
+        // Too many columns, or one twice.
+        (_, "54011" | "42701") => ErrorCode::InvalidConfig.into(),
         _ => ErrorCode::Target.into(),
     };
     // The detail of other violations is the whole row, which a dirty record has already.
@@ -116,6 +139,10 @@ pub fn copy_fault(error: sqlx::Error, table: &str) -> Fault {
     let fault = fault(error);
     let kind = if is_bad_input { FaultKind::BadRow } else { fault.kind };
     Fault { kind, row, column: fault.column.or(named.map(str::to_owned)), message: fault.message }
+}
+
+fn is_raised(error: &PgDatabaseError) -> bool {
+    error.severity() == PgSeverity::Error && error.routine() == Some("exec_stmt_raise")
 }
 
 fn server_error(error: &sqlx::Error) -> Option<&PgDatabaseError> {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use chrono::{Datelike, NaiveDate, NaiveDateTime, Timelike};
 use longshore_records::{Decimal, Encoder};
 
-use super::catalog::NUMERIC_DECIMALS;
+use super::types::NUMERIC_DECIMALS;
 use crate::table::cell::{Cell, Misfit};
 use crate::table::encoder::{self, Wire, close_tabbed_row, write_tabbed};
 use crate::table::plan::Plan;

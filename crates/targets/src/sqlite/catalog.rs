@@ -4,10 +4,11 @@ use super::literal;
 use crate::table::database::{Row, Session};
 use crate::table::fault::Fault;
 use crate::table::shape::{Column, Kind, Length, Table, TableName, unique_keys};
+use crate::table::statements::{Syntax, statements};
 
 pub const ALL_COLUMNS: &str = r#"
     SELECT t.name, c.name, c.type, NOT c."notnull" FROM sqlite_schema t, pragma_table_info(t.name) c
-    WHERE t.type = 'table' AND t.name NOT GLOB 'sqlite_*' AND t.name <> 'longshore_receipts'
+    WHERE t.type = 'table' AND t.name NOT GLOB 'sqlite_*' AND t.name NOT IN ('longshore_receipts', 'longshore_files')
     ORDER BY t.name, c.cid"#;
 
 pub async fn describe(session: &mut dyn Session, name: &TableName) -> Result<Option<Table>, Fault> {
@@ -29,26 +30,44 @@ pub async fn describe(session: &mut dyn Session, name: &TableName) -> Result<Opt
            SELECT i.name, c.name FROM pragma_index_list({table}) i, pragma_index_info(i.name) c
            WHERE i."unique" AND NOT i.partial AND i.origin <> 'pk' ORDER BY 1"#
     );
-    let triggers = format!("SELECT 1 FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = {table} COLLATE NOCASE");
+    let definitions = format!("SELECT type, sql FROM sqlite_schema WHERE tbl_name = {table} COLLATE NOCASE");
+    let definitions = session.query(&definitions).await?;
+    let has_triggers = definitions.iter().any(|row| row.text(0) == "trigger");
+    let resolves_conflicts = definitions.iter().any(|row| row.text(0) == "table" && resolves_conflicts(row.text(1)));
     Ok(Some(Table {
-        columns: columns.iter().map(column).collect(),
+        columns: columns.iter().map(|row| column(row, has_triggers && !resolves_conflicts)).collect(),
         generated: generated.iter().map(|row| row.text(0).to_owned()).collect(),
         unique_keys: unique_keys(&session.query(&keys).await?),
-        has_triggers: !session.query(&triggers).await?.is_empty(),
+        has_triggers,
+        may_keep_rows: has_triggers,
+        resolves_conflicts,
         ..Table::default()
     }))
 }
 
-fn column(row: &Row) -> Column {
+pub fn cascading_children(name: &TableName) -> String {
+    let table = literal(&name.name);
+    format!(
+        r#"SELECT DISTINCT t.name FROM sqlite_schema t, pragma_foreign_key_list(t.name) k
+           WHERE t.type = 'table' AND k."table" = {table} COLLATE NOCASE AND t.name <> {table} COLLATE NOCASE
+             AND k.on_delete NOT IN ('NO ACTION', 'RESTRICT') ORDER BY 1"#
+    )
+}
+
+fn resolves_conflicts(definition: &str) -> bool {
+    let is_lenient = |words: &[String]| words[0] == "CONFLICT" && ["IGNORE", "REPLACE"].contains(&words[1].as_str());
+    statements(definition, Syntax::Sqlite).concat().windows(2).any(is_lenient)
+}
+
+fn column(row: &Row, may_be_filled: bool) -> Column {
     let base_type = row.text(1).to_ascii_uppercase();
     let is_row_id = base_type == "INTEGER" && row.flag(4);
+    let kind = kind(&base_type);
     Column {
-        name: row.text(0).to_owned(),
-        sql_type: row.text(1).to_owned(),
-        kind: kind(&base_type),
-        base_type,
         takes_null: !row.flag(2),
         is_required: row.flag(2) && row.get(3).is_none() && !is_row_id,
+        may_be_filled,
+        ..Column::new(row.text(0), row.text(1), base_type, kind)
     }
 }
 
@@ -64,6 +83,6 @@ fn kind(declared: &str) -> Kind {
         _ if has(&["BOOL"]) => Kind::Boolean,
         _ if has(&["DATE", "TIMESTAMP"]) => Kind::DateText,
         _ if has(&["NUM", "DEC", "MONEY"]) => Kind::Number,
-        _ => Kind::Other { decimals: None },
+        _ => Kind::Other,
     }
 }

@@ -17,6 +17,7 @@ use crate::table::database::{Database, Dialect, Session};
 use crate::table::encoder::encoder;
 use crate::table::fault::Fault;
 use crate::table::plan::Plan;
+use crate::table::shape::Length;
 use crate::table::statements::Syntax;
 
 static DIALECT: Dialect = Dialect {
@@ -24,9 +25,11 @@ static DIALECT: Dialect = Dialect {
     identifier_quote: '"',
     literal,
     column_type,
+    longest_name: Length::Unlimited,
     table_options: "",
     transactional_ddl: true,
     clear: |table| format!("DELETE FROM {table}"),
+    cascading_children: catalog::cascading_children,
     schema_of: |_| "'main'".to_owned(),
     all_columns: catalog::ALL_COLUMNS,
     most_loads: 1,
@@ -40,7 +43,7 @@ fn literal(text: &str) -> String {
     format!("'{}'", text.replace('\'', "''"))
 }
 
-fn column_type(field: &Field, _is_key: bool) -> &'static str {
+fn column_type(field: &Field) -> &'static str {
     match field.kind {
         ColumnType::String | ColumnType::Decimal => "TEXT",
         ColumnType::Int | ColumnType::Long => "INTEGER",

@@ -8,7 +8,7 @@ use rusqlite::types::{ToSqlOutput, ValueRef};
 use super::session::fault;
 use crate::table::cell::{Cell, Misfit};
 use crate::table::encoder::Wire;
-use crate::table::fault::Fault;
+use crate::table::fault::{Fault, FaultKind};
 use crate::table::plan::Plan;
 use crate::table::shape::{Column, Kind};
 
@@ -51,9 +51,9 @@ impl Wire for Tagged {
 fn would_change(column: &Column, text: &[u8]) -> bool {
     let changes = |text: &str| {
         let is_plain_integer = || text.parse().is_ok_and(|number: i64| itoa::Buffer::new().format(number) == text);
-        Decimal::parse(text).is_some() && !is_plain_integer()
+        Decimal::parse(text.trim()).is_some() && !is_plain_integer()
     };
-    matches!(column.kind, Kind::Other { .. }) && str::from_utf8(text).is_ok_and(changes)
+    matches!(column.kind, Kind::Other) && str::from_utf8(text).is_ok_and(changes)
 }
 
 fn values(mut row: &[u8]) -> impl Iterator<Item = ValueRef<'_>> {
@@ -73,6 +73,8 @@ fn values(mut row: &[u8]) -> impl Iterator<Item = ValueRef<'_>> {
 pub struct Inserter {
     statement: String,
     has_triggers: bool,
+    /// Whether a row that changed nothing has met a key that is taken.
+    counts_changes: bool,
 }
 
 impl Inserter {
@@ -84,9 +86,10 @@ impl Inserter {
         // would also overrule the statements of its triggers.
         let has_triggers = plan.table.has_triggers;
         let verb = if has_triggers { "INSERT" } else { "INSERT OR ABORT" };
-        let statement =
-            format!("{verb} INTO {} VALUES ({}) {}", plan.insert_target(), values.join(", "), plan.on_conflict());
-        Self { statement, has_triggers }
+        let counts_changes = has_triggers && plan.table.resolves_conflicts;
+        let on_conflict = if counts_changes { overruling_clause(plan) } else { plan.on_conflict() };
+        let statement = format!("{verb} INTO {} VALUES ({}) {on_conflict}", plan.insert_target(), values.join(", "));
+        Self { statement, has_triggers, counts_changes }
     }
 
     /// Returns the rows that were refused.
@@ -101,6 +104,10 @@ impl Inserter {
             }
             guard("SAVEPOINT longshore_row")?;
             match statement.raw_execute().map_err(fault) {
+                Ok(0) if self.counts_changes => {
+                    guard("ROLLBACK TO longshore_row")?;
+                    refused.push((row, Fault::new(FaultKind::Duplicate, "a key is taken, or a trigger skipped it")));
+                }
                 Ok(_) => {}
                 Err(fault) if !fault.blames_rows() => return Err(fault),
                 Err(fault) if connection.is_autocommit() => {
@@ -117,4 +124,16 @@ impl Inserter {
         }
         Ok(refused)
     }
+}
+
+/// Takes the place of the table's own `ON CONFLICT` in its unique indexes, and leaves its triggers' statements alone.
+/// A row that an upsert accepts always counts as a change.
+fn overruling_clause(plan: &Plan) -> String {
+    let upsert = match plan.keys.first().map(|&slot| plan.quoted_column(slot)) {
+        Some(key) if plan.updated_columns().next().is_none() => {
+            format!("ON CONFLICT ({}) DO UPDATE SET {key} = {key}", plan.quoted_keys())
+        }
+        _ => plan.on_conflict(),
+    };
+    format!("{upsert} ON CONFLICT DO NOTHING")
 }

@@ -184,6 +184,9 @@ pub fn fault(error: rusqlite::Error) -> Fault {
         // SQLite gives these no code of their own.
         _ if message.ends_with("already exists") => FaultKind::Duplicate,
         _ if message.starts_with("no such table") || message.starts_with("unknown database") => FaultKind::Missing,
+        _ if message.starts_with("too many columns") || message.starts_with("duplicate column") => {
+            ErrorCode::InvalidConfig.into()
+        }
         _ if message == "malformed JSON" => FaultKind::BadRow,
         _ => ErrorCode::Target.into(),
     };

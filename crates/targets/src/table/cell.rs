@@ -3,12 +3,15 @@
 //! Databases round, cut and replace values without a word, so whatever a column would change is refused here. That
 //! also spares most bad rows a trip to the server.
 
-use chrono::{NaiveDate, NaiveDateTime, NaiveTime, SubsecRound, Timelike};
+use chrono::{NaiveDate, NaiveDateTime, NaiveTime, Offset, SubsecRound, TimeZone, Timelike};
+use chrono_tz::Tz;
 use longshore_records::{DateValue, Decimal, Notation, Value};
 
-use super::number::{has_decimals_beyond, reads_back, rounded};
+use super::number::{reads_back, rounded};
 use super::plan::Plan;
-use super::shape::{Kind, Length};
+use super::shape::{Currency, Kind, Length};
+use super::statements::Syntax;
+use super::{interval, json, time};
 
 /// A value that its column holds unchanged.
 #[derive(Clone, Copy, Debug)]
@@ -117,7 +120,7 @@ pub fn fit<'a>(
         (Kind::Timestamp { decimals, zoned }, _) => {
             let date = notation.to_date(value, &mut scratch.read)?;
             if zoned {
-                Cell::Instant(to_precision(date.instant(plan.zone).naive_utc(), decimals, rounding)?)
+                Cell::Instant(to_precision(in_utc(date, plan.zone)?, decimals, rounding)?)
             } else {
                 Cell::Timestamp(to_precision(date.wall_clock(plan.zone), decimals, rounding)?)
             }
@@ -125,34 +128,74 @@ pub fn fit<'a>(
         (Kind::DateText, _) => {
             Cell::Text(text_of(Value::Date(notation.to_date(value, &mut scratch.read)?), plan, &mut scratch.text))
         }
-        (Kind::Bytes(length), _) => Cell::Bytes(within(length, text_of(value, plan, &mut scratch.text).trim_ascii())?),
+        (Kind::Bytes(length), _) => Cell::Bytes(within(length, text_of(value, plan, &mut scratch.text))?),
         (Kind::Any, Value::Long(number)) => Cell::Integer(number),
         (Kind::Any, Value::Double(_)) => Cell::Float(notation.to_double(value, &mut scratch.read)?),
         (Kind::Any, Value::Boolean(flag)) => Cell::Boolean(flag),
         (Kind::Any, Value::Bytes(bytes)) => Cell::Bytes(bytes),
         (Kind::Any, _) => Cell::Text(text_of(value, plan, &mut scratch.text)),
-        (Kind::Time { .. }, _) if !rounding && has_date(value) => return Err(Misfit::WouldLose("its date")),
-        (Kind::Time { decimals }, _) => unrounded(text_of(value, plan, &mut scratch.text), Some(decimals), rounding)?,
-        (Kind::Other { decimals }, _) => unrounded(text_of(value, plan, &mut scratch.text), decimals, rounding)?,
+        (Kind::Time { decimals, clock }, _) => {
+            Cell::Text(time::fit(value, decimals, clock, notation, plan, &mut scratch.text)?)
+        }
+        (Kind::Money(currency), _) => Cell::Text(money(value, currency, notation, rounding, scratch)?),
+        (Kind::Interval { last_field, decimals }, _) => {
+            let text = text_of(value, plan, &mut scratch.text).trim_ascii();
+            if !rounding {
+                interval::check(text, last_field, decimals)?;
+            }
+            Cell::Text(text)
+        }
+        (Kind::Json { has_doubles }, _) => {
+            let text = text_of(value, plan, &mut scratch.text).trim_ascii();
+            json::check(text, has_doubles && !rounding, &mut scratch.read)?;
+            Cell::Text(text)
+        }
+        // SQLite stores the text itself, spaces and all.
+        (Kind::Other, _) if plan.dialect.syntax == Syntax::Sqlite => {
+            Cell::Text(text_of(value, plan, &mut scratch.text))
+        }
+        (Kind::Other, _) => Cell::Text(text_of(value, plan, &mut scratch.text).trim_ascii()),
     })
 }
 
-/// Text that the database parses itself.
-fn unrounded(text: &[u8], decimals: Option<i32>, rounding: bool) -> Result<Cell<'_>, Misfit> {
-    if !rounding && decimals.is_some_and(|decimals| has_decimals_beyond(text, decimals)) {
-        return Err(Misfit::WouldLose("decimals"));
-    }
-    Ok(Cell::Text(text.trim_ascii()))
+/// A time with no offset is read in `zone`. One that clocks showed twice is the earlier.
+#[inline]
+fn in_utc(date: DateValue, zone: Tz) -> Result<NaiveDateTime, Misfit> {
+    let Some(time) = date.time.filter(|_| date.offset.is_none()) else { return Ok(date.instant(zone).naive_utc()) };
+    let local = date.date.and_time(time);
+    let offset = zone
+        .offset_from_local_datetime(&local)
+        .earliest()
+        .ok_or_else(|| format!("{local} never was in {zone}, whose clocks skipped it; check the job's `timezone`"))?;
+    Ok(local - offset.fix())
 }
 
-/// Whether more stands before the first colon than an hour, or an hour after a number of days.
-fn has_date(value: Value<'_>) -> bool {
-    const LONGEST_HOUR: usize = "-34 22".len();
-    match value {
-        Value::Date(_) => true,
-        Value::Text(text) => text.trim().split_once(':').is_some_and(|(start, _)| start.len() > LONGEST_HOUR),
-        _ => false,
+/// Spelled for the server's locale, which would take any other mark for a separator of thousands.
+fn money<'a>(
+    value: Value<'_>,
+    currency: Currency,
+    notation: &Notation,
+    rounding: bool,
+    scratch: &'a mut Scratch,
+) -> Result<&'a [u8], Misfit> {
+    const DIGITS: i32 = 19;
+    let bare = match (value, currency.symbol) {
+        (Value::Text(text), Some(symbol)) if text.contains(symbol) => Some(text.replacen(symbol, "", 1)),
+        _ => None,
+    };
+    let mut text = std::mem::take(&mut scratch.text);
+    let value = bare.as_deref().map_or(value, Value::Text);
+    let amount = decimal(value, DIGITS, currency.decimals, notation, rounding, scratch)?;
+    text.clear();
+    // Brackets mean a negative amount in every locale.
+    text.extend(amount.is_negative().then_some(b'('));
+    for power in (-currency.decimals..=amount.powers().map_or(0, |(first, _)| first.max(0))).rev() {
+        text.extend((power == -1).then_some(currency.decimal_mark));
+        text.push(b'0' + amount.digit(power));
     }
+    text.extend(amount.is_negative().then_some(b')'));
+    scratch.text = text;
+    Ok(&scratch.text)
 }
 
 #[inline]
@@ -171,6 +214,7 @@ fn within(length: Length, text: &[u8]) -> Result<&[u8], Misfit> {
     match length {
         Length::Characters(most) if text.len() > most && characters() > most => Err(Misfit::Is("is too long for")),
         Length::Bytes(most) if text.len() > most => Err(Misfit::Is("is too long for")),
+        Length::Exactly(length) if text.len() != length => Err(Misfit::Is("does not have the exact length of")),
         _ => Ok(text),
     }
 }
@@ -223,8 +267,13 @@ fn float(
     if stored.is_finite() != double.is_finite() || (stored == 0.0) != (double == 0.0) {
         return Err(Misfit::OutOfRange);
     }
-    // What is read as a double means the nearest double. Only an exact number can lose digits in one.
-    let may_lose = single || decimals.is_some() || matches!(value, Value::Long(_) | Value::Decimal(_));
+    let has_fine_digits = match value {
+        // What is read as a double means the nearest double.
+        Value::Double(_) => false,
+        Value::Text(text) => text.len() > f64::DIGITS as usize || double.is_subnormal(),
+        _ => true,
+    };
+    let may_lose = single || decimals.is_some() || has_fine_digits;
     if may_lose && !rounding && double.is_finite() {
         let exact = notation.to_decimal(value, &mut scratch.read)?;
         let too_fine = decimals.zip(exact.powers()).is_some_and(|(decimals, (_, last))| last < -decimals);

@@ -9,8 +9,8 @@ use longshore_records::{Encoder, Field};
 use super::fault::Fault;
 use super::inflow::Inflow;
 use super::plan::Plan;
-use super::shape::{Table, TableName};
-use super::statements::Syntax;
+use super::shape::{Length, Table, TableName};
+use super::statements::{self, Syntax};
 
 #[async_trait]
 pub trait Database: Send + Sync {
@@ -20,6 +20,16 @@ pub trait Database: Send + Sync {
     fn address(&self) -> String;
 
     async fn connect(self: Arc<Self>) -> Result<Box<dyn Session>, Fault>;
+
+    /// The type that `createTable` gives one of the primary key's fields. A session has been opened.
+    fn key_type(&self, field: &Field, _keys: &[&Field]) -> String {
+        (self.dialect().column_type)(field).to_owned()
+    }
+
+    /// Finds out the server's own time zone for later transactions, if sessions don't start in it.
+    async fn learn_zone(&self) -> Result<(), Fault> {
+        Ok(())
+    }
 
     /// Makes the bytes that [`Session::pour`] takes.
     fn encoder(&self, plan: Arc<Plan>) -> Box<dyn Encoder>;
@@ -32,6 +42,12 @@ pub trait Session: Send {
 
     /// Runs one or more statements.
     async fn execute(&mut self, sql: &str) -> Result<(), Fault>;
+
+    /// Runs the user's statements in order, in the job's time zone and under the server's own time limit. A failure
+    /// comes with the position of its statement.
+    async fn execute_hooks(&mut self, hooks: &[String]) -> Result<(), (usize, Fault)> {
+        statements::execute_each(self, hooks).await
+    }
 
     async fn query(&mut self, sql: &str) -> Result<Vec<Row>, Fault>;
 
@@ -49,14 +65,18 @@ pub struct Dialect {
     pub syntax: Syntax,
     pub identifier_quote: char,
     pub literal: fn(&str) -> String,
-    /// The type that `createTable` gives a field, which may be part of the primary key.
-    pub column_type: fn(field: &Field, is_key: bool) -> &'static str,
+    /// The type that `createTable` gives a field.
+    pub column_type: fn(field: &Field) -> &'static str,
+    /// Of a table or a column.
+    pub longest_name: Length,
     /// What follows the columns in `CREATE TABLE`.
     pub table_options: &'static str,
     /// Whether a rollback undoes `CREATE TABLE`.
     pub transactional_ddl: bool,
     /// Statements that remove all rows of the quoted table, and make another run that does so wait its turn.
     pub clear: fn(table: &str) -> String,
+    /// A query for the other tables whose rows a delete from this one would delete or change.
+    pub cascading_children: fn(&TableName) -> String,
     /// An expression for the schema that a quoted table name with none leads to.
     pub schema_of: fn(table: &str) -> String,
     /// A query for the table, name, type and nullability of every column, by table.

@@ -14,7 +14,7 @@ use super::load::TableLoad;
 use super::plan::Plan;
 use super::receipts::{Claim, Intent, Receipt};
 use super::shape::TableName;
-use super::{TableTarget, replace, stale, statements};
+use super::{TableTarget, overwrite, replace, stale, statements};
 use crate::{Begun, Capabilities, Destination, Replaced, crash_point};
 
 /// What a run's loads keep in all, within the bounds for each. The more a load keeps, the rarer its statements end,
@@ -58,7 +58,7 @@ impl TableDestination {
             self.check_columns(session, ErrorCode::InvalidConfig, "change them in `setupSql`, not `preSql`").await?;
         }
         if writer.write_mode == TableWriteMode::Overwrite {
-            session.execute(&(plan.dialect.clear)(&plan.quoted_table())).await.map_err(failed)?;
+            overwrite::clear(session, plan).await.map_err(failed)?;
         }
         crash_point("table-cleared");
         session.pour(plan, inflow).await.map_err(failed)?;
@@ -94,7 +94,7 @@ async fn create_if_missing(session: &mut dyn Session, create: &str) -> Result<bo
 impl Destination for TableDestination {
     fn capabilities(&self) -> Capabilities {
         let most_loads = match self.target.writer.commit {
-            CommitScope::File if !self.plan.is_upsert() => self.plan.dialect.most_loads,
+            CommitScope::File if !self.plan.rows_can_collide() => self.plan.dialect.most_loads,
             _ => 1,
         };
         let loads = most_loads.min(self.target.job.limits.channels as usize).max(1);

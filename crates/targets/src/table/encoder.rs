@@ -8,6 +8,7 @@ use chrono_tz::Tz;
 use longshore_records::{DateValue, Decimal, Encoder, Refusal, Value};
 
 use super::cell::{Cell, Misfit, Scratch, fit, fit_usual};
+use super::elements;
 use super::plan::{Plan, Slot};
 use super::shape::Column;
 
@@ -65,8 +66,11 @@ fn write_converted<W: Wire>(
         Value::Boolean(flag) if W::BOOLEANS_ARE_DIGITS => Value::Long(flag.into()),
         value => value,
     };
+    if let (Some(elements), Value::Text(text), false) = (column.elements, value, value.is_blank()) {
+        return wire.cell(index, column, Cell::Text(&elements::rewrite(text.trim(), elements, plan, scratch)?), out);
+    }
     match fit(value, column.kind, &field.notation, plan, scratch)? {
-        Cell::Null if !column.takes_null && !plan.table.has_triggers => Err(Misfit::Is("is not allowed in")),
+        Cell::Null if !column.takes_null && !column.may_be_filled => Err(Misfit::Is("is not allowed in")),
         cell => wire.cell(index, column, cell, out),
     }
 }

@@ -4,6 +4,8 @@ use std::fmt::Display;
 
 use longshore_model::{Error, ErrorCode, record_text};
 
+use super::tls;
+
 #[derive(Clone, Debug)]
 pub struct Fault {
     pub kind: FaultKind,
@@ -43,7 +45,7 @@ impl Fault {
     /// A failure to connect that the server did not put in words of its own.
     pub fn unreachable(cause: impl Display) -> Self {
         let cause = cause.to_string();
-        if cause.contains("invalid peer certificate") {
+        if tls::is_certificate_refusal(&cause) {
             Self::new(ErrorCode::HostKey, format_args!("{cause}; check `caCertificate`, `host` and `sslMode`"))
         } else {
             Self::new(ErrorCode::Connection, cause)

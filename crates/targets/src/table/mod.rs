@@ -5,14 +5,19 @@
 
 pub mod bulk;
 pub mod cell;
+mod create;
 pub mod database;
 mod destination;
+mod elements;
 pub mod encoder;
 pub mod fault;
 pub mod inflow;
+pub mod interval;
+mod json;
 mod ledger;
 mod load;
 mod number;
+mod overwrite;
 pub mod plan;
 mod receipts;
 mod replace;
@@ -20,6 +25,8 @@ mod sessions;
 pub mod shape;
 mod stale;
 pub mod statements;
+mod time;
+pub mod tls;
 pub mod watchdog;
 
 use std::sync::{Arc, OnceLock};
@@ -109,7 +116,7 @@ impl TableTarget {
     /// Learns what `create` makes. Where that can be undone it is, and the load makes the table again in its own
     /// transaction, so that a failed run leaves none.
     async fn try_out(&self, session: &mut dyn Session, create: &str) -> Result<Option<Table>> {
-        let failed = |fault: fault::Fault| fault.during(format_args!("`createTable` for {}", self.name));
+        let failed = |fault: fault::Fault| create::failure(fault, &self.name);
         session.begin().await.map_err(failed)?;
         let made = match session.execute(create).await {
             Ok(()) => self.describe(session).await?,
@@ -160,7 +167,7 @@ impl Target for TableTarget {
             // Empty files give no columns to make the table from, and there are no rows to erase.
             table = Some(Table::default());
         } else if table.is_none() && self.writer.create_table {
-            let statement = plan::create_table(dialect, &self.name, schema, &self.job, &self.writer)?;
+            let statement = create::statement(&*self.database, &self.name, schema, &self.job, &self.writer)?;
             table = self.try_out(session, &statement).await?;
             create = dialect.transactional_ddl.then_some(statement);
         }
@@ -173,6 +180,7 @@ impl Target for TableTarget {
             ErrorCode::InvalidConfig.because(message)
         })?;
         let plan = Plan::new(dialect, self.name.clone(), table, schema, &self.job, &self.writer)?;
+        overwrite::check(session, &plan, &self.writer).await?;
         let receipts = if self.writer.receipts {
             Some(receipts::find_or_create(session, dialect, &self.name).await?)
         } else {
@@ -180,6 +188,9 @@ impl Target for TableTarget {
         };
         crash_point("table-receipts-found");
         lease.give_back();
+        if plan.table.minds_zone {
+            self.sessions.learn_zone().await?;
+        }
         Ok(Arc::new(TableDestination::new(self.clone(), plan, create, receipts)))
     }
 

@@ -21,7 +21,7 @@ pub fn rounded<'a>(number: Decimal<'a>, decimals: i32, scratch: &'a mut String) 
     Decimal::parse(scratch).unwrap_or(number)
 }
 
-/// Whether `float`, printed to as many digits as `number` has, is that number again.
+/// Whether `float`, printed in its shortest way or to as many digits as `number` has, is that number again.
 pub fn reads_back(number: Decimal<'_>, float: f64, single: bool, scratch: &mut String) -> bool {
     const MOST_DIGITS: i32 = 60;
     let Some((first, last)) = number.powers() else { return true };
@@ -31,12 +31,19 @@ pub fn reads_back(number: Decimal<'_>, float: f64, single: bool, scratch: &mut S
     if digits <= always_kept as i32 && first >= smallest_power {
         return true;
     }
-    scratch.clear();
-    digits <= MOST_DIGITS
-        && write!(scratch, "{float:.*e}", digits as usize - 1).is_ok()
-        && Decimal::parse(scratch).is_some_and(|printed| {
-            printed.powers() == Some((first, last)) && (last..=first).all(|at| printed.digit(at) == number.digit(at))
-        })
+    let is_printed_by = |format: std::fmt::Arguments<'_>, scratch: &mut String| {
+        scratch.clear();
+        scratch.write_fmt(format).is_ok()
+            && Decimal::parse(scratch).is_some_and(|printed| {
+                printed.powers() == Some((first, last))
+                    && (last..=first).all(|at| printed.digit(at) == number.digit(at))
+            })
+    };
+    let is_shortest = match single {
+        true => is_printed_by(format_args!("{:e}", float as f32), scratch),
+        false => is_printed_by(format_args!("{float:e}"), scratch),
+    };
+    is_shortest || digits <= MOST_DIGITS && is_printed_by(format_args!("{float:.*e}", digits as usize - 1), scratch)
 }
 
 /// Whether any number in `text` has a non-zero digit beyond that many decimals.

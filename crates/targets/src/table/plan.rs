@@ -6,8 +6,11 @@ use longshore_records::{Field, Schema};
 
 use super::database::Dialect;
 use super::shape::{Column, Table, TableName};
-use super::statements::{self, Syntax};
+use super::statements::Syntax;
 use crate::mapping::{self, Names, Placement, listed};
+
+pub const FILL_REQUIRED: &str = "a `NOT NULL` column with no default needs one, from `mapping` or from a `value` in \
+    `reader.column`";
 
 pub struct Plan {
     pub dialect: &'static Dialect,
@@ -50,11 +53,14 @@ impl Plan {
         job: &Job,
         writer: &TableWriter,
     ) -> Result<Self> {
-        let columns: Vec<&str> = table.columns.iter().map(|column| column.name.as_str()).collect();
+        let by_position = mapping::is_by_position(schema, job.mapping.as_ref());
+        let reachable: Vec<&Column> =
+            table.columns.iter().filter(|column| !(by_position && column.is_invisible)).collect();
+        let columns: Vec<&str> = reachable.iter().map(|column| column.name.as_str()).collect();
         let slot = |Placement { field, column }| Slot {
             position: field,
             field: schema.fields[field].clone(),
-            column: table.columns[column].clone(),
+            column: reachable[column].clone(),
         };
         // Empty files have no columns, so there is nothing for a `mapping` to take.
         let mapping = job.mapping.as_ref().filter(|_| !schema.fields.is_empty());
@@ -81,7 +87,30 @@ impl Plan {
             Collision::Update if writer.uses_own_keys() => plan.only_loaded_key()?,
             Collision::Update => plan.named_key(writer)?,
         };
+        plan.check_required()?;
         Ok(plan)
+    }
+
+    /// No row could be inserted without these, and MySQL's `LOAD DATA` would invent their values.
+    fn check_required(&self) -> Result<()> {
+        let lacking = self.left_out().filter(|column| !column.may_be_filled);
+        let lacking: Vec<&str> = lacking.map(|column| column.name.as_str()).collect();
+        if lacking.is_empty() || self.slots.is_empty() || !self.keys.is_empty() {
+            return Ok(());
+        }
+        let message = format!("no field goes to {} of the table {}; {FILL_REQUIRED}", listed(&lacking), self.name);
+        Err(ErrorCode::InvalidConfig.because(message))
+    }
+
+    /// The columns that a new row must have, and that get no field.
+    pub fn left_out(&self) -> impl Iterator<Item = &Column> {
+        self.table.columns.iter().filter(|column| column.is_required && self.slot_of(&column.name).is_none())
+    }
+
+    /// Whether the rows of two open transactions could each wait for the other's keys.
+    pub fn rows_can_collide(&self) -> bool {
+        let is_from_fields = |name: &String| self.slot_of(name).is_some() || self.table.generated.contains(name);
+        self.is_upsert() || self.table.has_other_keys || self.table.unique_keys.iter().flatten().any(is_from_fields)
     }
 
     pub fn is_upsert(&self) -> bool {
@@ -147,20 +176,21 @@ impl Plan {
 
     /// The columns that an upsert leaves as they are, but that an `INSERT` can't leave out. Databases check those
     /// before they look for the key, so the statement hands them their present values.
-    fn kept(&self) -> impl Iterator<Item = &str> {
-        let required = self.table.columns.iter().filter(|column| !self.keys.is_empty() && column.is_required);
-        required.map(|column| column.name.as_str()).filter(|name| self.slot_of(name).is_none())
+    pub fn kept(&self) -> impl Iterator<Item = &Column> {
+        self.left_out().filter(|_| !self.keys.is_empty())
     }
 
     /// The table and columns of an `INSERT`.
     pub fn insert_target(&self) -> String {
-        format!("{} ({})", self.quoted_table(), self.dialect.identifiers(self.column_names().chain(self.kept())))
+        let kept = self.kept().map(|column| column.name.as_str());
+        format!("{} ({})", self.quoted_table(), self.dialect.identifiers(self.column_names().chain(kept)))
     }
 
     /// For each kept column, a query for its value in the row whose keys equal what `value` gives for their slots.
     pub fn kept_values(&self, value: impl Fn(usize) -> String) -> Vec<String> {
-        let query = |column| {
-            let (column, table) = (self.dialect.identifier(column), self.quoted_table());
+        let query = |column: &Column| {
+            let column = self.dialect.identifier(&column.name);
+            let table = self.quoted_table();
             format!("SELECT present.{column} FROM {table} present WHERE {}", self.matching(&self.keys, &value))
         };
         self.kept().map(query).collect()
@@ -174,7 +204,8 @@ impl Plan {
 
     /// The quoted columns that an upsert changes.
     pub fn updated_columns(&self) -> impl Iterator<Item = String> {
-        (0..self.slots.len()).filter(|slot| !self.keys.contains(slot)).map(|slot| self.quoted_column(slot))
+        let is_updated = |slot: &usize| !self.keys.contains(slot) && !self.slots[*slot].column.is_fixed;
+        (0..self.slots.len()).filter(is_updated).map(|slot| self.quoted_column(slot))
     }
 
     /// The clause that makes an `INSERT` an upsert in PostgreSQL and SQLite. Empty for other write modes.
@@ -189,7 +220,7 @@ impl Plan {
 }
 
 /// The positions of the writer's `keys` among the columns that are written.
-fn find_keys(writer: &TableWriter, columns: &[&str]) -> Result<Vec<usize>> {
+pub fn find_keys(writer: &TableWriter, columns: &[&str]) -> Result<Vec<usize>> {
     let known = Names::new(columns);
     let find = |key: &String| {
         known.find(key).ok_or_else(|| {
@@ -198,32 +229,4 @@ fn find_keys(writer: &TableWriter, columns: &[&str]) -> Result<Vec<usize>> {
         })
     };
     writer.keys.iter().map(find).collect()
-}
-
-/// The statement of `createTable`.
-pub fn create_table(
-    dialect: &Dialect,
-    name: &TableName,
-    schema: &Schema,
-    job: &Job,
-    writer: &TableWriter,
-) -> Result<String> {
-    let outputs = mapping::outputs(schema, job.mapping.as_ref())?;
-    let names: Vec<&str> = outputs.iter().map(|output| output.name.as_str()).collect();
-    let keys = find_keys(writer, &names)?;
-    let mut parts = Vec::new();
-    for (position, output) in outputs.iter().enumerate() {
-        let (field, is_key) = (&schema.fields[output.field], keys.contains(&position));
-        let sql_type = field.sql_type.as_deref().unwrap_or_else(|| (dialect.column_type)(field, is_key));
-        if !statements::is_fragment(sql_type, dialect.syntax) {
-            let message =
-                format!("the `sqlType` of the column `{}` must be a type, with no `;` or open quote", field.name);
-            return Err(ErrorCode::InvalidConfig.because(message));
-        }
-        parts.push(format!("{} {sql_type}{}", dialect.identifier(&output.name), if is_key { " NOT NULL" } else { "" }));
-    }
-    if !keys.is_empty() {
-        parts.push(format!("PRIMARY KEY ({})", dialect.identifiers(keys.iter().map(|&key| names[key]))));
-    }
-    Ok(format!("CREATE TABLE {} ({}){}", dialect.table(name), parts.join(", "), dialect.table_options))
 }

@@ -61,6 +61,24 @@ impl Sessions {
         }
     }
 
+    /// That takes a connection of its own, for which a full server gets the idle ones back.
+    pub async fn learn_zone(&self) -> Result<()> {
+        let mut tries = 0;
+        loop {
+            match self.database.learn_zone().await {
+                Err(fault) if fault.kind == FaultKind::Full && tries < FULL_SERVER_TRIES => {
+                    tries += 1;
+                    self.state().idle.drain(..).for_each(close_soon);
+                    tokio::time::sleep(FULL_SERVER_PAUSE).await;
+                }
+                outcome => {
+                    let step = format!("asking {} for its time zone", self.database.address());
+                    return outcome.map_err(|fault| fault.during(step));
+                }
+            }
+        }
+    }
+
     async fn wait_for_one(&self) {
         let mut freed = std::pin::pin!(self.freed.notified());
         freed.as_mut().enable();

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::database::Row;
+use super::interval::Unit;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TableName {
@@ -38,12 +39,22 @@ pub struct Table {
     pub generated: Vec<String>,
     /// The columns of each unique index that covers whole values of all rows and is checked at once.
     pub unique_keys: Vec<Vec<String>>,
+    /// Whether some other index or constraint also sets rows against each other.
+    pub has_other_keys: bool,
     /// Whether triggers may change a row, so that only the database can judge it.
     pub has_triggers: bool,
     /// Whether the bulk path would be refused, or would pass by rules that `INSERT` obeys.
     pub needs_insert: bool,
     /// Whether a query finds exactly the rows with which a new one would collide.
     pub is_searchable: bool,
+    /// Whether a default, a trigger or a rule may depend on the session's time zone.
+    pub minds_zone: bool,
+    /// Whether a `DELETE` may pass over rows without an error.
+    pub may_keep_rows: bool,
+    /// Whether row security lets the account write rows that it can't delete.
+    pub has_protected_rows: bool,
+    /// Whether the table's own definition has it skip or replace rows that break a constraint.
+    pub resolves_conflicts: bool,
 }
 
 /// Groups rows of an index's name and one of its columns.
@@ -63,6 +74,38 @@ pub struct Column {
     pub takes_null: bool,
     /// Whether a new row can't leave it out.
     pub is_required: bool,
+    /// Whether a trigger may give it a value before a null is refused.
+    pub may_be_filled: bool,
+    /// Whether only its name reaches it, and no position.
+    pub is_invisible: bool,
+    /// Whether it takes a value in a new row, but no update.
+    pub is_fixed: bool,
+    pub elements: Option<Elements>,
+}
+
+impl Column {
+    /// One that takes null, and has nothing special about it.
+    pub fn new(name: &str, sql_type: &str, base_type: String, kind: Kind) -> Self {
+        Self {
+            name: name.to_owned(),
+            sql_type: sql_type.to_owned(),
+            base_type,
+            kind,
+            takes_null: true,
+            is_required: false,
+            may_be_filled: false,
+            is_invisible: false,
+            is_fixed: false,
+            elements: None,
+        }
+    }
+}
+
+/// The values inside an array, a range or a shape, where the database would change some of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Elements {
+    pub kind: Kind,
+    pub is_array: bool,
 }
 
 /// Which values a column holds unchanged.
@@ -95,9 +138,19 @@ pub enum Kind {
         decimals: i32,
         zoned: bool,
     },
-    /// A time of day, given to the database as text.
     Time {
         decimals: i32,
+        clock: Clock,
+    },
+    /// It keeps nothing finer than its last field, or than `decimals` of a second.
+    Interval {
+        last_field: Unit,
+        decimals: i32,
+    },
+    Money(Currency),
+    /// JSON that is taken apart to be stored. With `has_doubles`, a number that is no 64-bit integer becomes one.
+    Json {
+        has_doubles: bool,
     },
     /// A date or timestamp kept as text, as precise as it was read.
     DateText,
@@ -105,10 +158,25 @@ pub enum Kind {
     Bytes(Length),
     /// Whatever type the value has.
     Any,
-    /// Given to the database as text. It would round any number in it to `decimals`.
-    Other {
-        decimals: Option<i32>,
-    },
+    /// Given to the database as text.
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Clock {
+    Day,
+    /// A time of day with an offset.
+    ZonedDay,
+    /// Any number of hours, with a sign.
+    Span,
+}
+
+/// How the server's locale spells money.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Currency {
+    pub decimals: i32,
+    pub decimal_mark: u8,
+    pub symbol: Option<char>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -116,6 +184,8 @@ pub enum Length {
     Unlimited,
     Characters(usize),
     Bytes(usize),
+    /// A shorter value would be filled up with zeros.
+    Exactly(usize),
 }
 
 impl Kind {

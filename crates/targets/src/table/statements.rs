@@ -15,11 +15,18 @@ pub enum Syntax {
 }
 
 pub async fn run(session: &mut dyn Session, key: &str, statements: &[String]) -> Result<()> {
+    if statements.is_empty() {
+        return Ok(());
+    }
+    session.execute_hooks(statements).await.map_err(|(index, fault)| {
+        let kind = if fault.kind == FaultKind::Missing { ErrorCode::Target.into() } else { fault.kind };
+        Fault { kind, ..fault }.during(format_args!("statement {} of `writer.{key}`", index + 1))
+    })
+}
+
+pub async fn execute_each(session: &mut (impl Session + ?Sized), statements: &[String]) -> Result<(), (usize, Fault)> {
     for (index, statement) in statements.iter().enumerate() {
-        session.execute(statement).await.map_err(|fault| {
-            let kind = if fault.kind == FaultKind::Missing { ErrorCode::Target.into() } else { fault.kind };
-            Fault { kind, ..fault }.during(format_args!("statement {} of `writer.{key}`", index + 1))
-        })?;
+        session.execute(statement).await.map_err(|fault| (index, fault))?;
     }
     Ok(())
 }
@@ -97,7 +104,7 @@ fn ends_transaction(words: &[&str], syntax: Syntax) -> bool {
 }
 
 /// The unquoted words of each statement, in upper case.
-fn statements(sql: &str, syntax: Syntax) -> Vec<Vec<String>> {
+pub fn statements(sql: &str, syntax: Syntax) -> Vec<Vec<String>> {
     let (mut statements, mut words) = (Vec::new(), Vec::<String>::new());
     // Where in `words` the last semicolon inside a trigger's or function's body came.
     let mut part = 0;

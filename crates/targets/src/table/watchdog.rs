@@ -54,21 +54,21 @@ impl Watchdog {
         loop {
             sleep(self.patience).await;
             match self.ask(&self.find).await {
-                Ok(rows) if rows.is_empty() => return Fault::new(ErrorCode::Connection, "the link was lost"),
+                Ok(Some(rows)) if rows.is_empty() => return Fault::new(ErrorCode::Connection, "the link was lost"),
                 Err(fault) if fault.is_unanswered() => return fault,
                 _ => {}
             }
         }
     }
 
-    async fn ask(&self, sql: &str) -> Result<Vec<Row>, Fault> {
-        let ask = async {
-            let mut session = self.database.clone().connect().await?;
-            let rows = session.query(sql).await?;
-            session.close().await;
-            Ok(rows)
-        };
-        timeout(self.patience, ask).await.unwrap_or_else(|_| Err(silence(self.patience)))
+    /// None if the login worked and the query did not. A pooler with no connection to spare lets a client in and
+    /// keeps it waiting, and that says nothing of the session.
+    async fn ask(&self, sql: &str) -> Result<Option<Vec<Row>>, Fault> {
+        let connected = timeout(self.patience, self.database.clone().connect()).await;
+        let mut session = connected.unwrap_or_else(|_| Err(silence(self.patience)))?;
+        let Ok(Ok(rows)) = timeout(self.patience, session.query(sql)).await else { return Ok(None) };
+        session.close().await;
+        Ok(Some(rows))
     }
 }
 

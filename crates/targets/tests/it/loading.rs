@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use chrono::NaiveDate;
 use longshore_model::{Commit, CommitPhase, Counts, DataSource, DirtyRecord, Error, ErrorCode, Job, Result};
 use longshore_records::{BlockSize, Cutter, Format};
 use longshore_remote::{HostKeysInMemory, Remotes};
@@ -19,6 +20,7 @@ pub struct Loading {
     job: Value,
     pub target: DataSource,
     pub run_id: String,
+    pub data_date: NaiveDate,
 }
 
 impl Loading {
@@ -26,7 +28,7 @@ impl Loading {
         let reader = json!({"path": "/in.csv", "skipHeader": true});
         let job =
             json!({"name": "job", "timezone": "UTC", "reader": reader, "writer": writer, "limits": {"dirtyRatio": 1}});
-        Self { job, target, run_id: uuid::Uuid::now_v7().to_string() }
+        Self { job, target, run_id: uuid::Uuid::now_v7().to_string(), data_date: "2026-01-02".parse().unwrap() }
     }
 
     /// Into the table `t`, unless `writer` names another.
@@ -63,7 +65,7 @@ impl Loading {
 
     pub fn open(&self) -> Result<Box<dyn Target>> {
         let source = data_source(json!({"name": "elsewhere", "type": "local", "rootPath": "/elsewhere"}));
-        targets().open(&self.job(), &source, &self.target, &self.run_id)
+        targets().open(&self.job(), self.data_date, &source, &self.target, &self.run_id)
     }
 
     pub async fn prepare(&self, text: &str) -> Result<Prepared> {

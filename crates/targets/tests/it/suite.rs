@@ -126,5 +126,7 @@ macro_rules! suite {
 
 suite!(postgres, Landing::Database(Database::postgres()));
 suite!(mariadb, Landing::Database(Database::mariadb()));
+suite!(mysql, Landing::Database(Database::mysql()));
+suite!(mysql_without_local_files, Landing::Database(Database::mysql_without_local_files()));
 suite!(sqlite, Landing::sqlite());
 suite!(folder, Landing::Files(FileServer::local()));

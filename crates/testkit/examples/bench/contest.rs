@@ -16,6 +16,8 @@ pub enum Sink<'a> {
     /// With a primary key, and half of the rows already there.
     HalfFullPostgres,
     Mariadb(&'a Database),
+    /// With a primary key and a `NOT NULL` column, and that many rows already there.
+    FullMysql(&'a Database, usize),
     Sqlite,
     Files,
 }
@@ -32,6 +34,12 @@ impl Sink<'_> {
                 lab.postgres.sql(&(create(", primary key (id)") + &half + "vacuum analyze orders; checkpoint"))
             }
             Self::Mariadb(database) => database.sql(&create("").replace("timestamp", "datetime")),
+            Self::FullMysql(database, rows) => database.sql(&format!(
+                "drop table if exists orders; set cte_max_recursion_depth = {rows};
+                 create table orders (id int primary key, name varchar(40) not null, amount decimal(12,2));
+                 insert into orders with recursive ids (id) as (select 1 union all select id + 1 from ids where id < {rows})
+                 select id, concat('name ', id), null from ids"
+            )),
             Self::Sqlite => lab.shell(&format!("sqlite3 orders.db '{}'", create(""))),
             Self::Files => String::new(),
         };
@@ -42,6 +50,7 @@ impl Sink<'_> {
         let count = match self {
             Self::Postgres(_) | Self::HalfFullPostgres => lab.postgres.sql("select count(ordered_at) from orders"),
             Self::Mariadb(database) => database.sql("select count(*) from orders"),
+            Self::FullMysql(database, _) => database.sql("select count(amount) from orders"),
             Self::Sqlite => lab.shell("sqlite3 orders.db 'select count(*) from orders'"),
             Self::Files => lab.shell("cat got/* | grep -c '^[0-9]'"),
         };

@@ -2,6 +2,7 @@
 
 mod contest;
 mod growth;
+mod kept;
 mod lab;
 mod orders;
 mod peers;
@@ -14,7 +15,7 @@ use crate::lab::Lab;
 /// Prints its figures, and says whether they are within their bars.
 type Workload = fn(&Lab) -> bool;
 
-const WORKLOADS: [(&str, Workload); 15] = [
+const WORKLOADS: [(&str, Workload); 16] = [
     ("big", peers::big),
     ("parts", peers::parts),
     ("small", peers::small),
@@ -24,6 +25,7 @@ const WORKLOADS: [(&str, Workload); 15] = [
     ("mariadb", peers::mariadb),
     ("sqlite", peers::sqlite),
     ("upsert", peers::upsert),
+    ("kept", kept::left_out),
     ("misfits", refusals::misfits),
     ("duplicates", refusals::duplicates),
     ("rows", growth::rows),

@@ -98,7 +98,35 @@ async fn tables_are_listed_with_their_columns(landing: &Landing) {
     assert_eq!(listed, ["s.c text true", "t.b text false", "t.a text true"]);
 }
 
+async fn a_required_column_must_get_a_field(landing: &Landing) {
+    sql(landing, "create table t (id int, amount decimal(5,2) not null, day date not null, n int not null default 7)");
+    Loading::table(landing, json!({})).fails("id\n1\n", InvalidConfig, "`amount`, `day` of").await;
+    assert_eq!(all(landing), "");
+}
+
+async fn a_created_table_keeps_keys_apart_however_many_they_are(landing: &Landing) {
+    let writer = json!({"createTable": true, "writeMode": "upsert", "keys": ["a", "b", "c", "d"]});
+    Loading::table(landing, writer).lands("a,b,c,d\nk,x,x,x\n\"k \",x,x,x\nK,x,x,x\nk,x,x,x\n").await;
+    assert_eq!(sql(landing, "select count(*) from t"), "3");
+}
+
+async fn a_wide_table_is_created_or_its_limit_is_named(landing: &Landing) {
+    let text = |width: usize| {
+        let names: Vec<String> = (0..width).map(|at| format!("c{at}")).collect();
+        format!("{}\n{}\n", names.join(","), vec!["x"; width].join(","))
+    };
+    let load = Loading::table(landing, json!({"createTable": true}));
+    load.fails(&text(2001), InvalidConfig, "`mapping`").await;
+    if is(landing, SourceType::Mysql) {
+        load.fails(&text(250), InvalidConfig, "`sqlType`").await;
+    }
+    load.lands(&text(if is(landing, SourceType::Mysql) { 190 } else { 250 })).await;
+}
+
 in_every_database!(
+    a_required_column_must_get_a_field,
+    a_created_table_keeps_keys_apart_however_many_they_are,
+    a_wide_table_is_created_or_its_limit_is_named,
     fields_find_their_columns,
     a_missing_table_is_named,
     names_are_never_sql,

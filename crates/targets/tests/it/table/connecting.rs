@@ -3,10 +3,10 @@
 use longshore_model::ErrorCode::{self, Authentication, Connection, HostKey, InvalidConfig};
 use longshore_model::{CommitPhase, DataSource, SourceType, SslMode};
 use longshore_targets::Settled;
-use longshore_testkit::{Certificate, Database, Landing, PASSWORD, Port};
+use longshore_testkit::{Audit, Certificate, Database, Landing, PASSWORD, Port, numbered_records};
 use serde_json::json;
 
-use super::{all, is, sql};
+use super::{account, all, is_mariadb, sql};
 use crate::loading::{Loading, assert_error, targets};
 
 async fn a_failed_login_says_why(landing: &Landing) {
@@ -32,6 +32,9 @@ in_every_server!(a_failed_login_says_why);
 async fn is_encrypted(landing: &Landing, source: DataSource) -> Result<bool, ErrorCode> {
     let note = match source.kind {
         SourceType::Postgres => "update t set a = ssl::int from pg_stat_ssl where pid = pg_backend_pid()",
+        _ if !is_mariadb(landing) => {
+            "update t, performance_schema.session_status set a = variable_value <> '' where variable_name = 'ssl_cipher'"
+        }
         _ => {
             "update t, information_schema.session_status set a = variable_value <> '' where variable_name = 'ssl_cipher'"
         }
@@ -41,7 +44,14 @@ async fn is_encrypted(landing: &Landing, source: DataSource) -> Result<bool, Err
     Ok(all(landing) == "1")
 }
 
-async fn ssl_modes_mean_what_they_do_in_libpq(database: Database) {
+async fn ssl_modes_mean_what_they_do_in_libpq(start: fn(Certificate) -> Database) {
+    for make in [Certificate::generate, Certificate::self_signed, Certificate::version_1] {
+        every_ssl_mode_holds(start(make()), Some(make().authority)).await;
+    }
+}
+
+/// `same_name` is an authority with the right one's name and another key.
+async fn every_ssl_mode_holds(database: Database, same_name: Option<String>) {
     use SslMode::{Allow, Disable, Prefer, Require, VerifyCa, VerifyFull};
     let landing = Landing::Database(database);
     sql(&landing, "create table t (a int)");
@@ -56,6 +66,7 @@ async fn ssl_modes_mean_what_they_do_in_libpq(database: Database) {
         (Require, &wrong, source.host(), Err(HostKey)),
         (VerifyCa, &None, source.host(), Err(HostKey)),
         (VerifyCa, &wrong, "localhost", Err(HostKey)),
+        (VerifyCa, &same_name, "localhost", Err(HostKey)),
         (VerifyCa, &right, "localhost", Ok(true)),
         (VerifyFull, &right, "localhost", Err(HostKey)),
         (VerifyFull, &right, source.host(), Ok(true)),
@@ -69,12 +80,37 @@ async fn ssl_modes_mean_what_they_do_in_libpq(database: Database) {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn tls_to_postgres() {
-    ssl_modes_mean_what_they_do_in_libpq(Database::postgres_with_tls()).await;
+    ssl_modes_mean_what_they_do_in_libpq(Database::postgres_with).await;
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn tls_to_mariadb() {
-    ssl_modes_mean_what_they_do_in_libpq(Database::mariadb_with_tls()).await;
+    ssl_modes_mean_what_they_do_in_libpq(Database::mariadb_with).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn tls_to_mysql() {
+    ssl_modes_mean_what_they_do_in_libpq(Database::mysql_with).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_certificates_that_mysql_makes_for_itself_are_accepted() {
+    let landing = Landing::Database(Database::private_mysql(&["local_infile=1"]));
+    sql(&landing, "create table t (a int); create table u (id int, name text)");
+    // The first login of an account sends the password itself, and later ones only a proof of it.
+    let first_login = account(&landing, "insert", 9);
+    let ca_certificate = Some(Database::mysql_authority());
+    let source = DataSource { ssl_mode: Some(SslMode::VerifyCa), ca_certificate, ..landing.source() };
+    let first_login = DataSource { username: first_login.username, ..source.clone() };
+    assert_eq!(targets().test(&first_login).await, Ok(()));
+    assert_eq!(is_encrypted(&landing, source.clone()).await, Ok(true));
+    Loading::new(source.clone(), json!({"table": "u"}))
+        .columns(&["id", "name"])
+        .lands(&numbered_records(0..50_000))
+        .await;
+    assert_eq!(landing.audit("u", 0..50_000), Audit::default());
+    let by_name = DataSource { ssl_mode: Some(SslMode::VerifyFull), ..source };
+    assert_eq!(is_encrypted(&landing, by_name).await, Err(HostKey));
 }
 
 async fn a_restart_is_retried_and_leaves_doubt_until_the_server_is_back(database: Database) {
@@ -104,19 +140,13 @@ async fn mariadb_restarts() {
     a_restart_is_retried_and_leaves_doubt_until_the_server_is_back(Database::private_mariadb(&[])).await;
 }
 
+#[tokio::test(flavor = "multi_thread")]
+async fn mysql_restarts() {
+    a_restart_is_retried_and_leaves_doubt_until_the_server_is_back(Database::private_mysql(&[])).await;
+}
+
 mod plain_accounts {
     use super::*;
-
-    /// An account that has `rights` on the table `t`, and `connections` at most.
-    fn account(landing: &Landing, rights: &str, connections: u32) -> DataSource {
-        let name = format!("user_{}", landing.source().name);
-        let create = match is(landing, SourceType::Postgres) {
-            true => format!("create user {name} password '{PASSWORD}' connection limit {connections}"),
-            false => format!("create user {name} identified by '{PASSWORD}' with max_user_connections {connections}"),
-        };
-        sql(landing, &format!("{create}; grant {rights} on t to {name}"));
-        DataSource { username: Some(name), ..landing.source() }
-    }
 
     async fn an_account_may_lack_the_right_to_keep_receipts(landing: &Landing) {
         sql(landing, "create table t (a int primary key)");

@@ -1,9 +1,17 @@
 //! What holds for tables: in every database, in every database server, and then in each one.
 
+macro_rules! in_every_mysql {
+    ($($case:ident),* $(,)?) => {
+        test_each!(mariadb, crate::table::mariadb(), [$($case),*]);
+        test_each!(mysql, crate::table::mysql(), [$($case),*]);
+        test_each!(mysql_without_local_files, crate::table::mysql_without_local_files(), [$($case),*]);
+    };
+}
+
 macro_rules! in_every_server {
     ($($case:ident),* $(,)?) => {
         test_each!(postgres, crate::table::postgres(), [$($case),*]);
-        test_each!(mariadb, crate::table::mariadb(), [$($case),*]);
+        in_every_mysql!($($case),*);
     };
 }
 
@@ -16,16 +24,21 @@ macro_rules! in_every_database {
 
 mod columns;
 mod connecting;
+mod deletes;
+mod logins;
 mod modes;
 mod mysql;
+mod poolers;
 mod postgres;
 mod receipts;
 mod refusals;
 mod servers;
 mod sqlite;
+mod types;
+mod zones;
 
-use longshore_model::SourceType;
-use longshore_testkit::{Database, Landing};
+use longshore_model::{DataSource, SourceType};
+use longshore_testkit::{Database, Landing, PASSWORD};
 use rusqlite::fallible_iterator::FallibleIterator;
 use rusqlite::types::Value;
 
@@ -35,6 +48,29 @@ fn postgres() -> Landing {
 
 fn mariadb() -> Landing {
     Landing::Database(Database::mariadb())
+}
+
+fn mysql() -> Landing {
+    Landing::Database(Database::mysql())
+}
+
+fn mysql_without_local_files() -> Landing {
+    Landing::Database(Database::mysql_without_local_files())
+}
+
+fn is_mariadb(landing: &Landing) -> bool {
+    matches!(landing, Landing::Database(database) if database.is_mariadb())
+}
+
+/// An account that has `rights` on the table `t`, and `connections` at most.
+fn account(landing: &Landing, rights: &str, connections: u32) -> DataSource {
+    let name = format!("user_{}", landing.source().name);
+    let create = match is(landing, SourceType::Postgres) {
+        true => format!("create user {name} password '{PASSWORD}' connection limit {connections}"),
+        false => format!("create user {name} identified by '{PASSWORD}' with max_user_connections {connections}"),
+    };
+    sql(landing, &format!("{create}; grant {rights} on t to {name}"));
+    DataSource { username: Some(name), ..landing.source() }
 }
 
 fn is(landing: &Landing, kind: SourceType) -> bool {

@@ -1,5 +1,5 @@
 use longshore_model::ErrorCode::{InvalidConfig, Target};
-use longshore_testkit::{PASSWORD, numbered_records};
+use longshore_testkit::{Database, Landing, PASSWORD, numbered_records};
 use serde_json::json;
 
 use super::{all, postgres, sql};
@@ -114,6 +114,9 @@ async fn identity_columns_count_on_or_take_what_is_given() {
     Loading::table(&landing, json!({"writeMode": "upsert", "keys": ["code"]})).lands("code,n\nc,8\na,9\n").await;
     Loading::table(&landing, json!({"writeMode": "upsert", "keys": ["id"]})).lands("id,code\n50,d\n").await;
     assert_eq!(all(&landing), "1|a|9\n2|c|8\n50|d|2");
+    let by_code = Loading::table(&landing, json!({"writeMode": "upsert", "keys": ["code"]}));
+    assert_eq!(by_code.dirty_lines("id,code,n\n50,d,3\n51,a,4\n52,e,5\n").await, [3]);
+    assert_eq!(all(&landing), "1|a|9\n2|c|8\n50|d|3\n52|e|5");
     let either = Loading::table(&landing, json!({"writeMode": "upsert", "keys": ["*"]}));
     either.fails("id,code\n1,a\n", InvalidConfig, "one unique index").await;
 }
@@ -187,4 +190,25 @@ async fn a_character_that_the_database_lacks_is_dirty() {
     load.target.database = Some(name.clone());
     assert_eq!(load.dirty_lines("a\né\n甲\né\n").await, [3, 4]);
     assert_eq!(sql(&landing, &format!("\\c {name}\nselect * from t")), "é");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn money_is_the_same_amount_in_every_locale() {
+    for (locale, expected) in [("C", "1.50\n12.50\n-1234.00"), ("de_DE", "1.50\n12.50\n-1234.00"), ("ja_JP", "-1234")] {
+        let database = Database::postgres();
+        if locale != "C" {
+            database.add_locale(locale);
+            database.sql(&format!("alter database {} set lc_monetary = '{locale}.UTF-8'", database.source.name));
+        }
+        let landing = Landing::Database(database);
+        sql(&landing, "create table t (m money, many money[])");
+        let with_comma = json!({"index": 0, "name": "m", "type": "decimal", "decimalSeparator": ","});
+        let load = Loading::table(&landing, json!({}));
+        let reader = json!({"path": "/in.csv", "fieldDelimiter": ";", "column": [with_comma]});
+        let mut dirty = load.with("reader", reader).dirty_lines("1,50\n").await;
+        let text = "m,many\n12.50,{12.50}\n-1234,{-1234}\n\"1,50\",\n0.001,\n1,{0.001}\n";
+        dirty.extend(Loading::table(&landing, json!({})).dirty_lines(text).await);
+        assert_eq!(dirty, if locale == "ja_JP" { &[1, 2, 4, 5, 6][..] } else { &[4, 5, 6] }, "{locale}");
+        assert_eq!(sql(&landing, "select m::numeric from t where m = coalesce(many[1], m)"), expected, "{locale}");
+    }
 }

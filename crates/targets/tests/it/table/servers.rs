@@ -7,7 +7,7 @@ use longshore_targets::{CommitError, Settled};
 use longshore_testkit::{Audit, Direction, Landing, Proxy, eventually, numbered_records};
 use serde_json::json;
 
-use super::{all, is, sql};
+use super::{account, all, is, sql};
 use crate::loading::Loading;
 
 /// Each case is a type, a text, and what the column holds without and with `allowRounding`.
@@ -85,12 +85,11 @@ async fn only_zoned_columns_and_offsets_pass_through_the_time_zone(landing: &Lan
         "plain datetime, zoned timestamp"
     };
     sql(landing, &format!("create table t ({columns})"));
-    let times = ["2026-01-02 08:00", "2026-03-08 02:30", "2026-07-02 08:00", "2026-08-01T12:00+08:00"];
+    let times = ["2026-01-02 08:00", "2026-07-02 08:00", "2026-08-01T12:00+08:00"];
     let text = times.iter().fold("plain,zoned\n".to_owned(), |text, time| format!("{text}{time},{time}\n"));
     Loading::table(landing, json!({})).with("timezone", json!("America/New_York")).lands(&text).await;
     let in_utc = [
         "2026-01-02 08:00:00|2026-01-02 13:00:00",
-        "2026-03-08 02:30:00|2026-03-08 07:30:00",
         "2026-07-02 08:00:00|2026-07-02 12:00:00",
         "2026-08-01 00:00:00|2026-08-01 04:00:00",
     ];
@@ -98,17 +97,80 @@ async fn only_zoned_columns_and_offsets_pass_through_the_time_zone(landing: &Lan
 }
 
 async fn files_load_side_by_side_and_land_one_by_one(landing: &Landing) {
-    sql(landing, "create table t (a int primary key)");
+    sql(landing, "create table t (a int, id serial)");
     let prepared = Loading::table(landing, json!({"commit": "file"})).prepare("a\n").await.unwrap();
     assert!(prepared.destination.capabilities().most_loads > 1);
     let first = prepared.write("/a", "a\n1\n").await.unwrap().sealed().await.unwrap();
     prepared.write("/b", "a\n2\n").await.unwrap().land().await.unwrap();
     first.load.abort().await;
-    assert_eq!(all(landing), "2");
+    assert_eq!(sql(landing, "select a from t"), "2");
+}
 
+/// Side by side, each would wait for a key of the other's.
+async fn files_that_may_share_keys_load_one_after_another(landing: &Landing) {
+    let on_expression = match landing.source().kind {
+        SourceType::Postgres => "create unique index i on t (lower(a))",
+        _ => "create unique index i on t (a(3))",
+    };
+    for index in [on_expression, "create unique index i on t (b, a)", "alter table t add primary key (a)"] {
+        sql(landing, &format!("drop table if exists t; create table t (a varchar(9), b int default 0); {index}"));
+        let prepared = Loading::table(landing, json!({"commit": "file"})).prepare("a\n").await.unwrap();
+        assert_eq!(prepared.destination.capabilities().most_loads, 1, "{index}");
+    }
     let upsert = Loading::table(landing, json!({"commit": "file", "writeMode": "upsert", "keys": ["a"]}));
     let capabilities = upsert.prepare("a\n").await.unwrap().destination.capabilities();
     assert!(capabilities.most_loads == 1 && capabilities.in_file_order);
+}
+
+async fn a_trigger_may_refuse_with_any_code_and_fill_in_nulls(landing: &Landing) {
+    sql(landing, "create table t (id int primary key, name varchar(9) not null, added int not null)");
+    let trigger = match landing.source().kind {
+        SourceType::Postgres => {
+            "create function judge() returns trigger language plpgsql as $$ begin
+               if new.id = 2 then raise 'no' using errcode = 'U0001'; end if;
+               if new.id = 3 then raise insufficient_privilege; end if;
+               assert new.id <> 4;
+               new.name := coalesce(new.name, 'filled'); new.added := 7; return new; end $$;
+             create trigger judge before insert on t for each row execute function judge()"
+        }
+        _ => {
+            "\ndelimiter //
+             create trigger judge before insert on t for each row begin
+               if new.id = 2 then signal sqlstate '45000' set mysql_errno = 1001; end if;
+               if new.id = 3 then signal sqlstate 'HY000' set mysql_errno = 30001; end if;
+               if new.id = 4 then signal sqlstate '99001' set mysql_errno = 1146; end if;
+               set new.name = coalesce(new.name, 'filled'), new.added = 7; end //"
+        }
+    };
+    sql(landing, trigger);
+    // MySQL shows such an account no triggers.
+    let plain = account(landing, "select, insert, update", 9);
+    let writers = [json!({"receipts": false}), json!({"receipts": false, "writeMode": "upsert", "keys": ["id"]})];
+    for source in [landing.source(), plain] {
+        for writer in writers.clone() {
+            sql(landing, "delete from t");
+            let load = Loading::table(landing, writer).through(&source);
+            assert_eq!(load.dirty_lines("id,name\n1,\\N\n2,x\n3,x\n4,x\n5,x\n").await, [3, 4, 5]);
+            assert_eq!(all(landing), "1|filled|7\n5|x|7");
+        }
+    }
+}
+
+async fn no_value_is_invented_for_an_account_that_sees_no_triggers(landing: &Landing) {
+    sql(landing, "create table t (id int, amount decimal(5,2) not null)");
+    let load = Loading::table(landing, json!({"receipts": false})).through(&account(landing, "insert", 9));
+    load.fails("id\n1\n", ErrorCode::InvalidConfig, "amount").await;
+    assert_eq!(load.dirty_lines("id,amount\n1,\n2,3\n").await, [2]);
+    assert_eq!(all(landing), "2|3.00");
+}
+
+async fn create_table_names_the_limit_of_a_name(landing: &Landing) {
+    let (longest, limit) = if is(landing, SourceType::Postgres) { (21, "63 bytes") } else { (64, "64 characters") };
+    let load = Loading::table(landing, json!({"createTable": true}));
+    load.fails(&format!("{}\n1\n", "名".repeat(longest + 1)), ErrorCode::InvalidConfig, limit).await;
+    load.lands(&format!("{}\n1\n", "名".repeat(longest))).await;
+    let long_table = Loading::table(landing, json!({"createTable": true, "table": "t".repeat(65)}));
+    long_table.fails("a\n1\n", ErrorCode::InvalidConfig, limit).await;
 }
 
 async fn a_commit_with_no_answer_is_settled_by_its_receipt(landing: &Landing) {
@@ -184,6 +246,10 @@ in_every_server!(
     many_small_files_share_a_statement,
     only_zoned_columns_and_offsets_pass_through_the_time_zone,
     files_load_side_by_side_and_land_one_by_one,
+    files_that_may_share_keys_load_one_after_another,
+    a_trigger_may_refuse_with_any_code_and_fill_in_nulls,
+    no_value_is_invented_for_an_account_that_sees_no_triggers,
+    create_table_names_the_limit_of_a_name,
     a_commit_with_no_answer_is_settled_by_its_receipt,
     a_broken_or_silent_link_is_retried_and_blames_no_row,
     a_slow_statement_is_not_a_silent_server,

@@ -1,0 +1,49 @@
+//! Deleting a table's rows: all of them, and none of another table's.
+
+use longshore_model::{ErrorCode, Result, TableWriteMode, TableWriter};
+
+use super::database::Session;
+use super::fault::Fault;
+use super::plan::Plan;
+use crate::mapping::listed;
+
+/// Refuses a write mode whose deletes would spread to other tables, or would pass over rows in silence.
+pub async fn check(session: &mut dyn Session, plan: &Plan, writer: &TableWriter) -> Result<()> {
+    let is_overwrite = writer.write_mode == TableWriteMode::Overwrite;
+    if !is_overwrite && !writer.replace_rows {
+        return Ok(());
+    }
+    let name = &plan.name;
+    if is_overwrite && plan.table.has_protected_rows {
+        return Err(ErrorCode::Permission.because(format!(
+            "row security does not let this account delete all the rows that it may write to the table {name}, so \
+             `overwrite` would double them; give it a policy for `DELETE`, or choose another `writer.writeMode`"
+        )));
+    }
+    let children = session.query(&(plan.dialect.cascading_children)(name)).await;
+    let children = children.map_err(|fault| fault.during(format_args!("reading the foreign keys to {name}")))?;
+    let children: Vec<&str> = children.iter().map(|row| row.text(0)).collect();
+    if children.is_empty() {
+        return Ok(());
+    }
+    let (key, upsert) = match is_overwrite {
+        true => ("`overwrite`", "set `writer.writeMode` to `upsert`"),
+        false => ("`writer.replaceRows`", "use `upsert` without it"),
+    };
+    Err(ErrorCode::InvalidConfig.because(format!(
+        "{key} deletes rows of the table {name}, and foreign keys would then delete or change rows of {}; {upsert} \
+         or, if that is meant, `append` after a `DELETE` in `writer.preSql`",
+        listed(&children)
+    )))
+}
+
+pub async fn clear(session: &mut dyn Session, plan: &Plan) -> Result<(), Fault> {
+    let table = plan.quoted_table();
+    session.execute(&(plan.dialect.clear)(&table)).await?;
+    if plan.table.may_keep_rows && !session.query(&format!("SELECT 1 FROM {table} LIMIT 1")).await?.is_empty() {
+        let message = "row security, a trigger or a rule kept rows that `overwrite` had to delete; let this account \
+                       delete them, or choose another `writer.writeMode`";
+        return Err(Fault::new(ErrorCode::Permission, message));
+    }
+    Ok(())
+}
