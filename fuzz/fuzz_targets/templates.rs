@@ -4,7 +4,7 @@
 use chrono::{DateTime, FixedOffset};
 use chrono_tz::America::New_York;
 use libfuzzer_sys::fuzz_target;
-use longshore_model::{ColumnType, DatePattern, Delimiter, RunDates, on_any_date, paths};
+use longshore_model::{ColumnType, DateFormat, DatePattern, DateSpelling, Delimiter, RunDates, on_any_date, paths};
 use longshore_records::Notation;
 
 fuzz_target!(|text: &str| {
@@ -16,13 +16,18 @@ fuzz_target!(|text: &str| {
     if let Some(path) = paths::normalize(text) {
         assert!(path.starts_with('/') && path.split('/').all(|segment| segment != ".."));
     }
-    if let Ok(pattern) = text.parse::<DatePattern>() {
+    // Whatever is a pattern is a column's `format` too, with its brackets as optional parts or else as text.
+    let format = text.parse::<DateFormat>();
+    assert!(format.is_ok() || text.parse::<DatePattern>().is_err());
+    if let Ok(format) = format
+        && let Some(DateSpelling::Pattern(pattern)) = format.spellings().first()
+    {
         let mut written = String::new();
         pattern.write(moment.naive_utc(), FixedOffset::east_opt(0).unwrap(), &mut written).unwrap();
         let is_whole = ["yyyy", "M", "d"].iter().all(|letters| text.contains(letters));
         let could_run_together = text.contains(|mark: char| mark == '\'' || mark.is_ascii_digit());
         if is_whole && !could_run_together && written.trim() == written {
-            let notation = Notation { format: Some(pattern), ..Notation::default() };
+            let notation = Notation { format: Some(format), data_date: Some(moment.date_naive()), ..Notation::default() };
             notation.read(&written, ColumnType::Date, &mut String::new()).unwrap();
         }
     }

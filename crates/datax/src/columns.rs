@@ -34,6 +34,11 @@ fn column(mut column: Section) -> Result<Value> {
         return Err(column.refuse("index", "a column takes either `index` or `value`"));
     }
     let format = date_pattern(&mut column, "format")?.filter(|_| kind == "date");
+    if format.is_some() {
+        let text = "must fit the whole field, where DataX ignores any text after it; put what may follow in brackets, as \
+                    in `yyyy-MM-dd[ HH:mm:ss]`";
+        column.note("format", text);
+    }
     Ok(json!({"index": index, "value": value, "type": kind, "format": format}))
 }
 

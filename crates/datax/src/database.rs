@@ -32,6 +32,7 @@ const IDLE_OPTIONS: [&str; 9] = [
 #[derive(Clone, Copy, PartialEq)]
 enum Mode {
     Insert,
+    InsertIgnore,
     Replace,
     Update,
 }
@@ -50,7 +51,12 @@ pub fn translate(parameter: &mut Section, kind: SourceType) -> Result<End> {
     };
 
     parameter.ignore(&["batchSize", "batchByteSize"], "tunes DataX itself");
-    let modes = [("insert", Mode::Insert), ("replace", Mode::Replace), ("update", Mode::Update)];
+    let modes = [
+        ("insert", Mode::Insert),
+        ("replace", Mode::Replace),
+        ("update", Mode::Update),
+        ("insert ignore", Mode::InsertIgnore),
+    ];
     let modes = if kind == SourceType::Mysql { &modes[..] } else { &modes[..1] };
     // Some files list keys after `update`. DataX reads only the word, and MySQL goes by the table's own.
     parameter.cut_at("writeMode", '(');
@@ -63,6 +69,7 @@ pub fn translate(parameter: &mut Section, kind: SourceType) -> Result<End> {
         "writeMode": (mode != Mode::Insert).then_some("upsert"),
         "keys": (mode != Mode::Insert).then_some(["*"]),
         "replaceRows": (mode == Mode::Replace).then_some(true),
+        "keepRows": (mode == Mode::InsertIgnore).then_some(true),
         "allowRounding": true,
         "setupSql": listed(hooks.setup),
         "preSql": listed(hooks.pre),

@@ -4,7 +4,7 @@ use longshore_model::paths;
 use serde_json::{Value, json};
 
 use crate::section::Section;
-use crate::{Context, End, Result, columns, server};
+use crate::{Context, End, Result, charset, columns, server};
 
 const UNQUOTED: &str = "in unquoted text, a value that holds the delimiter or a line break makes its record dirty";
 
@@ -41,7 +41,7 @@ pub fn translate(parameter: &mut Section, is_remote: bool, context: &Context) ->
         "compress": parameter.choice("compress", &packings)?.unwrap_or("none"),
         "fieldDelimiter": delimiter,
         "lineDelimiter": parameter.text("lineDelimiter")?,
-        "encoding": parameter.word("encoding")?,
+        "encoding": charset::encoding(parameter)?,
         "nullFormat": parameter.text("nullFormat")?.as_deref().unwrap_or("null"),
         "dateFormat": columns::date_pattern(parameter, "dateFormat")?.or(columns::date_pattern(parameter, "format")?),
         "header": header.is_some().then_some(true),

@@ -3,6 +3,7 @@
 //! The result is an ordinary job file's JSON, which may still hold `${NAME}`. Running a DataX job is running that
 //! result, so `longshore import` shows exactly what `longshore run` does, and there is no second engine.
 
+mod charset;
 mod columns;
 mod database;
 mod file_writer;
@@ -44,6 +45,8 @@ pub struct Translation {
     pub notes: Vec<Note>,
     /// Whether DataX would print the records that go to [`Context::stream_file`].
     pub prints: bool,
+    /// Whether the job is only to be checked.
+    pub is_dry_run: bool,
 }
 
 /// One end of the job: its data source, and the reader's or writer's keys.
@@ -88,12 +91,10 @@ pub fn translate(text: &str, context: &Context) -> Result<Translation> {
     };
     if mapping.is_none() {
         file_writer::write_dates_as_datax(&reader.keys, &mut writer.keys);
-        // With `*`, DataX passes on every field of every record, so cutting a wider one would lose data unseen.
-        if reader.keys["column"].is_null() {
-            reader.keys["allowExtraFields"] = Value::Null;
-        }
     }
-    let limits = setting::limits(job.optional_section("setting")?)?;
+    let mut setting = job.optional_section("setting")?;
+    let is_dry_run = setting::is_dry_run(&mut setting)?;
+    let limits = setting::limits(setting)?;
     drop((parameter, content, job, file));
 
     let name: String = context.name.chars().map(name_character).take(90).collect();
@@ -104,7 +105,7 @@ pub fn translate(text: &str, context: &Context) -> Result<Translation> {
         "jobs": [{"name": name, "reader": reader.keys, "writer": writer.keys, "mapping": mapping, "limits": limits}],
     });
     drop_nulls(&mut job_file);
-    Ok(Translation { job_file, notes: notes.take(), prints })
+    Ok(Translation { job_file, notes: notes.take(), prints, is_dry_run })
 }
 
 /// Where, in the DataX file, the key at this pointer of its translation came from. Most keys keep their names.

@@ -142,7 +142,8 @@ impl<'a> Section<'a> {
     /// What one of the words stands for, in any letter case.
     pub fn choice<T: Copy>(&mut self, key: &str, choices: &[(&str, T)]) -> Result<Option<T>> {
         let Some(word) = self.word(key)? else { return Ok(None) };
-        let chosen = choices.iter().find(|(spelling, _)| spelling.eq_ignore_ascii_case(&word));
+        let spaced = word.split_whitespace().collect::<Vec<_>>().join(" ");
+        let chosen = choices.iter().find(|(spelling, _)| spelling.eq_ignore_ascii_case(&spaced));
         chosen.map(|(_, meaning)| Some(*meaning)).ok_or_else(|| {
             let spellings: Vec<_> = choices.iter().map(|(spelling, _)| *spelling).collect();
             self.refuse(key, format!("`{word}` is not one of `{}`", spellings.join("`, `")))

@@ -1,9 +1,17 @@
-//! `job.setting`: speed and error limits.
+//! `job.setting`: speed, error limits and `dryRun`.
 
 use serde_json::{Value, json};
 
 use crate::Result;
 use crate::section::Section;
+
+pub fn is_dry_run(setting: &mut Section) -> Result<bool> {
+    let is_dry_run = setting.flag("dryRun")? == Some(true);
+    if is_dry_run {
+        setting.warn("dryRun", "makes `longshore run` check this file and load nothing, but an imported job does load");
+    }
+    Ok(is_dry_run)
+}
 
 pub fn limits(mut setting: Section) -> Result<Value> {
     let mut speed = setting.optional_section("speed")?;

@@ -106,9 +106,10 @@ pub(crate) struct Channel {
 }
 
 impl Channel {
-    /// Where the reader names no columns, takes them from the first file that has any.
+    /// Where the reader names no columns, takes them from the first file that has any. Where later files are
+    /// compared with the first one's header, reads that.
     pub async fn learn_format(&mut self, scope: CommitScope) -> Result<()> {
-        while self.format.schema().is_none()
+        while (self.format.schema().is_none() || self.format.awaits_first_header() && self.queue.files.len() > 1)
             && let Some(mut reader) = self.open_next()
         {
             match reader.learn_format().await {

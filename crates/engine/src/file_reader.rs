@@ -6,15 +6,16 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 use futures_util::TryStreamExt;
 use futures_util::stream::BoxStream;
-use longshore_model::{Checksum, CountSource, FileState, Limits, Rate, Reader, Result, RunFile, SourceFile};
+use longshore_model::{Checksum, FileState, Limits, Rate, Reader, Result, RunFile, SourceFile};
 use longshore_records::{Block, BlockSize, Cutter, Format};
 use longshore_remote::{Download, Remote};
 
 use crate::budget::{LargeRecordRoom, LargeRecordTurn};
 use crate::fetch::fetch;
+use crate::file_notices::keep_dropped_text;
 use crate::ledger::{Digester, Fingerprint, Fingerprints};
 use crate::progress::FileProgress;
-use crate::reconcile::{CountPattern, check_count};
+use crate::reconcile::Reconciler;
 use crate::throttle::{Pace, Throttle};
 use crate::unpack::{Piece, UnpackOptions, unpack};
 use crate::{Engine, Progress};
@@ -33,8 +34,8 @@ pub(crate) struct Feed {
     pub checksum: Option<Checksum>,
     pub block_size: BlockSize,
     pub unpacking: Arc<UnpackOptions>,
+    pub reconciler: Arc<Reconciler>,
     record_rate: Throttle,
-    footer_count: Option<CountPattern>,
     /// None for a preview.
     fingerprints: Option<Arc<Fingerprints>>,
 }
@@ -48,7 +49,7 @@ impl Feed {
             checksum: reader.reconcile.as_ref().and_then(|reconcile| reconcile.checksum),
             block_size: BlockSize { records: usual.records.min(record_rate.step()), ..usual },
             record_rate,
-            footer_count: CountPattern::of(reader, CountSource::Footer)?,
+            reconciler: Reconciler::new(reader)?,
             unpacking: Arc::new(UnpackOptions::new(reader, &engine.settings.spool_dir)),
             fingerprints: None,
         })
@@ -91,7 +92,7 @@ pub(crate) struct Cut {
 
 pub(crate) struct FileReader {
     pub file: SourceFile,
-    /// An archive's entries so far, the skipped ones too.
+    /// An archive's entries so far, the skipped ones too, or else the file itself.
     pub entries: Vec<RunFile>,
     feed: Arc<Feed>,
     format: Format,
@@ -216,8 +217,8 @@ impl FileReader {
         let mut name = self.file.path.clone();
         if let Some(entry_name) = &entry_name {
             name = format!("{name}!{entry_name}");
-            self.entries.push(RunFile::new(&name, FileState::Read));
         }
+        self.entries.push(RunFile::new(&name, FileState::Read));
         self.ordinal += 1;
         let new_cutter = || Cutter::new(&self.format, &name, self.ordinal, self.feed.block_size);
         let cutter = new_cutter();
@@ -264,8 +265,7 @@ impl FileReader {
         if let Some((fingerprints, digester)) = self.feed.fingerprints.as_ref().zip(entry.digester) {
             self.prints.push(fingerprints.end(digester, entry.records));
         }
-        let Some(pattern) = &self.feed.footer_count else { return Ok(()) };
-        let place = format!("the footer of {}", entry.name);
-        check_count(pattern.read(entry.cutter.footer(), &place)?, entry.records, &place)
+        self.entries.last_mut().into_iter().for_each(|file| keep_dropped_text(file, &entry.cutter));
+        self.feed.reconciler.check_file(&entry.name, &entry.cutter, entry.records)
     }
 }

@@ -4,17 +4,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use chrono_tz::Tz;
-use futures_util::TryStreamExt;
 use longshore_model::{
-    DataSource, ErrorCode, FolderEntry, Limits, Preview, PreviewColumn, Reader, Result, SourceFile, Strings, TableInfo,
-    paths,
+    DataSource, ErrorCode, FolderEntry, Guess, Limits, Preview, PreviewColumn, Reader, Result, SourceFile, Strings,
+    TableInfo, paths,
 };
 use longshore_records::{Encoder, Format, Refusal, Value};
 use longshore_remote::{CHUNK_BYTES, Remote};
 
 use crate::file_reader::{Feed, FileReader};
 use crate::listing::{NotData, list, no_files, paths_of};
-use crate::unpack::{Piece, UNMATCHED, UnpackOptions};
+use crate::sample::Sample;
+use crate::unpack::UnpackOptions;
 use crate::{Engine, threads};
 
 /// The records that a preview reads, and the files that it names.
@@ -22,8 +22,6 @@ const PREVIEW_RECORDS: usize = 100;
 const PREVIEW_FILES: usize = 1000;
 /// The text after which a preview stops short of that many records.
 const PREVIEW_BYTES: usize = 4 << 20;
-/// The plain bytes that a guess goes by.
-const GUESS_BYTES: usize = 1 << 20;
 /// A zip must be fetched whole before its head can be read, so this is what bounds the look at a large one.
 const LONGEST_LOOK: Duration = Duration::from_secs(120);
 
@@ -59,24 +57,35 @@ impl Engine {
         .await
     }
 
-    /// A reader for the file at `path`, or for the first that it matches.
-    pub async fn guess(&self, source: &DataSource, path: &str) -> Result<Reader> {
-        let (data_source, path) = (source.name.clone(), Strings::of(&[path]));
-        let mut reader = Reader { data_source, path, ..Reader::default() };
+    /// A reader for the first file that `given` matches. Its keys for finding and unpacking files are kept.
+    pub async fn guess(&self, source: &DataSource, given: &Reader) -> Result<Guess> {
+        let mut reader = Reader {
+            data_source: source.name.clone(),
+            path: given.path.clone(),
+            include: given.include.clone(),
+            exclude: given.exclude.clone(),
+            entry_filter: given.entry_filter.clone(),
+            archive_password: given.archive_password.clone(),
+            ..Reader::default()
+        };
         self.look(source, async move |engine, source| {
-            let mut head = engine.first_entry(&source, &reader).await?;
-            if let Some(entry) = &head.only_unmatched {
+            let mut sample = engine.sample(&source, &reader).await?;
+            if let Some(entry) = &sample.only_unmatched {
                 let (_, extension) = paths::split_extension(paths::file_name(entry));
                 reader.entry_filter = Strings(vec![format!("*{extension}")]);
-                head = engine.first_entry(&source, &reader).await?;
+                sample = engine.sample(&source, &reader).await?;
             }
-            let refuse = |why: String| ErrorCode::BadFile.because(format!("{}: {why}", head.name));
-            if head.bytes.is_empty() {
+            let refuse = |why: String| ErrorCode::BadFile.because(format!("{}: {why}", sample.name));
+            if sample.head.is_empty() {
                 return Err(refuse("it is empty, so there is nothing to guess from; name another file".to_owned()));
             }
-            let guessed = longshore_records::guess(&head.bytes, head.is_whole).map_err(refuse)?;
-            let Reader { data_source, path, entry_filter, .. } = reader;
-            Ok(Reader { data_source, path, entry_filter, ..guessed })
+            let guessed = longshore_records::guess(&sample.head, sample.end()).map_err(refuse)?;
+            // A password is never returned.
+            let Reader { data_source, path, include, exclude, entry_filter, .. } = reader;
+            Ok(Guess {
+                reader: Reader { data_source, path, include, exclude, entry_filter, ..guessed.reader },
+                ..guessed
+            })
         })
         .await
     }
@@ -114,38 +123,11 @@ impl Engine {
         Ok((feed, remote, found.files))
     }
 
-    async fn first_entry(&self, source: &DataSource, reader: &Reader) -> Result<Head> {
+    async fn sample(&self, source: &DataSource, reader: &Reader) -> Result<Sample> {
         let (mut feed, remote, files) = self.open_feed(source, reader, &NotData::default()).await?;
         feed.unpacking = UnpackOptions::new(reader, &self.settings.spool_dir).with_no_match_allowed().into();
-        let file = files.iter().find(|file| file.size > 0).unwrap_or(&files[0]);
-        let mut head = Head { name: file.path.clone(), bytes: Vec::new(), is_whole: true, only_unmatched: None };
-        let mut pieces = Arc::new(feed).pieces(&remote, remote.download(file).limit_buffer(CHUNK_BYTES));
-        while head.is_whole
-            && let Some(piece) = pieces.try_next().await?
-        {
-            match piece {
-                Piece::Bytes(bytes) => head.bytes.extend_from_slice(&bytes),
-                Piece::Position(_) => {}
-                _ if !head.bytes.is_empty() => break,
-                Piece::Entry { name: Some(entry) } => head.name = format!("{}!{entry}", file.path),
-                Piece::Skipped { name, why: UNMATCHED } if head.only_unmatched.is_none() => {
-                    head.only_unmatched = Some(name)
-                }
-                Piece::Entry { name: None } | Piece::Skipped { .. } => {}
-            }
-            head.is_whole = head.bytes.len() < GUESS_BYTES;
-        }
-        head.only_unmatched.take_if(|_| !head.bytes.is_empty());
-        Ok(head)
+        Sample::of(feed, &remote, files.iter().find(|file| file.size > 0).unwrap_or(&files[0])).await
     }
-}
-
-struct Head {
-    name: String,
-    bytes: Vec<u8>,
-    is_whole: bool,
-    /// Where an archive gave no bytes: the first entry that another `entryFilter` would match.
-    only_unmatched: Option<String>,
 }
 
 async fn head_of(

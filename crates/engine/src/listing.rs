@@ -7,6 +7,8 @@ use longshore_model::{
 use longshore_remote::{Found, Remote, Search, find};
 use regex::Regex;
 
+use crate::file_notices::is_system_file;
+
 /// Paths that folders and patterns never pick up. They hold for every date, since yesterday's marker, output and
 /// archive folder are no more data than today's.
 #[derive(Default)]
@@ -36,7 +38,7 @@ impl NotData {
     fn covers(&self, path: &str, is_folder: bool) -> bool {
         let shapes = if is_folder { &self.folders } else { &self.files };
         let is_checksum = !is_folder && self.checksum_suffix.is_some_and(|suffix| path.ends_with(suffix));
-        is_checksum || shapes.iter().any(|shape| shape.is_match(path))
+        is_checksum || !is_folder && is_system_file(path) || shapes.iter().any(|shape| shape.is_match(path))
     }
 }
 

@@ -109,7 +109,10 @@ impl Context {
         let declared_records =
             self.unless_stopped(reconcile::declared_by_markers(&self.remote, &self.job.reader, &files));
         let declared_records = declared_records.await?;
-        let Opened { _memory, channel, destination } = self.open_first(&files).await?;
+        let (feed, format) = (self.feed()?, Format::new(&self.job.reader, &self.attempt.run_id)?);
+        let check_totals = feed.reconciler.clone().marker_check(&self.remote, &self.job.reader, &format, &files);
+        let check_totals = self.unless_stopped(check_totals).await?;
+        let Opened { _memory, channel, destination } = self.open_first(feed, &files).await?;
         let most = if destination.capabilities().in_file_order { 1 } else { self.job.limits.channels as usize };
         let bytes_each = channel.queue.working_set();
         // The first channel's connection is kept, since none may be waited for while the target is locked.
@@ -118,10 +121,10 @@ impl Context {
         let read = |conveyor: Conveyor| async move {
             let work = move |channel| carry_all(channel, conveyor.clone());
             channel.widen(most, &self.engine.budget, bytes_each, work).await?;
-            match watching {
-                Some(remote) => self.confirm_arrived(files, &remote).await,
-                None => Ok(()),
+            if let Some(remote) = watching {
+                self.confirm_arrived(files, &remote).await?;
             }
+            check_totals()
         };
         let unit =
             Unit { name: String::new(), files: &review.admitted, declared_records, ledger, remote: &self.remote };
@@ -142,19 +145,20 @@ impl Context {
         }
         if !work.files.is_empty() {
             let landed = self.attempt.progress.counts();
-            let Opened { _memory, channel, destination } = self.open_first(&work.files).await?;
+            let Opened { _memory, channel, destination } = self.open_first(self.feed()?, &work.files).await?;
             let capabilities = destination.capabilities();
             let most = if capabilities.in_file_order { 1 } else { self.job.limits.channels as usize };
             let most = most.min(capabilities.most_loads).min(work.files.len());
             // Only the target's own ledger keeps two workers from loading a file and its copy.
             let may_divide = may_divide && most > 1 && ledger.is_in_target();
             if let Some(schema) = channel.format.schema().filter(|_| may_divide).cloned() {
+                let header = channel.format.first_header().map(<[String]>::to_vec);
                 // What was read to learn the columns is read again by its part.
                 drop(channel);
                 self.attempt.progress.set(landed);
                 let mut files = [work.files, refused].concat();
                 files.sort_by(|a, b| a.path.cmp(&b.path));
-                return Ok(Some(self.division(files, &schema, most)));
+                return Ok(Some(self.division(files, &schema, header, most)));
             }
             failures.extend(self.land_file_by_file(Arc::new(work), channel, destination, most).await?);
         }
@@ -166,10 +170,10 @@ impl Context {
         Ok(feed.noting(self.fingerprints.clone()))
     }
 
-    async fn open_first(&self, files: &[SourceFile]) -> Result<Opened, Halt> {
+    async fn open_first(&self, feed: Feed, files: &[SourceFile]) -> Result<Opened, Halt> {
         let format = Format::new(&self.job.reader, &self.attempt.run_id)?;
         let opening = async {
-            match self.open(self.feed()?, format, files, self.job.limits.channels as usize).await {
+            match self.open(feed, format, files, self.job.limits.channels as usize).await {
                 Err(error) if is_of_one_file(&error) => {
                     self.unless_arriving(files, &self.remote, Some(&error)).await?;
                     Err(Halt::Failed(error))
@@ -190,6 +194,8 @@ impl Context {
         let queue = FileQueue::new(feed, self.remote.clone(), files.to_vec(), channels);
         let memory = self.engine.budget.reserve(FIRST_LOAD_BYTES + conveyor_bytes() + queue.working_set()).await;
         let mut channel = queue.open_channel(format).await?;
+        let table = self.target.columns().await.map_err(|error| self.of_target(error))?;
+        channel.format = channel.format.into_table(table);
         channel.learn_format(self.job.writer.commit()).await?;
         Ok(Opened { destination: self.prepare(&channel.format).await?, channel, _memory: memory })
     }

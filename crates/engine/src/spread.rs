@@ -85,13 +85,19 @@ pub(crate) enum Ran {
 }
 
 impl Context {
-    pub(crate) fn division(&self, files: Vec<SourceFile>, schema: &Schema, channels: usize) -> Division {
+    pub(crate) fn division(
+        &self,
+        files: Vec<SourceFile>,
+        schema: &Schema,
+        header: Option<Vec<String>>,
+        channels: usize,
+    ) -> Division {
         let parts = divide(files, channels as u64);
         let channels = channels.min(parts.len()) as u32;
         tracing::info!("spreading the files over the workers in {} parts, {channels} at a time", parts.len());
         let columns = schema.fields.iter().map(|field| field.name.clone()).collect();
         let deadline = self.time_left().map(|left| Utc::now() + left);
-        Division { spread: Spread { channels, columns, are_named: schema.named, deadline }, parts }
+        Division { spread: Spread { channels, columns, are_named: schema.named, header, deadline }, parts }
     }
 
     async fn load_part(self: Arc<Self>, Part { spread, files, pace }: Part) -> Result<PartReport, Halt> {
@@ -100,7 +106,9 @@ impl Context {
         }
         let (work, mut halts) = self.unless_stopped(self.review_part(files)).await?;
         let files = work.files.clone();
-        let format = Format::new(&self.job.reader, &self.attempt.run_id)?.or_columns(&spread.columns, spread.are_named);
+        let format = Format::new(&self.job.reader, &self.attempt.run_id)?;
+        let mut format = format.or_columns(&spread.columns, spread.are_named);
+        spread.header.iter().for_each(|header| format.remember_header(header));
         let feed = self.feed()?.shared(&pace, spread.channels);
         let opened = match self
             .unless_stopped(async { Ok::<_, Halt>(self.open(feed, format, &files, 1).await) })

@@ -11,6 +11,7 @@ use longshore_records::Batch;
 
 use crate::Entry;
 use crate::attempt::{Context, Halt};
+use crate::file_notices::{all_dirty, unchosen_entries};
 use crate::listing::run_file;
 use crate::reconcile::check_count;
 
@@ -64,9 +65,11 @@ impl<'a> Tally<'a> {
     pub fn count_file(&mut self, file: &SourceFile, entries: Vec<RunFile>) -> Result<()> {
         self.counts.bytes_read += file.size;
         self.add(Counts { files_read: 1, ..Counts::default() });
-        for RunFile { path, state, size, note, .. } in entries.into_iter().chain([run_file(file, FileState::Read)]) {
-            let known = self.file(&path);
-            (known.state, known.size, known.note) = (state, size, note);
+        for entry in entries.into_iter().chain([run_file(file, FileState::Read)]) {
+            let known = self.file(&entry.path);
+            (known.state, known.size, known.note) = (entry.state, entry.size, entry.note);
+            known.header_text = entry.header_text.or(known.header_text.take());
+            known.footer_text = entry.footer_text.or(known.footer_text.take());
         }
         if self.files.len() > FILES_PER_RUN {
             let limit = format!("the limit of {FILES_PER_RUN} files and archive entries in one run");
@@ -82,6 +85,9 @@ impl<'a> Tally<'a> {
         if read != written + dirty {
             return Err(ErrorCode::Internal
                 .because(format!("{read} records were read, but {written} written and {dirty} dirty")));
+        }
+        if let Some(why) = all_dirty(self.files.values()) {
+            return Err(self.past_limit(why));
         }
         if let Some(ratio) = job.limits.dirty_ratio.filter(|&ratio| dirty as f64 / read as f64 > ratio) {
             return Err(
@@ -112,6 +118,9 @@ impl<'a> Tally<'a> {
     /// Stores the dirty records and the files, and returns the unit's counts.
     pub async fn store(&mut self) -> Result<Counts> {
         self.store_dirty().await?;
+        if let Some(warning) = unchosen_entries(&self.context.job.reader, self.files.values()) {
+            self.context.warn(warning).await?;
+        }
         if !self.files.is_empty() {
             self.context.record(Entry::Files(std::mem::take(&mut self.files).into_values().collect())).await?;
         }

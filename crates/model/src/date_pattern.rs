@@ -11,7 +11,7 @@ use crate::scalars::spelled_as_text;
 /// One part of a pattern. A number is how many times its letter was repeated.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum DatePart {
-    /// `yy` is a year from 2000 on.
+    /// `yy` is read as the year within 80 before and 20 after the data date.
     Year(usize),
     /// `MMM` is `Jan`, and `MMMM` is `January`.
     Month(usize),
@@ -54,6 +54,13 @@ impl utoipa::PartialSchema for DatePattern {
 impl ToSchema for DatePattern {}
 
 impl DatePattern {
+    pub(crate) fn new(text: &str, parts: Vec<DatePart>) -> Result<Self, String> {
+        if parts.iter().all(|part| matches!(part, DatePart::Literal(_))) {
+            return Err(not_a_pattern(text));
+        }
+        Self { text: text.to_owned(), parts }.refuse_slips()
+    }
+
     pub fn parts(&self) -> &[DatePart] {
         &self.parts
     }
@@ -143,27 +150,35 @@ fn field(letter: char, count: usize) -> Result<DatePart, String> {
     })
 }
 
+/// The parts of `piece`, which is all or some of `pattern`.
+pub(crate) fn parts_of(piece: &str, pattern: &str) -> Result<Vec<DatePart>, String> {
+    let mut parts = Vec::new();
+    let mut quoted = false;
+    let mut characters = piece.chars().peekable();
+    while let Some(character) = characters.next() {
+        if character == '\'' && characters.next_if_eq(&'\'').is_none() {
+            quoted = !quoted;
+        } else if character.is_ascii_alphabetic() && !quoted {
+            let count = 1 + std::iter::from_fn(|| characters.next_if_eq(&character)).count();
+            parts.push(field(character, count).map_err(|slip| format!("in the pattern `{pattern}`, {slip}"))?);
+        } else if let Some(DatePart::Literal(literal)) = parts.last_mut() {
+            literal.push(character);
+        } else {
+            parts.push(DatePart::Literal(character.to_string()));
+        }
+    }
+    if quoted { Err(not_a_pattern(pattern)) } else { Ok(parts) }
+}
+
+fn not_a_pattern(text: &str) -> String {
+    format!("`{text}` is not a date pattern such as `yyyy-MM-dd`")
+}
+
 impl FromStr for DatePattern {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let (mut parts, mut quoted, mut characters) = (Vec::new(), false, text.chars().peekable());
-        while let Some(character) = characters.next() {
-            if character == '\'' && characters.next_if_eq(&'\'').is_none() {
-                quoted = !quoted;
-            } else if character.is_ascii_alphabetic() && !quoted {
-                let count = 1 + std::iter::from_fn(|| characters.next_if_eq(&character)).count();
-                parts.push(field(character, count).map_err(|slip| format!("in the pattern `{text}`, {slip}"))?);
-            } else if let Some(DatePart::Literal(literal)) = parts.last_mut() {
-                literal.push(character);
-            } else {
-                parts.push(DatePart::Literal(character.to_string()));
-            }
-        }
-        if quoted || parts.iter().all(|part| matches!(part, DatePart::Literal(_))) {
-            return Err(format!("`{text}` is not a date pattern such as `yyyy-MM-dd`"));
-        }
-        Self { text: text.to_owned(), parts }.refuse_slips()
+        Self::new(text, parts_of(text, text)?)
     }
 }
 

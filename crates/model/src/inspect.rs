@@ -4,7 +4,22 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{ColumnType, DirtyRecord};
+use crate::{ColumnType, DirtyRecord, Reader};
+
+/// A proposed reader, and what is doubtful about it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Guess {
+    pub reader: Reader,
+    pub notes: Vec<GuessNote>,
+}
+
+/// Something that the file does not settle.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct GuessNote {
+    /// The reader's key to check, such as `encoding`, `csvReaderConfig.escapeMode` or `column.2.format`.
+    pub key: String,
+    pub message: String,
+}
 
 /// The head of a feed, as a run would read it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]

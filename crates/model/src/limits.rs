@@ -20,5 +20,11 @@ pub const EXPANSION: u64 = 500;
 pub const EXPANSION_GRACE_BYTES: u64 = 64 << 20;
 /// Records at the top of a file among which a header is looked for.
 pub const HEADER_SEARCH_RECORDS: usize = 100;
+/// Bytes of a file's dropped header lines, and of its footer, that `reconcile` searches.
+pub const DROPPED_TEXT_BYTES: usize = 1 << 20;
+/// Bytes of each of those that are kept with the run's file.
+pub const DROPPED_TEXT_SHOWN_BYTES: usize = 1024;
+/// Patterns that one date pattern with optional parts stands for.
+pub const DATE_PATTERN_VARIANTS: usize = 64;
 /// Bytes of a dirty record's text that are kept.
 pub const DIRTY_RAW_BYTES: usize = 4096;

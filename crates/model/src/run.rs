@@ -218,6 +218,12 @@ pub struct RunFile {
     pub note: Option<String>,
     /// `alreadyLoaded`, `fileRevised` or `duplicateFile`, if the file was refused as one that was seen before.
     pub refusal: Option<ErrorCode>,
+    /// The title and header lines that were dropped, cut at 1 KiB. Hidden from viewers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub header_text: Option<String>,
+    /// The footer that was dropped, cut at 1 KiB. Hidden from viewers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub footer_text: Option<String>,
 }
 
 impl RunFile {
@@ -231,6 +237,8 @@ impl RunFile {
             records_dirty: 0,
             note: None,
             refusal: None,
+            header_text: None,
+            footer_text: None,
         }
     }
 

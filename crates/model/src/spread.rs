@@ -14,6 +14,9 @@ pub struct Spread {
     /// The columns' names, which may have come from a file of another part.
     pub columns: Vec<String>,
     pub are_named: bool,
+    /// For `index` columns: the first file's header, whose order the others must have.
+    #[serde(default)]
+    pub header: Option<Vec<String>>,
     /// When `limits.timeout` runs out.
     pub deadline: Option<DateTime<Utc>>,
 }

@@ -161,7 +161,7 @@ impl Reader {
 
     /// The reader as a run of these dates sees it.
     pub fn with_dates(&self, dates: RunDates, zone: Tz) -> Self {
-        let mut reader = self.clone();
+        let mut reader = Self { data_date: Some(dates.data_date), ..self.clone() };
         fill_all(reader.dated_texts(), dates, zone);
         reader
     }
@@ -198,7 +198,7 @@ impl Job {
     /// The job as a run of these dates sees it.
     pub fn with_dates(&self, dates: RunDates) -> Self {
         let (mut job, zone) = (self.clone(), self.zone());
-        fill_all(job.reader.dated_texts(), dates, zone);
+        job.reader = self.reader.with_dates(dates, zone);
         fill_all(job.writer.dated_texts(), dates, zone);
         job
     }

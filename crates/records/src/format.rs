@@ -3,10 +3,13 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use chrono::Utc;
 use longshore_model::{Column, ColumnSource, ColumnType, ErrorCode, Meta, Reader, Result};
+use regex::Regex;
 
+use crate::cleanup::Cleanup;
 use crate::split::Dialect;
-use crate::{Field, InstructionSet, Notation, Schema};
+use crate::{Field, InstructionSet, Notation, Schema, TableColumns, Total, Value};
 
 /// How files become rows. It is cheap to clone.
 #[derive(Clone, Debug)]
@@ -14,6 +17,9 @@ pub struct Format {
     pub(crate) rules: Arc<Rules>,
     /// None until a reader with no `column` has met its first file.
     pub(crate) columns: Option<Arc<Columns>>,
+    pub(crate) table: Option<Arc<TableColumns>>,
+    /// For `index` columns under a header: the first file's names, once it has been met.
+    pub(crate) first_header: Option<Arc<[String]>>,
 }
 
 #[derive(Clone, Debug)]
@@ -21,6 +27,10 @@ pub(crate) struct Rules {
     pub dialect: Dialect,
     pub heading: Heading,
     pub footer_records: usize,
+    pub footer_pattern: Option<Regex>,
+    pub refuses_totals_row: bool,
+    /// The column of each of `reconcile.totals`.
+    pub total_columns: Vec<String>,
     pub field_count: Option<usize>,
     pub allows_extra_fields: bool,
     pub allows_missing_fields: bool,
@@ -42,6 +52,7 @@ pub(crate) struct Columns {
     pub schema: Arc<Schema>,
     /// One for each field of the schema.
     pub sources: Vec<Source>,
+    pub cleanups: Vec<Option<Cleanup>>,
     /// Whether they are the first file's fields, and not a `column` list.
     pub are_inferred: bool,
     /// The most columns that take one and the same field.
@@ -73,6 +84,7 @@ impl Format {
             decimal_separator: reader.decimal_separator.clone(),
             group_separator: reader.group_separator.clone(),
             format: None,
+            data_date: Some(reader.data_date.unwrap_or_else(|| Utc::now().date_naive())),
         };
         let compile = |(position, column)| compile_column(position, column, &notation, run_id);
         let (fields, sources): (Vec<_>, Vec<_>) =
@@ -86,17 +98,67 @@ impl Format {
         let is_field = |column: &&Column| matches!(column.source(), ColumnSource::Index(_) | ColumnSource::Header(_));
         let has_name = |column: &Column| column.name.is_some() || column.header.is_some();
         let named = reader.column.iter().filter(is_field).any(has_name) || reader.column.iter().all(has_name);
-        let columns = (!fields.is_empty()).then(|| Columns::new(Schema { fields, named }, sources, false));
+        let cleanups = reader.column.iter().map(|column| Cleanup::of(column, reader)).collect();
+        let columns = (!fields.is_empty()).then(|| Columns::new(Schema { fields, named }, sources, cleanups, false));
+        let footer_pattern = reader.footer_pattern.as_deref().map(Regex::new).transpose();
+        let totals = reader.reconcile.iter().flat_map(|reconcile| &reconcile.totals);
         let rules = Rules {
             dialect: Dialect::new(reader),
             heading,
             footer_records: reader.skip_footer as usize,
+            footer_pattern: footer_pattern.map_err(|why| ErrorCode::InvalidConfig.because(why.to_string()))?,
+            refuses_totals_row: !reader.allow_totals_row && reader.skip_footer == 0 && reader.footer_pattern.is_none(),
+            total_columns: totals.map(|total| total.column.clone()).collect(),
             field_count: reader.field_count,
             allows_extra_fields: reader.allow_extra_fields,
             allows_missing_fields: reader.allow_missing_fields,
             notation,
         };
-        Ok(Self { rules: Arc::new(rules), columns })
+        Ok(Self { rules: Arc::new(rules), columns, table: None, first_header: None })
+    }
+
+    /// The same format, knowing the table that its records go to.
+    pub fn into_table(self, table: Option<TableColumns>) -> Self {
+        Self { table: table.map(Arc::new), ..self }
+    }
+
+    /// Whether later files' headers must be in the order of the first file's, which has not been met.
+    pub fn awaits_first_header(&self) -> bool {
+        self.compares_headers() && self.first_header.is_none()
+    }
+
+    /// That header, for another process to compare its files with.
+    pub fn first_header(&self) -> Option<&[String]> {
+        self.first_header.as_deref()
+    }
+
+    /// Takes the names in the header of the run's first file, or none if it lacked its header.
+    pub fn remember_header(&mut self, keys: &[String]) {
+        if self.compares_headers() && self.first_header.as_ref().is_none_or(|first| first.is_empty()) {
+            self.first_header = Some(keys.into());
+        }
+    }
+
+    fn compares_headers(&self) -> bool {
+        let has_indexes = |columns: &Arc<Columns>| !columns.are_inferred && columns.last_index().is_some();
+        self.rules.heading != Heading::Absent && self.columns.as_ref().is_some_and(has_indexes)
+    }
+
+    /// The type that the column at `position` has in the job, or else in the table, unless any text is of it.
+    pub(crate) fn type_at(&self, position: usize) -> Option<ColumnType> {
+        let schema = self.schema()?;
+        let in_table = self.table.as_ref().and_then(|table| table.column_for(schema, position));
+        let kinds = [Some(&schema.fields[position]), in_table].into_iter().flatten().map(|field| field.kind);
+        kinds.into_iter().find(|kind| !matches!(kind, ColumnType::String | ColumnType::Bytes))
+    }
+
+    /// A total as the sender states it, spelled like the values of `column`.
+    pub fn read_total(&self, column: &str, text: &str, implied_decimals: u8) -> Option<Total> {
+        let mut fields = self.schema().into_iter().flat_map(|schema| &schema.fields);
+        let field = fields.find(|field| header_key(&field.name) == header_key(column));
+        let notation = field.map_or(&self.rules.notation, |field| &field.notation);
+        let mut scratch = String::new();
+        notation.to_decimal(Value::Text(text), &mut scratch).ok().map(|number| Total::of(number, implied_decimals))
     }
 
     /// The same format on other instructions than the fastest, for comparing the two.
@@ -130,20 +192,29 @@ impl Format {
         };
         let infer = || {
             let (fields, sources) = (0..width).map(column).unzip();
-            Columns::new(Schema { fields, named: header.is_some() }, sources, true)
+            let cleanups = (0..width).map(|_| None).collect();
+            Columns::new(Schema { fields, named: header.is_some() }, sources, cleanups, true)
         };
         self.columns.get_or_insert_with(infer).clone()
     }
 }
 
 impl Columns {
-    fn new(schema: Schema, sources: Vec<Source>, are_inferred: bool) -> Arc<Self> {
+    fn new(schema: Schema, sources: Vec<Source>, cleanups: Vec<Option<Cleanup>>, are_inferred: bool) -> Arc<Self> {
         let mut takers = HashMap::new();
         for source in sources.iter().filter(|source| matches!(source, Source::Index(_) | Source::Header { .. })) {
             *takers.entry(source).or_insert(0) += 1;
         }
         let repeats = takers.into_values().max().unwrap_or(1);
-        Arc::new(Self { schema: Arc::new(schema), sources, are_inferred, repeats })
+        Arc::new(Self { schema: Arc::new(schema), sources, cleanups, are_inferred, repeats })
+    }
+
+    /// The highest `index`.
+    pub fn last_index(&self) -> Option<usize> {
+        self.sources
+            .iter()
+            .filter_map(|source| if let Source::Index(index) = source { Some(*index) } else { None })
+            .max()
     }
 }
 
@@ -152,11 +223,12 @@ fn compile_column(position: usize, column: &Column, of_reader: &Notation, run_id
         decimal_separator: column.decimal_separator.clone(),
         group_separator: column.group_separator.clone(),
         format: column.format.clone(),
+        data_date: of_reader.data_date,
     };
     let inherited = Notation {
         decimal_separator: own.decimal_separator.clone().or_else(|| of_reader.decimal_separator.clone()),
         group_separator: own.group_separator.clone().or_else(|| of_reader.group_separator.clone()),
-        format: own.format.clone(),
+        ..own.clone()
     };
     let source = match column.source() {
         ColumnSource::Index(index) => Source::Index(index),
@@ -177,5 +249,7 @@ fn compile_column(position: usize, column: &Column, of_reader: &Notation, run_id
         }
         _ => inherited,
     };
-    Ok((Field { name, kind: column.kind, sql_type: column.sql_type.clone(), notation }, source))
+    let time_of_day = column.format.as_ref().filter(|format| format.is_time_of_day());
+    let time_type = time_of_day.map(|format| if format.has_fraction() { "time(6)" } else { "time" }.to_owned());
+    Ok((Field { name, kind: column.kind, sql_type: column.sql_type.clone().or(time_type), notation }, source))
 }

@@ -6,18 +6,21 @@
 
 mod batch;
 mod block;
+mod cleanup;
 mod cut;
 mod format;
 mod guess;
 mod schema;
 mod split;
+mod table;
 mod value;
 
 pub use batch::{Batch, Encoder, Refusal};
 pub use block::{Block, BlockSize};
 pub use cut::Cutter;
 pub use format::Format;
-pub use guess::guess;
+pub use guess::{End, guess};
 pub use schema::{Field, Schema};
 pub use split::InstructionSet;
-pub use value::{DateValue, Decimal, Notation, Value};
+pub use table::TableColumns;
+pub use value::{DateValue, Decimal, Notation, Total, Value};

@@ -1,6 +1,6 @@
 //! The columns that a reader gives to a target.
 
-use longshore_model::{ColumnType, DatePattern};
+use longshore_model::{ColumnType, DateFormat};
 
 use crate::Notation;
 
@@ -30,6 +30,6 @@ impl Field {
 
     /// Whether a date in this column may have a time of day.
     pub fn has_time(&self) -> bool {
-        self.notation.format.as_ref().is_none_or(DatePattern::has_time)
+        self.notation.format.as_ref().is_none_or(DateFormat::has_time)
     }
 }

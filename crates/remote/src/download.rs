@@ -79,6 +79,11 @@ impl Download {
         Self { buffer_bytes: self.buffer_bytes.min(bytes.max(LEAST_BUFFER_BYTES)), ..self }
     }
 
+    /// Leaves out the bytes before `offset`.
+    pub fn starting_at(self, offset: u64) -> Self {
+        Self { delivered: offset.min(self.file.size), ..self }
+    }
+
     /// The next chunk, never empty, or `None` once the file is known to be whole. Time between calls is not a stall,
     /// and a call that is dropped loses no bytes.
     pub async fn next(&mut self) -> Result<Option<Bytes>> {

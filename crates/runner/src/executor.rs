@@ -5,7 +5,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use chrono_tz::Tz;
 use longshore_engine::LedgerAccess;
-use longshore_model::{AmendedFiles, DataSource, FolderEntry, Job, LedgerOrder, Preview, Reader, Result, TableInfo};
+use longshore_model::{AmendedFiles, DataSource, FolderEntry, Guess, Job, LedgerOrder, Preview, Reader, Result, TableInfo};
 use longshore_store::Turn;
 use tokio_util::sync::CancellationToken;
 
@@ -49,7 +49,7 @@ pub trait Inspector: Send + Sync {
     async fn tables(&self, source: &DataSource) -> Result<Vec<TableInfo>>;
     /// The reader's dates are already filled in.
     async fn preview(&self, source: &DataSource, reader: &Reader, zone: Tz) -> Result<Preview>;
-    async fn guess(&self, source: &DataSource, path: &str) -> Result<Reader>;
+    async fn guess(&self, source: &DataSource, given: &Reader) -> Result<Guess>;
     /// Marks or forgets a stored job's files, which takes a look at both its ends.
     async fn amend_ledger(&self, job: &Job, order: LedgerOrder) -> Result<AmendedFiles>;
 }
@@ -82,8 +82,8 @@ impl Inspector for Runner {
         self.engine.preview(source, reader, zone).await
     }
 
-    async fn guess(&self, source: &DataSource, path: &str) -> Result<Reader> {
-        self.engine.guess(source, path).await
+    async fn guess(&self, source: &DataSource, given: &Reader) -> Result<Guess> {
+        self.engine.guess(source, given).await
     }
 
     async fn amend_ledger(&self, job: &Job, order: LedgerOrder) -> Result<AmendedFiles> {

@@ -10,13 +10,18 @@ use async_trait::async_trait;
 use longshore_model::{
     Commit, Counts, DirtyRecord, Error, LedgerChange, LedgerEntry, LedgerScope, Lookup, Result, RunFile,
 };
-use longshore_records::{Batch, Encoder, Schema};
+use longshore_records::{Batch, Encoder, Schema, TableColumns};
 
 use crate::{Replaced, TargetLedger};
 
 /// Where one run's records go. Dropping it, with its destination and loads, closes its connections.
 #[async_trait]
 pub trait Target: Send + Sync {
+    /// The columns that the target has before `prepare`, if it has any of its own.
+    async fn columns(&self) -> Result<Option<TableColumns>> {
+        Ok(None)
+    }
+
     /// Whether what precedes a load may remove what the target holds.
     fn setup_may_erase(&self) -> bool {
         false

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use chrono::NaiveDate;
 use chrono_tz::Tz;
 use longshore_model::{
-    AmendedFiles, DataSource, ErrorCode, FolderEntry, Job, LedgerOrder, Preview, Reader, Result, TableInfo,
+    AmendedFiles, DataSource, ErrorCode, FolderEntry, Guess, Job, LedgerOrder, Preview, Reader, Result, TableInfo,
 };
 use longshore_runner::{Inspector, Runner};
 use longshore_store::Store;
@@ -30,8 +31,8 @@ enum Topic {
     Test,
     Browse { path: String },
     Tables,
-    Preview { reader: Box<Reader>, zone: Tz },
-    Guess { path: String },
+    Preview { reader: Box<Reader>, zone: Tz, data_date: Option<NaiveDate> },
+    Guess { given: Box<Reader> },
     AmendLedger { job: Box<Job>, order: LedgerOrder },
 }
 
@@ -43,8 +44,10 @@ pub(crate) async fn answer(store: &Store, runner: &Runner, id: &str) -> longshor
         Topic::Browse { path } => store.answer(id, &runner.browse(&source, &path).await).await,
         Topic::AmendLedger { job, order } => store.answer(id, &runner.amend_ledger(&job, order).await).await,
         Topic::Tables => store.answer(id, &runner.tables(&source).await).await,
-        Topic::Preview { reader, zone } => store.answer(id, &runner.preview(&source, &reader, zone).await).await,
-        Topic::Guess { path } => store.answer(id, &runner.guess(&source, &path).await).await,
+        Topic::Preview { reader, zone, data_date } => {
+            store.answer(id, &runner.preview(&source, &Reader { data_date, ..*reader }, zone).await).await
+        }
+        Topic::Guess { given } => store.answer(id, &runner.guess(&source, &given).await).await,
     }
 }
 
@@ -117,10 +120,10 @@ impl Inspector for TemporalInspector {
     }
 
     async fn preview(&self, source: &DataSource, reader: &Reader, zone: Tz) -> Result<Preview> {
-        self.ask(source, Topic::Preview { reader: Box::new(reader.clone()), zone }).await
+        self.ask(source, Topic::Preview { reader: Box::new(reader.clone()), zone, data_date: reader.data_date }).await
     }
 
-    async fn guess(&self, source: &DataSource, path: &str) -> Result<Reader> {
-        self.ask(source, Topic::Guess { path: path.to_owned() }).await
+    async fn guess(&self, source: &DataSource, given: &Reader) -> Result<Guess> {
+        self.ask(source, Topic::Guess { given: Box::new(given.clone()) }).await
     }
 }

@@ -27,6 +27,7 @@ pub struct Document {
     /// What differs from DataX, if the file is DataX's.
     pub notes: Vec<Note>,
     pub prints_records: bool,
+    pub is_dry_run: bool,
     pub is_datax: bool,
     path: PathBuf,
     lines: Lines,
@@ -39,6 +40,7 @@ impl Document {
             value: Value::Null,
             notes: Vec::new(),
             prints_records: false,
+            is_dry_run: false,
             is_datax: longshore_datax::recognizes(&text),
             path: path.to_owned(),
             lines: Lines::of(&text),
@@ -92,6 +94,7 @@ impl Document {
         };
         let translation = longshore_datax::translate(text, &context)?;
         (self.notes, self.prints_records) = (translation.notes, translation.prints);
+        self.is_dry_run = translation.is_dry_run;
         Ok(translation.job_file)
     }
 

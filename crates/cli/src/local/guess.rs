@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use clap::Args;
+use longshore_model::{Reader, Secret, Strings};
 use serde_json::json;
 
 use super::{Selection, Workplace};
@@ -18,6 +19,9 @@ pub struct Guess {
     /// The data source that PATH is on, if the file has several
     #[arg(long, value_name = "NAME", requires = "path")]
     source: Option<String>,
+    /// The password of a zip. By default the job's own archivePassword
+    #[arg(long, value_name = "PASSWORD", env = "LONGSHORE_ARCHIVE_PASSWORD", hide_env_values = true)]
+    archive_password: Option<String>,
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
@@ -27,17 +31,30 @@ pub struct Guess {
 impl Guess {
     pub async fn execute(self) -> Result<Exit> {
         let (loaded, engine) = (self.file.load(Purpose::Use)?, Workplace::open()?.engine());
-        let reader = match &self.path {
-            Some(path) => engine.guess(loaded.file_source(self.source.as_deref())?, path).await?,
+        let guess = match &self.path {
+            Some(path) => {
+                let archive_password = self.archive_password.map(Secret::from);
+                let given = Reader { path: Strings::of(&[path]), archive_password, ..Reader::default() };
+                engine.guess(loaded.file_source(self.source.as_deref())?, &given).await?
+            }
             None => {
                 let Feed { job, source, .. } = loaded.feed(self.selection.job.as_deref())?;
-                let paths = job.reader.with_dates(self.selection.dates(&job), job.zone()).path;
-                let guessed = engine.guess(&source, paths.first().map_or("/", String::as_str)).await?;
-                longshore_model::Reader { path: job.reader.path, ..guessed }
+                let mut given = job.reader.with_dates(self.selection.dates(&job), job.zone());
+                given.path.0.truncate(1);
+                given.archive_password = self.archive_password.map(Secret::from).or(given.archive_password);
+                let mut guess = engine.guess(&source, &given).await?;
+                // The job's own keys keep their dates unfilled.
+                let Reader { path, include, exclude, entry_filter, .. } = job.reader;
+                if guess.reader.entry_filter == given.entry_filter {
+                    guess.reader.entry_filter = entry_filter;
+                }
+                guess.reader = Reader { path, include, exclude, ..guess.reader };
+                guess
             }
         };
-        let mut result = json!({"reader": reader.compact()});
+        let mut result = json!({"reader": guess.reader.compact()});
         escape(&mut result);
+        result["notes"] = json!(guess.notes);
         self.notation.show(&result)?;
         Ok(Exit::Success)
     }

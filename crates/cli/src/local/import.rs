@@ -38,8 +38,12 @@ impl Import {
                             document.locate(&note.pointer, &note.text),
                         );
                     }
-                    sources.extend(listed(&document, "dataSources"));
-                    jobs.extend(listed(&document, "jobs"));
+                    for mut job in listed(&document, "jobs") {
+                        for (end, source) in ["reader", "writer"].into_iter().zip(listed(&document, "dataSources")) {
+                            job[end]["dataSource"] = share(source, &mut sources);
+                        }
+                        jobs.push(job);
+                    }
                 }
                 Err(invalid) => faults.extend(invalid.0),
             }
@@ -50,6 +54,21 @@ impl Import {
         self.notation.show(&json!({"dataSources": sources, "jobs": jobs}))?;
         Ok(Exit::Success)
     }
+}
+
+/// Adds a data source unless an earlier one differs from it only in its name, and returns the name to use.
+fn share(source: Value, sources: &mut Vec<Value>) -> Value {
+    let is_same = |earlier: &&Value| {
+        let mut renamed = source.clone();
+        renamed["name"] = earlier["name"].clone();
+        renamed == **earlier
+    };
+    if let Some(earlier) = sources.iter().find(is_same) {
+        return earlier["name"].clone();
+    }
+    let name = source["name"].clone();
+    sources.push(source);
+    name
 }
 
 fn listed(document: &Document, key: &str) -> Vec<Value> {

@@ -1,6 +1,7 @@
 //! The commands that work on a job file with no daemon.
 
 pub mod check;
+mod dry_run;
 pub mod guess;
 pub mod import;
 pub mod preview;

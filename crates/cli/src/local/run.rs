@@ -16,7 +16,7 @@ use serde_json::json;
 use tokio::sync::watch;
 use tracing::Level;
 
-use super::{LoadedFiles, Selection, Workplace};
+use super::{LoadedFiles, Selection, Workplace, dry_run};
 use crate::job_file::{FileArguments, Invalid, Purpose};
 use crate::output::{Exit, Format, counted, remark, say_json, unless_unread};
 use crate::progress::{RunBar, report_troubles, summary};
@@ -42,10 +42,16 @@ pub struct Run {
     format: Format,
 }
 
+enum Ran {
+    Loaded(Box<Report>),
+    Checked(Exit),
+}
+
 impl Run {
     pub async fn execute(self) -> Result<Exit> {
         let report = match self.load().await {
-            Ok(report) => report,
+            Ok(Ran::Loaded(report)) => *report,
+            Ok(Ran::Checked(exit)) => return Ok(exit),
             Err(error) => return self.fail_to_start(error),
         };
         self.format.show(&report.run, || summary(&report.run))?;
@@ -58,13 +64,20 @@ impl Run {
 
     /// An error means that no run was made. Once there is one, it alone decides the exit status: a script that is told
     /// of a failure may well load the same files again.
-    async fn load(&self) -> Result<Report> {
+    async fn load(&self) -> Result<Ran> {
         // The run's warnings are reported at its end.
         longshore_daemon::init_logging(LogFormat::Text, if self.verbose { Level::INFO } else { Level::ERROR })?;
         let workplace = Workplace::open()?;
         let stream_file = workplace.settings.spool_dir.join(format!("stream-{:016x}.txt", rand::random::<u64>()));
         let loaded = self.file.load(Purpose::Run { stream_file: &stream_file })?;
         let feed = loaded.feed(self.selection.job.as_deref())?;
+        if loaded.document.is_dry_run {
+            let engine = workplace.engine();
+            let dates = self.selection.dates(&feed.job);
+            return dry_run::check(engine, &feed, dates, loaded.document.warnings(), &self.format)
+                .await
+                .map(Ran::Checked);
+        }
         let dirty_file = self.dirty_file.as_deref().map(create_dirty_file).transpose()?;
 
         let dates = self.selection.dates(&feed.job);
@@ -81,7 +94,7 @@ impl Run {
         // It is there only after a `streamwriter`.
         let _ = std::fs::remove_file(stream_file);
         report.run.warnings.extend(warnings);
-        Ok(report)
+        Ok(Ran::Loaded(report.into()))
     }
 
     fn fail_to_start(&self, error: anyhow::Error) -> Result<Exit> {

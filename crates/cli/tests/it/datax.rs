@@ -66,12 +66,13 @@ fn ftpreader_to_postgresqlwriter_and_its_import_load_alike() {
 }
 
 #[test]
-fn mysqlwriter_has_its_three_modes() {
+fn mysqlwriter_has_its_four_modes() {
     let (desk, database) = (Desk::new(), Database::mariadb());
     database.sql("create table t (id int primary key, name varchar(9), kept varchar(9) default 'default')");
     desk.write("in.csv", "1,new\n2,new\n");
     let cases = [
         (json!({"writeMode": "insert"}), "1 old old,2 new default,3 old old"),
+        (json!({"writeMode": "insert ignore"}), "1 old old,2 new default,3 old old"),
         (json!({"writeMode": "update (id)"}), "1 new old,2 new default,3 old old"),
         (json!({"writeMode": "replace"}), "1 new default,2 new default,3 old old"),
         (json!({"preSql": ["truncate table @table"]}), "1 new default,2 new default"),
@@ -79,8 +80,9 @@ fn mysqlwriter_has_its_three_modes() {
     for (mut keys, rows) in cases {
         database.sql("delete from t; insert into t values (1, 'old', 'old'), (3, 'old', 'old')");
         keys["column"] = json!(["`id`", "name"]);
+        let dirty = u64::from(keys["writeMode"] == "insert");
         desk.write_json("job.json", &job(&local_reader(json!({})), &in_database("mysqlwriter", &database, keys)));
-        desk.run("run job.json");
+        assert_eq!(desk.run("run --json job.json").json()["recordsDirty"], dirty);
         assert_eq!(database.sql("select group_concat(concat_ws(' ', id, name, kept) order by id) from t"), rows);
     }
     desk.write("in.csv", "5,new\nx,new\ny,new\n");
@@ -161,4 +163,35 @@ fn import_names_the_fault_of_every_file() {
         ["`hdfswriter` is not supported", "b.json:23: /job/content/0/reader/parameter/encoding", "c.json: is not"];
     assert_has(&reply.stderr, &faults);
     assert_eq!(desk.expect(2, "run a.json --json").json()["error"]["code"], "invalidConfig");
+}
+
+#[test]
+fn a_dry_run_checks_and_loads_nothing() {
+    let desk = Desk::new();
+    let writer = json!({"path": "out", "fileName": "part", "writeMode": "truncate"});
+    let mut file = job(&local_reader(json!({})), &plugin("txtfilewriter", writer, json!({})));
+    file["job"]["setting"]["dryRun"] = json!(true);
+    desk.write_json("job.json", &file);
+    assert_eq!(desk.expect(1, "run job.json --json").json()["error"]["code"], "noFiles");
+    desk.write("in.csv", "1,a\n");
+    desk.write("out/part__0a1b", "yesterday's");
+    assert_eq!(desk.run("run job.json --json").json()["recordsWritten"], 0);
+    assert!(desk.path("out/part__0a1b").exists() && !desk.path("out/part").exists());
+}
+
+#[test]
+fn import_makes_one_data_source_of_each_account() {
+    let desk = Desk::new();
+    for (name, user) in [("a", "acme"), ("b", "acme"), ("c", "other")] {
+        let account = json!({"protocol": "ftp", "host": "ftp.example.com", "username": user, "path": name});
+        let reader = plugin("ftpreader", account, json!({}));
+        desk.write_json(&format!("{name}.json"), &job(&reader, &json!({"name": "streamwriter"})));
+    }
+    let imported = desk.run("import a.json b.json c.json").json();
+    let names = |list: &str, pointer: &str| -> Vec<Value> {
+        imported[list].as_array().unwrap().iter().map(|item| item.pointer(pointer).unwrap().clone()).collect()
+    };
+    assert_eq!(names("dataSources", "/name"), ["a_source", "a_target", "c_source"]);
+    assert_eq!(names("jobs", "/reader/dataSource"), ["a_source", "a_source", "c_source"]);
+    assert_eq!(names("jobs", "/writer/dataSource"), ["a_target"; 3]);
 }

@@ -7,7 +7,8 @@ use axum::extract::{Path, Query, State};
 use chrono::{DateTime, NaiveDate, TimeDelta, Utc};
 use chrono_tz::Tz;
 use longshore_model::{
-    DataSource, Error, FolderEntry, Job, Preview, Reader, Role, RunDates, Schedule, TableInfo, Violation, instant_of,
+    DataSource, Error, FolderEntry, Guess, Job, Preview, Reader, Role, RunDates, Schedule, Secret, Strings, TableInfo,
+    Violation, instant_of,
 };
 use longshore_runner::{Inspector, machine_timezone};
 use serde::{Deserialize, Serialize};
@@ -181,11 +182,8 @@ struct GuessRequest {
     data_source: String,
     /// One file.
     path: String,
-}
-
-#[derive(Serialize, ToSchema)]
-struct Guess {
-    reader: Reader,
+    /// The password of a zip. It is not returned.
+    archive_password: Option<Secret>,
 }
 
 /// Propose a reader for a file
@@ -197,8 +195,10 @@ async fn guess(
     Body(request): Body<GuessRequest>,
 ) -> Result<Json<Guess>> {
     let source = app.file_source("/dataSource", &request.data_source).await?;
-    let reader = app.inspector_at(vantage)?.guess(&source, &request.path).await;
-    Ok(Json(Guess { reader: reader.map_err(|error| Problem::failure_at("/path", error))? }))
+    let given =
+        Reader { path: Strings(vec![request.path]), archive_password: request.archive_password, ..Reader::default() };
+    let guess = app.inspector_at(vantage)?.guess(&source, &given).await;
+    guess.map(Json).map_err(|error| Problem::failure_at("/path", error))
 }
 
 #[derive(Deserialize, ToSchema)]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use longshore_datax::{Context, Translation, origin, recognizes, translate};
-use longshore_model::{JobFile, Violation, from_json};
+use longshore_model::{Encoding, JobFile, Violation, from_json};
 use serde_json::{Value, json};
 
 fn translate_text(text: &str, defer_parameters: bool) -> Result<Translation, Violation> {
@@ -77,6 +77,59 @@ fn a_reader_keeps_its_meaning() {
     assert_eq!(origin("/jobs/0/reader/encoding"), format!("{place}/encoding"));
 }
 
+fn reader_of(changes: &[(&str, Value)]) -> Value {
+    valid(changes).job_file["jobs"][0]["reader"].take()
+}
+
+#[test]
+fn every_field_means_that_none_is_cut() {
+    for columns in [json!(["*"]), json!(["a", "b"])] {
+        let writer = database("mysqlwriter", "jdbc:mysql://h/db", "t", json!({"column": columns}));
+        assert_eq!(reader_of(&[writer])["allowExtraFields"], Value::Null);
+    }
+}
+
+#[test]
+fn a_local_star_matches_across_folders() {
+    let paths = ("/content/0/reader/parameter/path", json!(["/in/*.csv", "/in/*/a*", "/in/*"]));
+    assert_eq!(reader_of(&[paths])["path"], json!(["/in/**.csv", "/in/*/**/a**", "/in/**"]));
+}
+
+#[test]
+fn nulls_and_comments_are_read_as_there() {
+    let comments = ("/content/0/reader/parameter/csvReaderConfig", json!({"useComments": true}));
+    let reader = reader_of(&[("/content/0/reader/parameter/nullFormat", json!("NULL")), comments]);
+    assert_eq!((&reader["quotedNull"], &reader["commentPrefix"]), (&json!(true), &json!("#")));
+}
+
+#[test]
+fn java_s_names_for_encodings_are_known() {
+    let names = [("Cp936", "gbk"), ("MS936", "gbk"), ("x-mswin-936", "gbk"), ("UTF8", "utf-8"), ("UTF_8", "utf-8")];
+    let others =
+        [("ISO8859_1", "windows-1252"), ("Cp1252", "windows-1252"), ("SJIS", "shift_jis"), ("EUC_KR", "euc-kr")];
+    for (name, expected) in names.into_iter().chain(others) {
+        let reader = reader_of(&[("/content/0/reader/parameter/encoding", json!(name))]);
+        assert_eq!(from_json::<Encoding>(&reader["encoding"]).unwrap().to_string(), expected);
+    }
+}
+
+#[test]
+fn insert_ignore_keeps_the_rows_that_exist() {
+    let translation =
+        valid(&[database("mysqlwriter", "jdbc:mysql://h/db", "t", json!({"writeMode": "INSERT  IGNORE"}))]);
+    let writer = &translation.job_file["jobs"][0]["writer"];
+    assert_eq!((&writer["writeMode"], &writer["keepRows"]), (&json!("upsert"), &json!(true)));
+}
+
+#[test]
+fn a_dry_run_and_a_date_format_are_noted() {
+    let column = ("/content/0/reader/parameter/column", json!([{"index": 0, "type": "date", "format": "yyyy-MM-dd"}]));
+    let translation = valid(&[("/setting/dryRun", json!("true")), column]);
+    assert!(translation.is_dry_run && !valid(&[]).is_dry_run);
+    assert_eq!(warnings(&translation), ["/job/setting/dryRun"]);
+    assert!(translation.notes.iter().any(|note| note.pointer.ends_with("/format") && note.text.contains("text after")));
+}
+
 #[test]
 fn limits_follow_datax() {
     let speed = json!({"channel": "3", "byte": -1, "record": 500});
@@ -142,7 +195,6 @@ fn what_is_not_supported_is_named() {
         (vec![("/content/0/writer/name", json!("hdfswriter"))], "hdfswriter"),
         (vec![("/content/0/transformer", json!([{"name": "dx_substr"}]))], "dx_substr"),
         (vec![("/content/0/reader/parameter/compress", json!("lzo"))], "lzo"),
-        (vec![("/content/0/reader/parameter/csvReaderConfig", json!({"useComments": true}))], "useComments"),
         (vec![("/setting/errorLimit", json!({"percentage": 2}))], "fraction"),
         (vec![postgres("jdbc:oracle:thin:u/hunter2@h", json!({}))], "jdbcUrl"),
         (vec![postgres(url, json!({"writeMode": "replace"}))], "writeMode"),

@@ -8,6 +8,7 @@ use longshore_remote::Wildcard;
 
 use super::worker::{Worker, refusal};
 use super::{Piece, UNMATCHED};
+use crate::file_notices::is_system_file;
 
 /// The reader's `entryFilter`. A pattern with a `/` is held against an entry's whole path, and any other against its
 /// file name.
@@ -27,6 +28,9 @@ impl EntryFilter {
         let is_hidden = |segment: &str| segment == "__MACOSX" || (segment.starts_with('.') && segment != "..");
         if name.split('/').any(is_hidden) {
             return Some("a hidden file");
+        }
+        if is_system_file(name) {
+            return Some("a file of Windows or Office");
         }
         let matches = |(pattern, wildcard): (&String, &Wildcard)| {
             wildcard.matches(if pattern.contains('/') { name } else { paths::file_name(name) })

@@ -105,6 +105,11 @@ pub fn unpack(
     stream::once(opened).try_flatten().boxed()
 }
 
+/// Whether the file that starts with these bytes is not packed.
+pub fn is_plain(start: &[u8], path: &str) -> bool {
+    start.len() >= signature::HEAD_BYTES && Packing::of(&start[..signature::HEAD_BYTES], path) == Packing::Plain
+}
+
 /// Holds what a file's signature says against the reader's `compress`.
 fn declared(compression: Compression, found: Packing, path: &str) -> Result<Packing> {
     let expected = match compression {

@@ -20,7 +20,7 @@ async fn preview(server: &FileServer, reader: Value) -> Result<Preview> {
 
 /// The reader that is guessed for `path`, and the rows that it gives.
 async fn guess_then_preview(server: &FileServer, path: &str) -> Result<(Reader, Value)> {
-    let reader = engine().guess(&server.source, path).await?;
+    let reader = engine().guess(&server.source, &serde_json::from_value(json!({"path": path})).unwrap()).await?.reader;
     assert_eq!(reader.violations(), []);
     let preview = preview(server, json!(reader)).await?;
     assert_eq!(preview.dirty_records, []);
@@ -33,7 +33,7 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
     encoder.finish().unwrap()
 }
 
-fn zip(entries: &[(&str, &str)]) -> Vec<u8> {
+pub fn zip(entries: &[(&str, &str)]) -> Vec<u8> {
     let mut writer = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (name, text) in entries {
         writer.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
@@ -60,7 +60,7 @@ async fn a_preview_shows_the_first_file_with_records_as_a_run_would_read_it() {
 }
 
 #[tokio::test]
-async fn only_the_head_of_a_large_file_is_read() {
+async fn a_large_file_whose_end_is_damaged_is_guessed_and_previewed_by_its_head() {
     let server = FileServer::local();
     let packed = gzip(format!("id,name\n{}", "1,a\n".repeat(2 << 20)).as_bytes());
     server.put("/cut.csv.gz", &packed[..packed.len() - 20]);
@@ -113,4 +113,28 @@ async fn a_guess_says_why_it_has_nothing_to_go_by() {
         let error = guess_then_preview(&server, "/a").await.unwrap_err();
         assert!(error.code == ErrorCode::BadFile && error.message.contains(naming), "{error}");
     }
+}
+
+#[tokio::test]
+async fn a_guess_reads_the_end_of_a_large_file() {
+    let server = FileServer::ftp();
+    let text = format!("id,name\n{}TOTAL,5000,x\n", format!("1,{}\n", "a".repeat(1000)).repeat(5000));
+    server.put("/a.csv", &text);
+    server.put("/a.gz", gzip(text.as_bytes()));
+    for path in ["/a.csv", "/a.gz"] {
+        assert_eq!(guess_then_preview(&server, path).await.unwrap().0.skip_footer, 1, "{path}");
+    }
+}
+
+#[tokio::test]
+async fn a_guess_opens_a_zip_with_a_password_and_does_not_return_it() {
+    let server = FileServer::local();
+    let mut writer = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    let options = zip::write::SimpleFileOptions::default().with_aes_encryption(zip::AesMode::Aes256, "sesame");
+    writer.start_file("a.csv", options).unwrap();
+    writer.write_all(b"id;name\n1;a\n").unwrap();
+    server.put("/a.zip", writer.finish().unwrap().into_inner());
+    let given = serde_json::from_value(json!({"path": "/a.zip", "archivePassword": "sesame"})).unwrap();
+    let reader = engine().guess(&server.source, &given).await.unwrap().reader;
+    assert_eq!((&*reader.delimiter(), &reader.archive_password), (";", &None));
 }

@@ -5,6 +5,7 @@ mod inspecting;
 mod journal;
 mod large_records;
 mod limits;
+mod misreads;
 mod planning;
 mod progress;
 mod reconciling;

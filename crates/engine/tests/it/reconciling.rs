@@ -1,4 +1,4 @@
-//! Counts and checksums that the sender declares.
+//! Counts, totals and checksums that the sender declares.
 
 use longshore_model::ErrorCode;
 use serde_json::json;
@@ -55,4 +55,46 @@ async fn a_checksum_is_found_however_its_tool_lays_it_out() {
         rig.next_run().fails(ErrorCode::Reconcile, &["/in/a.csv has the checksum"]).await;
         assert_eq!(rig.landed(), [1, 1, 1]);
     }
+}
+
+#[tokio::test]
+async fn a_header_may_count_its_file_and_a_marker_s_counts_may_be_summed() {
+    let count = json!({"from": "header", "pattern": "^H,(\\d+)"});
+    let mut rig = Rig::new(json!({"reader": {"skipLines": 1, "reconcile": {"recordCount": count}}}));
+    rig.inbox.put("in/a.csv", "H,2\n1,a\n");
+    rig.fails(ErrorCode::Reconcile, &["the header of /in/a.csv declares 2 records, but 1"]).await;
+    rig.inbox.put("in/a.csv", "H,1\n1,a\n");
+    rig.next_run().succeeds().await;
+
+    let count = json!({"from": "marker", "pattern": "csv (\\d+)", "sum": true});
+    let rig = Rig::new(json!({"reader": {"successMarker": {"path": "/in/ok"}, "reconcile": {"recordCount": count}}}));
+    rig.deliver("in/a.csv", 0..2);
+    rig.deliver("in/b.csv", 2..5);
+    rig.inbox.put("in/ok", "a.csv 2\nb.csv 3\n");
+    assert_eq!(rig.succeeds().await.records_written, 5);
+}
+
+#[tokio::test]
+async fn a_total_is_exact_and_counts_the_dirty_records_that_have_a_value() {
+    let total = json!({"column": "name", "from": "footer", "pattern": "^T,(\\d+)", "scale": 2});
+    let reader = json!({"footerPattern": "^T,", "reconcile": {"totals": [total]}});
+    let mut rig = Rig::new(json!({"reader": reader, "limits": {"dirtyRecords": 1}}));
+    let records = "1,90071992547409.93\nx,0.1\n2,(0.05)\n3,\n";
+    rig.inbox.put("in/a.csv", format!("{records}T,9007199254740999\n"));
+    rig.fails(ErrorCode::Reconcile, &["`name`", "90071992547409.99", "90071992547409.98"]).await;
+    rig.inbox.put("in/a.csv", format!("{records}T,9007199254740998\n"));
+    rig.next_run().succeeds().await;
+    assert_eq!(rig.landed(), [1, 2, 3]);
+}
+
+#[tokio::test]
+async fn a_marker_s_total_is_the_whole_run_s() {
+    let total = json!({"column": "id", "from": "marker", "pattern": "sum=(.*)"});
+    let mut rig = Rig::new(json!({"reader": {"successMarker": {"path": "/in/ok"}, "reconcile": {"totals": [total]}}}));
+    rig.deliver("in/a.csv", 0..2);
+    rig.deliver("in/b.csv", 2..5);
+    rig.inbox.put("in/ok", "sum=11\n");
+    rig.fails(ErrorCode::Reconcile, &["the marker /in/ok", "`id`"]).await;
+    rig.inbox.put("in/ok", "sum=10.0\n");
+    assert_eq!(rig.next_run().succeeds().await.records_written, 5);
 }

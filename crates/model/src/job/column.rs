@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 use utoipa::openapi::schema::{Array, ArrayBuilder, OneOfBuilder};
 use utoipa::openapi::{ObjectBuilder, Ref, Type};
 
-use crate::DatePattern;
+use crate::{DateFormat, Strings};
 
 /// One column. Its value comes from `index`, `value`, `meta`, or else the header's field of its name.
 #[skip_serializing_none]
@@ -34,8 +34,13 @@ pub struct Column {
     /// Whether the header may lack this column, which is then null.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub optional: bool,
-    /// For a `date`: its Java-style pattern, such as `dd/MM/yyyy`. By default any year-first spelling.
-    pub format: Option<DatePattern>,
+    /// For a `date`: its Java-style pattern, such as `dd/MM/yyyy[ HH:mm]`, `epochSeconds` or `epochMillis`; or a list
+    /// of them, tried in order. By default any spelling that starts with the year or names the month.
+    pub format: Option<DateFormat>,
+    /// Overrides the reader's `nullFormat`.
+    pub null_format: Option<Strings>,
+    /// Texts to remove from either end of the field before anything else, such as `¥`.
+    pub strip: Option<Strings>,
     /// For a number: overrides the reader's `decimalSeparator`.
     pub decimal_separator: Option<String>,
     /// For a number: overrides the reader's `groupSeparator`.

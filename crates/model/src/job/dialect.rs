@@ -58,6 +58,8 @@ pub struct CsvReaderConfig {
     pub text_qualifier: Delimiter,
     /// When false, a letter used as the quote matches in either case.
     pub case_sensitive: bool,
+    /// Whether a quoted field may hold line breaks. By default it may, unless its lines each look like a record.
+    pub multiline: Option<bool>,
     /// 1: a doubled quote is one quote. 2: a backslash escapes as well.
     pub escape_mode: u8,
     /// When true, a record over 100,000 bytes is dirty.
@@ -73,6 +75,7 @@ impl Default for CsvReaderConfig {
             use_text_qualifier: true,
             text_qualifier: "\"".into(),
             case_sensitive: true,
+            multiline: None,
             escape_mode: 1,
             safety_switch: false,
         }

@@ -5,6 +5,7 @@ mod column;
 mod delivery;
 mod dialect;
 mod reader;
+mod reconcile;
 mod run_limits;
 mod writer;
 
@@ -14,6 +15,7 @@ pub use column::*;
 pub use delivery::*;
 pub use dialect::*;
 pub use reader::*;
+pub use reconcile::*;
 pub use run_limits::*;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;

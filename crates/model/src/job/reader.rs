@@ -1,5 +1,8 @@
 //! A job's `reader`: which files are read, and how their bytes become records.
 
+use std::borrow::Cow;
+
+use chrono::NaiveDate;
 use serde::de::{self, Deserializer};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Value, json};
@@ -10,7 +13,7 @@ use utoipa::{PartialSchema, ToSchema};
 
 use super::column::{Column, column_list, column_list_schema};
 use super::{
-    Compression, CsvReaderConfig, FileFormat, OnDuplicate, OnRevised, Parser, SuccessMarker, TextReaderConfig,
+    Compression, CsvReaderConfig, FileFormat, OnDuplicate, OnRevised, Parser, Reconcile, SuccessMarker, TextReaderConfig,
 };
 use crate::{Delimiter, Encoding, Secret, Span, Strings, limits};
 
@@ -64,16 +67,25 @@ pub struct Reader {
     pub encoding: Encoding,
     /// With `text`, a long delimiter or a `textReaderConfig` chooses the text reader over the CSV reader.
     pub file_format: FileFormat,
-    /// What stands between fields. Empty: the whole line is one field.
-    pub field_delimiter: Delimiter,
+    /// What stands between fields. Empty: the whole line is one field. By default `,`, unless a first line such as
+    /// `sep=;` names another, or the header has the columns' names only when split at `;`, a tab or `|`.
+    pub field_delimiter: Option<Delimiter>,
     /// Lines dropped unparsed from the top of each file.
     pub skip_lines: u64,
-    /// Whether each file's first record is a header.
+    /// Whether each file's first record is a header. One that looks like data is dirty.
     pub skip_header: bool,
-    /// Records dropped from the end of each file. Empty ones don't count.
+    /// Records dropped from the end of each file. Empty ones don't count, and one that looks like data is dirty.
     pub skip_footer: u32,
+    /// A regular expression. The first line that matches and all after it are the footer, which every file must have.
+    pub footer_pattern: Option<String>,
+    /// Whether a last record such as `Total,,12.50` is data. Otherwise it is dirty.
+    pub allow_totals_row: bool,
+    /// Lines that start with this are dropped.
+    pub comment_prefix: Option<String>,
     /// An unquoted field equal to one of these is null.
     pub null_format: Strings,
+    /// Whether a quoted field that equals a `nullFormat` is null too.
+    pub quoted_null: bool,
     /// The number of fields in a record. By default that of the file's header, or else of its first record.
     pub field_count: Option<usize>,
     /// Whether a record may have more fields than that.
@@ -96,6 +108,9 @@ pub struct Reader {
     pub group_separator: Option<String>,
     /// Checks against what the sender declares, made before the commit.
     pub reconcile: Option<Reconcile>,
+    /// Set by [`Self::with_dates`]. It gives a two-digit year its century.
+    #[serde(skip)]
+    pub data_date: Option<NaiveDate>,
 }
 
 impl Default for Reader {
@@ -121,11 +136,15 @@ impl Default for Reader {
             max_expansion: limits::EXPANSION,
             encoding: Encoding::default(),
             file_format: FileFormat::Csv,
-            field_delimiter: ",".into(),
+            field_delimiter: None,
             skip_lines: 0,
             skip_header: false,
             skip_footer: 0,
+            footer_pattern: None,
+            allow_totals_row: false,
+            comment_prefix: None,
             null_format: Strings::of(&["\\N"]),
+            quoted_null: false,
             field_count: None,
             allow_extra_fields: false,
             allow_missing_fields: false,
@@ -136,14 +155,20 @@ impl Default for Reader {
             decimal_separator: None,
             group_separator: None,
             reconcile: None,
+            data_date: None,
         }
     }
 }
 
 impl Reader {
+    /// The characters of `fieldDelimiter`, or the comma.
+    pub fn delimiter(&self) -> Cow<'_, str> {
+        self.field_delimiter.as_ref().map_or(Cow::Borrowed(","), Delimiter::text)
+    }
+
     /// The parser that the keys choose, with its options.
     pub fn parser(&self) -> Parser {
-        let long_delimiter = self.field_delimiter.text().chars().count() > 1;
+        let long_delimiter = self.delimiter().chars().count() > 1;
         if self.file_format == FileFormat::Text && (long_delimiter || self.text_reader_config.is_some()) {
             Parser::Text(self.text_reader_config.clone().unwrap_or_default())
         } else {
@@ -233,49 +258,4 @@ pub struct FileAction {
 pub enum FileActionKind {
     Move,
     Delete,
-}
-
-/// Checks against what the sender declares.
-#[skip_serializing_none]
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct Reconcile {
-    /// Where the sender states the number of records.
-    pub record_count: Option<RecordCount>,
-    /// Check each file against `<file>.md5` or `<file>.sha256`.
-    pub checksum: Option<Checksum>,
-}
-
-/// Where the sender states the number of records.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct RecordCount {
-    /// Each file's `footer` counts that file; the `marker` counts the run.
-    pub from: CountSource,
-    /// A regular expression that matches exactly once. Its first group is the count.
-    pub pattern: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum CountSource {
-    Footer,
-    Marker,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Checksum {
-    Md5,
-    Sha256,
-}
-
-impl Checksum {
-    /// What a file's name gains to become that of its checksum.
-    pub fn suffix(self) -> &'static str {
-        match self {
-            Self::Md5 => ".md5",
-            Self::Sha256 => ".sha256",
-        }
-    }
 }

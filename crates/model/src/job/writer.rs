@@ -70,6 +70,8 @@ pub struct TableWriter {
     pub keys: Vec<String>,
     /// MySQL, with `keys: ["*"]`: delete the rows that a record collides with, as `REPLACE` does.
     pub replace_rows: bool,
+    /// MySQL, with `keys: ["*"]`: leave a row that a record collides with as it is, as `INSERT IGNORE` does.
+    pub keep_rows: bool,
     /// Create a missing table from the columns.
     pub create_table: bool,
     /// Statements run before the load's transaction, such as adding a partition.
@@ -94,6 +96,7 @@ impl Default for TableWriter {
             write_mode: TableWriteMode::Append,
             keys: Vec::new(),
             replace_rows: false,
+            keep_rows: false,
             create_table: false,
             setup_sql: Vec::new(),
             pre_sql: Vec::new(),

@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 
 use super::Findings;
-use crate::{Column, ColumnSource, ColumnType, DatePart, Reader, Violation, limits};
+use crate::{Column, ColumnSource, ColumnType, Reader, Violation, limits};
 
 impl Reader {
     pub(super) fn check_columns(&self, found: &mut Findings) {
@@ -39,8 +39,15 @@ impl Reader {
         found.within("/index", column.index, 0..=self.field_count.unwrap_or(limits::COLUMNS).saturating_sub(1));
         if let Some(format) = &column.format {
             found.refuse_if(column.kind != ColumnType::Date, "/format", "needs `type: date`");
-            found.refuse_if(!format.has(|part| matches!(part, DatePart::Year(_))), "/format", "needs a year, `yyyy`");
+            let is_complete = format.has_year() || format.is_time_of_day();
+            found.refuse_if(!is_complete, "/format", "needs a year, `yyyy`, unless it is only ever a time of day");
         }
+        let is_field = matches!(column.source(), ColumnSource::Index(_) | ColumnSource::Header(_));
+        for (pointer, texts) in [("/nullFormat", &column.null_format), ("/strip", &column.strip)] {
+            found.refuse_if(texts.is_some() && !is_field, pointer, "is for columns that take a field of the file");
+        }
+        let strips_nothing = column.strip.as_ref().is_some_and(|marks| marks.iter().any(String::is_empty));
+        found.refuse_if(strips_nothing, "/strip", "can't hold an empty string");
         let own = [("/decimalSeparator", &column.decimal_separator), ("/groupSeparator", &column.group_separator)];
         if let Some((pointer, _)) = own.iter().find(|(_, separator)| separator.is_some()) {
             let may_be_number = column.kind.is_number() || column.kind == ColumnType::String;

@@ -75,6 +75,7 @@ impl Job {
         if let Writer::Table(writer) = &self.writer {
             let is_elsewhere = type_of(&writer.data_source).is_some_and(|kind| kind != SourceType::Mysql);
             found.refuse_if(writer.replace_rows && is_elsewhere, "/writer/replaceRows", "is only for MySQL");
+            found.refuse_if(writer.keep_rows && is_elsewhere, "/writer/keepRows", "is only for MySQL");
         }
         found.0
     }
@@ -87,6 +88,10 @@ impl Job {
         let counts_the_run = count.is_some_and(|count| count.from == CountSource::Marker);
         let detail = "`marker` counts the whole run, so it can't go with `writer.commit: file`";
         found.refuse_if(counts_the_run && per_file, "/reader/reconcile/recordCount/from", detail);
+        for (position, total) in reader.reconcile.iter().flat_map(|reconcile| &reconcile.totals).enumerate() {
+            let pointer = format!("/reader/reconcile/totals/{position}/from");
+            found.refuse_if(total.from == CountSource::Marker && per_file, &pointer, detail);
+        }
         let detail = "with `overwrite` or `preSql`, skipping a file could erase its rows: say \"set\" to reload all \
                       the files when one changes, or \"file\" to skip them all the same";
         found.refuse_if(reader.only_new == OnlyNew::Yes && self.writer.erases(), "/reader/onlyNew", detail);

@@ -3,6 +3,7 @@
 mod columns;
 mod job;
 mod reader;
+mod reconcile;
 mod schedule;
 mod source;
 mod writer;

@@ -2,7 +2,7 @@ use regex::Regex;
 
 use super::Findings;
 use crate::{
-    Compression, CountSource, CsvReaderConfig, FileAction, FileActionKind, FileFormat, Parser, Reader, Reconcile,
+    Compression, CsvReaderConfig, FileAction, FileActionKind, FileFormat, Parser, Reader,
     SuccessMarker, Violation, limits,
 };
 
@@ -16,9 +16,8 @@ impl Reader {
         self.check_packing(&mut found);
         self.check_splitting(&mut found);
         self.check_columns(&mut found);
-        if let Some(reconcile) = &self.reconcile {
-            self.check_reconcile(reconcile, &mut found);
-        }
+        self.check_dropped_lines(&mut found);
+        self.check_reconcile(&mut found);
         found.0
     }
 
@@ -90,7 +89,7 @@ impl Reader {
         found.within("/maxRecordBytes", self.max_record_bytes, 1..=limits::RECORD_BYTES);
         found.within("/fieldCount", self.field_count, 1..=limits::COLUMNS);
         found.within("/skipFooter", self.skip_footer, 0..=10_000);
-        let delimiter = self.field_delimiter.text();
+        let delimiter = self.delimiter();
         found.refuse_if(delimiter.len() > 256, "/fieldDelimiter", "must be at most 256 bytes");
         let ends_records_otherwise = self.csv_reader_config.as_ref().is_some_and(|csv| csv.record_delimiter.is_some());
         let is_line_break = delimiter.contains(['\r', '\n']) && !ends_records_otherwise;
@@ -109,24 +108,21 @@ impl Reader {
         }
     }
 
-    fn check_reconcile(&self, reconcile: &Reconcile, found: &mut Findings) {
-        let Some(count) = &reconcile.record_count else {
-            return found.refuse_if(reconcile.checksum.is_none(), "/reconcile", "needs `recordCount` or `checksum`");
-        };
-        let (from, pattern) = ("/reconcile/recordCount/from", "/reconcile/recordCount/pattern");
-        match count.from {
-            CountSource::Footer => found.refuse_if(self.skip_footer == 0, from, "`footer` needs `skipFooter`"),
-            CountSource::Marker => {
-                found.refuse_if(self.success_marker.is_none(), from, "`marker` needs `successMarker`")
+    fn check_dropped_lines(&self, found: &mut Findings) {
+        if let Some(pattern) = &self.footer_pattern {
+            found.refuse_if(self.skip_footer > 0, "/footerPattern", "can't go with `skipFooter`; keep one of them");
+            match Regex::new(pattern) {
+                Ok(_) => found.refuse_if(pattern.is_empty(), "/footerPattern", "can't be empty"),
+                Err(error) => found.refuse("/footerPattern", error.to_string()),
             }
         }
-        match Regex::new(&count.pattern) {
-            Ok(regex) => found.refuse_if(
-                regex.captures_len() < 2,
-                pattern,
-                r"needs a group around the count, as in `TOTAL,(\d+)`",
-            ),
-            Err(error) => found.refuse(pattern, error.to_string()),
+        if let Some(prefix) = &self.comment_prefix {
+            let holds_quote = match self.parser() {
+                Parser::Csv(csv) => csv.use_text_qualifier && prefix.contains(&*csv.text_qualifier.text()),
+                Parser::Text(_) => false,
+            };
+            let is_unfit = prefix.is_empty() || prefix.contains(['\r', '\n']) || holds_quote;
+            found.refuse_if(is_unfit, "/commentPrefix", "can't be empty, or hold a line break or the quote");
         }
     }
 }

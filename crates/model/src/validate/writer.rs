@@ -29,6 +29,8 @@ fn check_table(writer: &TableWriter, found: &mut Findings) {
     let is_repeated = (1..writer.keys.len()).any(|at| writer.keys[..at].contains(&writer.keys[at]));
     found.refuse_if(is_repeated, "/keys", "names a column twice");
     found.refuse_if(writer.replace_rows && !own_keys, "/replaceRows", "needs `writeMode: upsert` and `keys: [\"*\"]`");
+    found.refuse_if(writer.keep_rows && !own_keys, "/keepRows", "needs `writeMode: upsert` and `keys: [\"*\"]`");
+    found.refuse_if(writer.keep_rows && writer.replace_rows, "/keepRows", "can't go with `replaceRows`");
     for (key, statements) in
         [("setupSql", &writer.setup_sql), ("preSql", &writer.pre_sql), ("postSql", &writer.post_sql)]
     {

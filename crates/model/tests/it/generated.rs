@@ -6,7 +6,7 @@ use std::path::Path;
 use longshore_model::{ERROR_POLICIES, job_file_schema};
 use serde_json::Value;
 
-const SECTIONS: [(&str, &str); 18] = [
+const SECTIONS: [(&str, &str); 19] = [
     ("JobFile", "Job file"),
     ("DataSource", "Data source"),
     ("Job", "Job"),
@@ -18,6 +18,7 @@ const SECTIONS: [(&str, &str); 18] = [
     ("Column", "Column"),
     ("Reconcile", "Reconcile"),
     ("RecordCount", "Record count"),
+    ("ControlTotal", "Control total"),
     ("TableWriter", "Table writer"),
     ("FileWriter", "File writer"),
     ("OutputMarker", "Output marker"),

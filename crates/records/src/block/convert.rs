@@ -1,13 +1,12 @@
 //! A block's records to typed rows, and through the target's encoder to a batch.
 
-use longshore_model::ColumnType;
-
 use super::Block;
 use super::grid::Grid;
 use crate::batch::Row;
+use crate::cleanup::TextScratch;
 use crate::cut::{Layout, Place};
-use crate::split::{Dialect, Record};
-use crate::{Batch, Encoder, Field, Refusal, Value};
+use crate::split::Record;
+use crate::{Batch, Encoder, Refusal, Value};
 
 /// What `safetySwitch` allows a record.
 const SAFE_RECORD_BYTES: usize = 100_000;
@@ -15,7 +14,7 @@ const SAFE_RECORD_BYTES: usize = 100_000;
 /// Where one column's values are rewritten when they can't borrow from the block.
 #[derive(Clone, Default)]
 struct Scratch {
-    text: String,
+    text: TextScratch,
     number: String,
 }
 
@@ -24,8 +23,8 @@ impl Block {
     pub fn convert(self, encoder: &mut dyn Encoder) -> Batch {
         let Self { layout, records } = self;
         let mut batch = Batch {
-            file: layout.file.clone(),
-            ordinal: layout.ordinal,
+            file: layout.file.name.clone(),
+            ordinal: layout.file.ordinal,
             bytes: Vec::with_capacity(records.text.len() + 5 * records.entries.len() * (layout.places.len() + 1)),
             dirty: Vec::new(),
             records_read: records.entries.len() as u64,
@@ -94,10 +93,9 @@ fn complete<'a>(
         true => None,
         false => check_unusual(layout, record).map_err(|reason| Refusal { column: None, reason })?,
     };
-    let columns = layout.places.iter().zip(&layout.columns.schema.fields);
-    for ((place, field), (scratch, slot)) in columns.zip(scratches.iter_mut().zip(values)) {
+    for (position, (scratch, slot)) in scratches.iter_mut().zip(values).enumerate() {
         if matches!(slot, Value::Null) {
-            *slot = read_value(&layout.rules.dialect, &record, place, field, lacking, scratch)?;
+            *slot = read_value(layout, &record, position, lacking, scratch)?;
         }
     }
     Ok(())
@@ -105,23 +103,22 @@ fn complete<'a>(
 
 /// Any value at all. `lacking` is the text of a field that the record lacks.
 fn read_value<'a>(
-    dialect: &Dialect,
+    layout: &'a Layout,
     record: &Record<'a>,
-    place: &'a Place,
-    field: &Field,
+    position: usize,
     lacking: Option<&'a str>,
     scratch: &'a mut Scratch,
 ) -> Result<Value<'a>, Refusal> {
-    let text = match place {
+    let field = &layout.columns.schema.fields[position];
+    let text = match &layout.places[position] {
         Place::Field(index) => match record.field(*index) {
-            Some(text) if dialect.is_null(text, field.kind != ColumnType::String) => None,
-            Some(text) => Some(dialect.text(text, &mut scratch.text)),
+            Some(text) => layout.text(position, text, &mut scratch.text),
             None => lacking,
         },
         Place::Constant(text) => Some(&**text),
         Place::Line => {
-            itoa::Buffer::new().format(record.line).clone_into(&mut scratch.text);
-            Some(scratch.text.as_str())
+            itoa::Buffer::new().format(record.line).clone_into(&mut scratch.text.unescaped);
+            Some(scratch.text.unescaped.as_str())
         }
         Place::Absent => None,
     };

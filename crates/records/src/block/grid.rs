@@ -53,7 +53,7 @@ impl<'a> Grid<'a> {
         for (column, (place, field)) in layout.places.iter().zip(&layout.columns.schema.fields).enumerate() {
             let slots = Slots { values, width, column };
             match *place {
-                Place::Field(index) if index < fields => {
+                Place::Field(index) if index < fields && layout.columns.cleanups[column].is_none() => {
                     let (dialect, text) = (&layout.rules.dialect, self.records.text.as_str());
                     let source = Source { dialect, text, starts, stride: fields + 1, index };
                     let is_typed = field.kind != ColumnType::String;

@@ -104,6 +104,7 @@ pub(crate) struct Packer {
     /// The text bytes, starts and entries of the last block, which the next is likely to need as well.
     last_lengths: [usize; 3],
     ready: VecDeque<Records>,
+    last_sealed_line: u64,
 }
 
 impl Packer {
@@ -112,7 +113,14 @@ impl Packer {
 
     pub fn new(size: BlockSize) -> Self {
         let size = BlockSize { bytes: size.bytes.min(Self::LARGEST_BLOCK), ..size };
-        Self { size, open: Records::default(), weight: 0, last_lengths: [0; 3], ready: VecDeque::new() }
+        Self {
+            size,
+            open: Records::default(),
+            weight: 0,
+            last_lengths: [0; 3],
+            ready: VecDeque::new(),
+            last_sealed_line: 0,
+        }
     }
 
     #[inline(always)]
@@ -135,8 +143,14 @@ impl Packer {
         }
     }
 
+    /// The line of the last record, or 0.
+    pub fn last_line(&self) -> u64 {
+        self.open.entries.last().map_or(self.last_sealed_line, |entry| entry.line)
+    }
+
     pub fn seal(&mut self) {
         if !self.open.entries.is_empty() {
+            self.last_sealed_line = self.last_line();
             let records = std::mem::take(&mut self.open);
             (self.weight, self.last_lengths) = (0, [records.text.len(), records.starts.len(), records.entries.len()]);
             self.ready.push_back(records);

@@ -1,4 +1,4 @@
-//! Records that can't be passed on yet: they may be the footer, or they are empty and the width is still unknown.
+//! Records that can't be passed on yet: they may be titles or the footer, or they are empty and the width is still unknown.
 
 use std::collections::VecDeque;
 
@@ -70,6 +70,10 @@ impl Backlog {
             ));
         }
         Ok(())
+    }
+
+    pub fn first(&self) -> Option<Record<'_>> {
+        self.records.front().map(Held::record)
     }
 
     /// The first record that is not blank.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use longshore_model::limits;
+use longshore_model::{limits, record_text};
 
 use crate::format::{Columns, Source, header_key};
 use crate::split::{Dialect, Record};
@@ -11,12 +11,15 @@ use crate::value::quote;
 /// The names of a header's fields, none empty and no two alike.
 pub(crate) struct Header {
     pub names: Vec<String>,
+    /// The fields as [`header_key`] gives them, which may be empty or alike.
+    pub keys: Vec<String>,
     places: HashMap<String, usize>,
 }
 
 impl Header {
     pub fn new(mut names: Vec<String>) -> Self {
         while names.pop_if(|name| name.trim().is_empty()).is_some() {}
+        let keys = names.iter().map(|name| header_key(name)).collect();
         let (mut places, mut repeats) = (HashMap::with_capacity(names.len()), HashMap::new());
         for (index, name) in names.iter_mut().enumerate() {
             let base = if name.trim().is_empty() { format!("c{index}") } else { name.trim().to_owned() };
@@ -29,17 +32,27 @@ impl Header {
             }
             places.insert(key, index);
         }
-        Self { names, places }
+        Self { names, keys, places }
     }
 
     pub fn place(&self, key: &str) -> Option<usize> {
         self.places.get(key).copied()
     }
 
-    /// The columns that must be in the header and are not, as the header should spell them.
+    /// Whether it has every column that it must, and at least one.
+    pub(super) fn has_columns(&self, columns: &Columns) -> bool {
+        self.missing(columns).is_empty() && self.has_a_column(columns)
+    }
+
+    fn has_a_column(&self, columns: &Columns) -> bool {
+        columns.sources.iter().any(|source| matches!(source, Source::Header { key, .. } if self.place(key).is_some()))
+    }
+
+    /// The columns that must be in the header and are not, as the header should spell them. They can't all be absent.
     fn missing<'a>(&self, columns: &'a Columns) -> Vec<&'a str> {
+        let may_lack_optional = self.has_a_column(columns);
         let missing = columns.sources.iter().zip(&columns.schema.fields).filter_map(|(source, field)| match source {
-            Source::Header { key, optional: false } if self.place(key).is_none() => {
+            Source::Header { key, optional } if !(*optional && may_lack_optional) && self.place(key).is_none() => {
                 Some(if header_key(&field.name) == *key { field.name.as_str() } else { key })
             }
             _ => None,
@@ -61,12 +74,13 @@ impl Header {
             self.names.iter().zip(is_new).take(width).filter_map(|(name, is_new)| is_new.then_some(name.as_str()));
         let differences = [("has", new.collect()), ("lacks", self.missing(columns))];
         let differences = differences.iter().filter(|(_, names)| !names.is_empty());
-        let differences: Vec<_> = differences.map(|(verb, names)| format!("{verb} {}", list(names))).collect();
+        let differences: Vec<_> =
+            differences.map(|(verb, names)| format!("{verb} {}", record_text(list(names)))).collect();
         if differences.is_empty() {
             return Ok(());
         }
         Err(format!(
-            "unlike the first file's, the header {}; list the columns to take in `column`, as `optional` where a file may lack one",
+            "unlike the first file's, the header {}; list the columns to take in `column`, as `optional` where a file may lack one. If this file has no header, `skipHeader` does not fit it",
             differences.join(" and ")
         ))
     }
@@ -81,15 +95,16 @@ pub(super) struct Search {
 }
 
 impl Search {
-    pub fn offer(
+    /// Passes a record whose fields, `header`, are not those names.
+    pub fn pass(
         &mut self,
         record: Record<'_>,
+        header: &Header,
         dialect: &Dialect,
         columns: &Columns,
-    ) -> Result<Option<Header>, String> {
-        let header = Header::new(dialect.texts(record));
+    ) -> Result<(), String> {
         let missing = header.missing(columns);
-        let Some(first_missing) = missing.first() else { return Ok(Some(header)) };
+        let first_missing = missing.first().copied().unwrap_or_default();
         // A header that was split in the wrong way still holds the names, which a title seldom does.
         let rank = (missing.len(), !record.text.to_lowercase().contains(&header_key(first_missing)));
         if self.closest.as_ref().is_none_or(|(closest, _)| rank < *closest) {
@@ -97,7 +112,7 @@ impl Search {
                 "no header has {}; correct `name` or `header` in `column`, or make it `optional`. The closest, on line {}, has {}{}",
                 list(&missing),
                 record.line,
-                list(&header.names),
+                record_text(list(&header.names)),
                 hints(record, dialect),
             );
             self.closest = Some((rank, failure));
@@ -106,7 +121,7 @@ impl Search {
         if self.records == limits::HEADER_SEARCH_RECORDS {
             self.give_up().map_err(|failure| format!("among the first {} records, {failure}", self.records))?;
         }
-        Ok(None)
+        Ok(())
     }
 
     /// Fails unless the file had no record at all.
@@ -115,9 +130,15 @@ impl Search {
     }
 }
 
+/// Whether a file's first line is what a server sends in place of the file.
+pub(super) fn is_error_page(line: &str) -> bool {
+    let start = line.trim_start().chars().take(12).collect::<String>().to_lowercase();
+    ["<!doctype", "<html>", "<html ", "<?xml", "{\""].iter().any(|opening| start.starts_with(opening))
+}
+
 /// Other reasons why a header may not read as it should.
 pub(super) fn hints(record: Record<'_>, dialect: &Dialect) -> String {
-    match record.flaw {
+    match record.damage() {
         Some(flaw) => format!(". That line {}", dialect.explain(flaw)),
         None if record.text.contains('\0') => {
             ". That line holds NULs: check `encoding`, which may be `utf-16le`".to_owned()

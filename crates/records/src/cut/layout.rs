@@ -2,32 +2,48 @@
 
 use std::sync::Arc;
 
-use super::header::{Header, hints};
-use crate::Format;
-use crate::format::{Columns, Rules, Source};
+use longshore_model::ColumnType;
+
+use super::Header;
+use super::first_line::{check_first_line, check_header, check_headerless};
+use crate::cleanup::TextScratch;
+use crate::format::{Columns, Heading, Rules, Source, header_key};
 use crate::split::Record;
+use crate::{Format, Total, Value};
+
+#[derive(Clone, Debug)]
+pub(crate) struct FileName {
+    pub name: Arc<str>,
+    /// The file's place in the run.
+    pub ordinal: u64,
+}
 
 /// All that converting a block needs to know of its file.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Layout {
     pub rules: Arc<Rules>,
     pub columns: Arc<Columns>,
-    pub file: Arc<str>,
-    pub ordinal: u64,
+    pub file: FileName,
     /// One for each column.
     pub places: Vec<Place>,
+    /// The positions of the columns that take a field and have a type, from the job or else from the table.
+    pub(super) typed_columns: Vec<(usize, ColumnType)>,
     /// The line of the header, or else of the first record.
     pub(super) first_line: u64,
     pub(super) has_header: bool,
-    width: usize,
+    pub(super) width: usize,
+    /// The fields of the first sound record: the width, and any empty ones after it.
+    pub(super) usual_width: Option<usize>,
     /// What set the width, for messages.
     width_from: &'static str,
     /// The width, or more if a column's `index` lies beyond it.
-    fewest_fields: usize,
+    pub(super) fewest_fields: usize,
     constant_bytes: usize,
+    /// The position of the column of each of `reconcile.totals`.
+    total_columns: Vec<usize>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Place {
     Field(usize),
     Constant(Arc<str>),
@@ -40,73 +56,103 @@ impl Layout {
     /// Lays a file out by `first`, which is its header if there is one. This settles the columns of `format`.
     pub(super) fn new(
         format: &mut Format,
-        file: Arc<str>,
-        ordinal: u64,
+        rules: &Arc<Rules>,
+        file: &FileName,
         first: Record<'_>,
-        header: Option<Header>,
+        header: Option<&Header>,
     ) -> Result<Self, String> {
-        let rules = format.rules.clone();
-        let are_inferred = format.columns.as_ref().is_none_or(|columns| columns.are_inferred);
-        let (width, width_from) = match (rules.field_count, &header, &format.columns) {
+        let inferred = format.columns.as_ref().filter(|columns| columns.are_inferred);
+        let indexed_fields =
+            format.columns.as_ref().and_then(|columns| columns.last_index()).map_or(0, |last| last + 1);
+        let (width, width_from) = match (rules.field_count, header, inferred) {
             (Some(count), ..) => (count, "`fieldCount` is"),
-            (_, Some(header), _) => (header.names.len().max(1), "the header has"),
             // Fields that the first file lacked would have no column, and be lost without a word.
-            (_, _, Some(columns)) if are_inferred => (columns.sources.len(), "the first file has"),
+            (_, _, Some(columns)) if header.is_none() || !columns.schema.named => {
+                (columns.sources.len(), "the first file has")
+            }
+            (_, Some(header), _) => (header.names.len().max(1), "the header has"),
+            // A first record that is cut short must not make the whole ones dirty.
+            _ if indexed_fields > first.width() => (indexed_fields, "a column's `index` needs"),
             _ => (first.width(), "the first record has"),
         };
-        let names_columns = header.is_some() && are_inferred;
-        let has_nul = |header: &Header| header.names.iter().any(|name| name.contains('\0'));
-        if names_columns && (first.flaw.is_some() || header.as_ref().is_some_and(has_nul)) {
-            return Err(format!("the header, on line {}, can't be read{}", first.line, hints(first, &rules.dialect)));
+        check_first_line(format, rules, first, header)?;
+        // A header that nobody mentioned must not stand in for a `byPosition`, whose order it may contradict.
+        let is_by_position =
+            rules.heading == Heading::Absent && format.table.as_ref().is_some_and(|it| it.ignores_names());
+        let columns = format.settle(width, header.filter(|_| !is_by_position).map(|header| header.names.as_slice()));
+        match header {
+            Some(header) => check_header(format, &columns, rules, first, header, width)?,
+            None => check_headerless(format, &columns)?,
         }
-        // With no `column`, nothing else would notice that each line has become one value.
-        if format.columns.is_none()
-            && rules.field_count.is_none()
-            && let Some(rival) = rules.dialect.rival_delimiter(first)
-        {
-            return Err(format!(
-                "line {} is one field that holds `{}`; set `fieldDelimiter`, or `skipLines` if the line is a title, or \
-                 `fieldCount: 1` if the file has one column",
-                first.line,
-                rival.escape_default()
-            ));
-        }
-        let columns = format.settle(width, header.as_ref().map(|header| header.names.as_slice()));
-        if let Some(header) = header.as_ref().filter(|_| names_columns) {
-            header.check_against_first(&columns, width).map_err(|failure| failure + &hints(first, &rules.dialect))?;
-        }
-        let place = |source: &Source| match source {
-            Source::Index(index) => Place::Field(*index),
-            Source::Header { key, .. } => {
-                header.as_ref().and_then(|header| header.place(key)).map_or(Place::Absent, Place::Field)
-            }
-            Source::Constant(text) => Place::Constant(text.clone()),
-            Source::File => Place::Constant(file.clone()),
-            Source::Line => Place::Line,
+        format.remember_header(header.map_or(&[], |header| &header.keys));
+        let place = |(position, source): (usize, &Source)| match (source, header) {
+            (Source::Index(index), _) => Place::Field(*index),
+            (Source::Header { key, .. }, Some(header)) => header.place(key).map_or(Place::Absent, Place::Field),
+            (Source::Header { .. }, None) => Place::Field(position),
+            (Source::Constant(text), _) => Place::Constant(text.clone()),
+            (Source::File, _) => Place::Constant(file.name.clone()),
+            (Source::Line, _) => Place::Line,
         };
-        let places: Vec<_> = columns.sources.iter().map(place).collect();
-        let (mut fewest_fields, mut constant_bytes) = (width, 0);
-        for place in &places {
+        let places: Vec<_> = columns.sources.iter().enumerate().map(place).collect();
+        let mut fewest_fields = width;
+        let mut constant_bytes = 0;
+        let mut typed_columns = Vec::new();
+        for (position, place) in places.iter().enumerate() {
             match place {
-                Place::Field(index) => fewest_fields = fewest_fields.max(index + 1),
+                Place::Field(index) => {
+                    fewest_fields = fewest_fields.max(index + 1);
+                    typed_columns.extend(format.type_at(position).map(|kind| (position, kind)));
+                }
                 Place::Constant(text) => constant_bytes += text.len(),
                 Place::Line | Place::Absent => {}
             }
         }
-        let (first_line, has_header) = (first.line, header.is_some());
+        let total_column = |name: &String| {
+            let position = columns.schema.fields.iter().position(|field| header_key(&field.name) == header_key(name));
+            position.ok_or_else(|| format!("it has no column `{name}` to add up; correct `reconcile.totals`"))
+        };
         Ok(Self {
-            rules,
+            total_columns: rules.total_columns.iter().map(total_column).collect::<Result<_, _>>()?,
+            rules: rules.clone(),
             columns,
-            file,
-            ordinal,
+            file: file.clone(),
             places,
-            first_line,
-            has_header,
+            typed_columns,
+            first_line: first.line,
+            has_header: header.is_some(),
             width,
+            usual_width: None,
             width_from,
             fewest_fields,
             constant_bytes,
         })
+    }
+
+    /// The text of the field that the column at `position` takes, or None for a null.
+    #[inline]
+    pub fn text<'a>(&self, position: usize, field: &'a str, scratch: &'a mut TextScratch) -> Option<&'a str> {
+        let dialect = &self.rules.dialect;
+        let kind = self.columns.schema.fields[position].kind;
+        match &self.columns.cleanups[position] {
+            Some(cleanup) => cleanup.text(dialect, field, kind, scratch),
+            None if dialect.is_null(field, kind != ColumnType::String) => None,
+            None => Some(dialect.text(field, &mut scratch.unescaped)),
+        }
+    }
+
+    /// Adds the record's values to the sums, as far as they can be read.
+    #[inline]
+    pub(super) fn add_to_totals(&self, record: Record<'_>, totals: &mut [Total]) {
+        for (&position, total) in self.total_columns.iter().zip(totals) {
+            let Place::Field(index) = self.places[position] else { continue };
+            let mut text_scratch = TextScratch::default();
+            let mut number_scratch = String::new();
+            let notation = &self.columns.schema.fields[position].notation;
+            let text = record.field(index).and_then(|field| self.text(position, field, &mut text_scratch));
+            if let Some(Ok(number)) = text.map(|text| notation.to_decimal(Value::Text(text), &mut number_scratch)) {
+                total.add(Total::of(number, 0));
+            }
+        }
     }
 
     /// What a record counts for in a block: its text or, where that is more, roughly its size once encoded.
@@ -122,13 +168,30 @@ impl Layout {
     #[inline]
     pub fn fits(&self, record: Record<'_>) -> bool {
         let ends_in_a_delimiter = || record.width() == self.width + 1 && record.field(self.width) == Some("");
-        self.width == self.fewest_fields && (record.width() == self.width || ends_in_a_delimiter())
+        self.width == self.fewest_fields
+            && Some(record.width()) == self.usual_width
+            && (record.width() == self.width || ends_in_a_delimiter())
+    }
+
+    /// Whether the record shows how this file's lines end: with a delimiter after the last field, or with none.
+    pub(super) fn may_set_usual_width(&self, record: Record<'_>) -> bool {
+        let is_sound = record.flaw.is_none() && !record.is_blank() && record.width() >= self.width;
+        is_sound && (self.rules.allows_extra_fields || !self.is_filled_beyond_width(record))
+    }
+
+    fn is_filled_beyond_width(&self, record: Record<'_>) -> bool {
+        record.fields().skip(self.width).any(|field| self.is_filled(field))
+    }
+
+    fn is_filled(&self, field: &str) -> bool {
+        !self.rules.dialect.text(field, &mut String::new()).trim().is_empty()
     }
 
     /// Why a record that doesn't fit is dirty, if it is.
     pub fn check_width(&self, record: Record<'_>) -> Result<(), String> {
-        let (rules, count, mut scratch) = (&self.rules, record.width(), String::new());
-        let mut beyond = record.fields().skip(self.width);
+        let rules = &self.rules;
+        let count = record.width();
+        let usual = self.usual_width.unwrap_or(count);
         let has = || format!("the record has {count} field{}", if count == 1 { "" } else { "s" });
         let against_width = |advice| format!("{}, but {} {}; {advice}", has(), self.width_from, self.width);
         if count < self.fewest_fields && !rules.allows_missing_fields {
@@ -140,10 +203,22 @@ impl Layout {
                     self.fewest_fields - 1
                 ),
             })
-        } else if !rules.allows_extra_fields
-            && beyond.any(|field| !rules.dialect.text(field, &mut scratch).trim().is_empty())
-        {
+        } else if rules.allows_extra_fields || record.is_blank() {
+            Ok(())
+        } else if self.is_filled_beyond_width(record) {
             Err(against_width("set `allowExtraFields` or `fieldCount`, or `skipLines` if the file starts with a title"))
+        } else if count > usual && record.field(self.width - 1).is_some_and(|last| self.is_filled(last)) {
+            Err(format!(
+                "{} and the file's first has {usual}, so a delimiter in a value may have moved the later ones; if the \
+                 empty field at its end is harmless, set `allowExtraFields`",
+                has()
+            ))
+        } else if count < usual && !rules.allows_missing_fields {
+            Err(format!(
+                "{} and the file's first, which ends in a delimiter, has {usual}, so one of them may have its values \
+                 in the wrong fields; if that delimiter is optional, set `allowExtraFields`",
+                has()
+            ))
         } else {
             Ok(())
         }

@@ -2,12 +2,14 @@
 
 use std::sync::LazyLock;
 
-use longshore_model::{Column, ColumnType, DatePattern};
+use longshore_model::{Column, ColumnType};
 
+use super::guards::bare;
+use crate::value::quote;
 use crate::{Decimal, Notation, Value};
 
 /// Spellings of null besides `\N` that a typed column may hold.
-pub(super) const NULL_WORDS: [&str; 4] = ["NULL", "null", "N/A", "#N/A"];
+pub(super) const NULL_WORDS: [&str; 5] = ["NULL", "null", "N/A", "n/a", "#N/A"];
 
 /// Decimal and group separators, the plainest first.
 static SEPARATORS: LazyLock<Vec<Notation>> = LazyLock::new(|| {
@@ -17,13 +19,22 @@ static SEPARATORS: LazyLock<Vec<Notation>> = LazyLock::new(|| {
         .map(|(decimal, group)| Notation {
             decimal_separator: given(decimal),
             group_separator: given(group),
-            format: None,
+            ..Notation::default()
         })
         .into()
 });
 
 /// For dates that are read with no `format`, one still says that the column has no time of day.
-const YEAR_FIRST: [&str; 5] = ["yyyy-MM-dd", "yyyy/MM/dd", "yyyy.MM.dd", "yyyyMMdd", "yyyy年MM月dd日"];
+const DAYS_WITH_NO_FORMAT: [&str; 8] = [
+    "yyyy-MM-dd",
+    "yyyy/MM/dd",
+    "yyyy.MM.dd",
+    "yyyyMMdd",
+    "yyyy年MM月dd日",
+    "dd-MMM-yyyy",
+    "dd MMM yyyy",
+    "MMM dd, yyyy",
+];
 
 static OTHER_DATES: LazyLock<Vec<Notation>> = LazyLock::new(|| {
     let days = [
@@ -33,9 +44,6 @@ static OTHER_DATES: LazyLock<Vec<Notation>> = LazyLock::new(|| {
         "MM-dd-yyyy",
         "dd.MM.yyyy",
         "MM.dd.yyyy",
-        "dd-MMM-yyyy",
-        "dd MMM yyyy",
-        "MMM dd, yyyy",
         "yyyy-MM-dd",
         "yyyy/MM/dd",
         "yyyy年MM月dd日",
@@ -46,7 +54,7 @@ static OTHER_DATES: LazyLock<Vec<Notation>> = LazyLock::new(|| {
 });
 
 fn dated(pattern: &str) -> Notation {
-    Notation { format: Some(pattern.parse::<DatePattern>().expect("a valid pattern")), ..Notation::default() }
+    Notation { format: Some(pattern.parse().expect("a valid pattern")), ..Notation::default() }
 }
 
 fn reads(values: &[&str], kind: ColumnType, notation: &Notation) -> bool {
@@ -54,19 +62,59 @@ fn reads(values: &[&str], kind: ColumnType, notation: &Notation) -> bool {
     values.iter().all(|value| notation.read(value, kind, &mut scratch).is_ok())
 }
 
+/// Whether the values are numbers with just these separators. A run would also take others that leave no doubt, but
+/// the next file's `1.234` must be read like this one's `1.234,50`.
+fn are_numbers(values: &[&str], notation: &Notation) -> bool {
+    let mut scratch = String::new();
+    let is_not_finite =
+        |value: &str| !value.contains(char::is_numeric) && reads(&[value], ColumnType::Double, notation);
+    values.iter().all(|value| notation.has_own_separators(value, &mut scratch) || is_not_finite(value))
+}
+
+pub(super) fn is_number(text: &str) -> bool {
+    text.contains(char::is_numeric) && SEPARATORS.iter().any(|notation| are_numbers(&[text], notation))
+}
+
 /// Whether one field looks like data of some type, and so not like a name.
 pub(super) fn is_typed(field: &str) -> bool {
+    let field = bare(field);
     let plain = Notation::default();
-    let is_number = || SEPARATORS.iter().any(|notation| reads(&[field], ColumnType::Decimal, notation));
     let is_date = || OTHER_DATES.iter().chain([&plain]).any(|notation| reads(&[field], ColumnType::Date, notation));
     let has_digit = field.contains(|character: char| character.is_ascii_digit());
-    has_digit && (is_number() || is_date()) || ["true", "false"].iter().any(|word| field.eq_ignore_ascii_case(word))
+    is_number(field) || has_digit && is_date() || ["true", "false"].iter().any(|word| field.eq_ignore_ascii_case(word))
+}
+
+/// The key of a column to check, and why, where its values may be more than the guess made of them.
+pub(super) fn doubt(values: &[&str], kind: ColumnType) -> Option<(&'static str, String)> {
+    if let Some(id) = values.iter().find(|value| is_cut_id(value)) {
+        return Some(("type", format!("{} may be an id whose last digits a spreadsheet has cut", quote(id))));
+    }
+    let first = quote(values.first().filter(|_| kind == ColumnType::String)?);
+    if OTHER_DATES.iter().filter(|notation| reads(values, ColumnType::Date, notation)).count() > 1 {
+        return Some(("format", format!("{first} may have its day or its month first, so it stays a string")));
+    }
+    let ways = || SEPARATORS.iter().filter(|notation| are_numbers(values, notation));
+    let has_two_readings =
+        [true, false].iter().all(|&is_comma| ways().any(|way| way.decimal_separator.is_some() == is_comma));
+    if let Some(number) = values.iter().find(|value| value.contains(',')).filter(|_| has_two_readings) {
+        let doubt = format!("the comma in {} may mark thousands or decimals, so it stays a string", quote(number));
+        return Some(("groupSeparator", doubt));
+    }
+    let sample = &values[..values.len().min(200)];
+    let mut untyped = sample.iter().filter(|value| !is_typed(value));
+    let odd = untyped.next().filter(|_| untyped.count() * 10 < sample.len() && sample.len() >= 4)?;
+    Some(("type", format!("{} is no number or date like most values, so they all stay strings", quote(odd))))
+}
+
+/// `1.10101E+17`, as spreadsheets write it.
+fn is_cut_id(value: &str) -> bool {
+    value.contains("E+") && Decimal::parse(value).is_some_and(|number| number.check_all_digits_given().is_err())
 }
 
 /// Whether numbers have a decimal comma: `None` unless some column settles it and none disagrees.
 pub(super) fn has_decimal_comma(columns: &[Vec<&str>]) -> Option<bool> {
     let mut verdicts = columns.iter().filter_map(|values| {
-        let mut ways = SEPARATORS.iter().filter(|notation| reads(values, ColumnType::Decimal, notation));
+        let mut ways = SEPARATORS.iter().filter(|notation| are_numbers(values, notation));
         let is_comma = ways.next()?.decimal_separator.is_some();
         ways.all(|way| way.decimal_separator.is_some() == is_comma).then_some(is_comma)
     });
@@ -78,7 +126,7 @@ pub(super) fn has_decimal_comma(columns: &[Vec<&str>]) -> Option<bool> {
 pub(super) fn column_of(values: &[&str], decimal_comma: Option<bool>) -> Column {
     let typed = || boolean(values).or_else(|| date(values)).or_else(|| number(values, decimal_comma));
     let (kind, notation) = (!values.is_empty()).then(typed).flatten().unwrap_or_default();
-    let Notation { decimal_separator, group_separator, format } = notation;
+    let Notation { decimal_separator, group_separator, format, .. } = notation;
     Column { kind, decimal_separator, group_separator, format, ..Column::default() }
 }
 
@@ -100,12 +148,11 @@ fn date(values: &[&str]) -> Option<(ColumnType, Notation)> {
     if fits(&Notation::default()) {
         // Any eight digits could be a date, but a number such as 10010101 hardly is.
         let is_recent = |value: &&str| value.starts_with("19") || value.starts_with("20");
-        let is_believable = values.iter().any(is_recent)
-            && values
-                .iter()
-                .all(|value| is_recent(value) || value.starts_with("9999") || Decimal::parse(value).is_none());
-        return is_believable
-            .then(|| (ColumnType::Date, YEAR_FIRST.into_iter().map(dated).find(fits).unwrap_or_default()));
+        let is_spelled_out = |value: &&str| Decimal::parse(value).is_none();
+        let is_believable = values.iter().any(|value| is_recent(value) || value.contains(char::is_alphabetic))
+            && values.iter().all(|value| is_recent(value) || value.starts_with("9999") || is_spelled_out(value));
+        let mut days = DAYS_WITH_NO_FORMAT.into_iter().map(dated);
+        return is_believable.then(|| (ColumnType::Date, days.find(fits).unwrap_or_default()));
     }
     // Where both `dd/MM` and `MM/dd` fit, only the user knows.
     let mut ways = OTHER_DATES.iter().filter(|notation| fits(notation));
@@ -113,7 +160,7 @@ fn date(values: &[&str]) -> Option<(ColumnType, Notation)> {
 }
 
 fn number(values: &[&str], decimal_comma: Option<bool>) -> Option<(ColumnType, Notation)> {
-    let ways: Vec<_> = SEPARATORS.iter().filter(|notation| reads(values, ColumnType::Double, notation)).collect();
+    let ways: Vec<_> = SEPARATORS.iter().filter(|notation| are_numbers(values, notation)).collect();
     let has_mark = |mark| values.iter().any(|value| value.contains(mark));
     let with_comma = |is_comma: bool| ways.iter().find(|way| way.decimal_separator.is_some() == is_comma);
     // Only the file's other numbers can tell whether `1,234` is a little over one or over a thousand.
@@ -135,7 +182,8 @@ fn number(values: &[&str], decimal_comma: Option<bool>) -> Option<(ColumnType, N
             continue;
         };
         let is_code = matches!(number.integer(), [b'0', _, ..])
-            || value.contains(['e', 'E']) && !value.contains(['.', ',', '-', '+']);
+            || value.contains(['e', 'E']) && !value.contains(['.', ',', '-', '+'])
+            || is_cut_id(value);
         if is_code {
             return None;
         }
@@ -143,7 +191,11 @@ fn number(values: &[&str], decimal_comma: Option<bool>) -> Option<(ColumnType, N
         has_fraction |= number.text().contains('.');
         has_exponent |= number.text().contains(['e', 'E']);
     }
-    let is_telephone = |value: &&str| value.starts_with('+') && value.len() > 8;
+    let is_telephone = |value: &&str| value.len() > 8 && value.starts_with('+');
+    // A column of nothing but `(1)` or `18+` holds labels.
+    if values.iter().all(|value| value.ends_with([')', '+', '-'])) && !has_fraction {
+        return None;
+    }
     let kind = if has_exponent {
         has_digits.then_some(ColumnType::Double)
     } else if has_fraction {

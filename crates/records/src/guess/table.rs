@@ -1,13 +1,14 @@
-//! Which rows of a file are titles, its header, its data and its footer.
+//! Which rows of a file are titles, its header and its data.
 
 use std::collections::HashSet;
 
 use super::kinds::{NULL_WORDS, is_typed};
 use super::splitting::Row;
-use crate::cut::footer_word;
+use crate::cut::declared_delimiter;
 
+pub(super) const COMMENT_PREFIX: &str = "#";
 /// Rows at the top that may be titles or the header, and rows below that they are compared with.
-const TOP_ROWS: usize = 30;
+const TOP_ROWS: usize = 60;
 const COMPARED_ROWS: usize = 200;
 
 const NAME_WORDS: [&str; 12] =
@@ -18,15 +19,14 @@ const NAME_ENDINGS: [&str; 12] =
 pub(super) struct Table<'a> {
     pub titles: &'a [Row],
     pub header: Option<&'a Row>,
-    pub data: &'a [Row],
-    pub footer: &'a [Row],
+    pub data: Vec<&'a Row>,
+    /// Whether comments stand among the data.
+    pub has_comments: bool,
 }
 
 impl<'a> Table<'a> {
-    /// `width` is that of most rows. Only a whole file shows its footer.
-    pub fn find(rows: &'a [Row], width: usize, is_whole_file: bool) -> Self {
-        let footer_rows = rows.iter().skip(1).rev().take(3).take_while(|row| is_whole_file && is_footer(row, width));
-        let (rows, footer) = rows.split_at(rows.len() - footer_rows.count());
+    /// `rows` have no footer, and `width` is that of most of them.
+    pub fn find(rows: &'a [Row], width: usize) -> Self {
         let is_full = {
             let usual = usually_filled(rows);
             move |row: &Row| row.filled().count() * 2 > usual
@@ -41,9 +41,7 @@ impl<'a> Table<'a> {
         let place =
             top.filter_map(names).min_by_key(|&(filled, place)| (width - filled, place)).map(|(_, place)| place);
         match place.filter(|&place| is_header(&rows[place], &rows[place + 1..])) {
-            Some(place) => {
-                Self { titles: &rows[..place], header: Some(&rows[place]), data: &rows[place + 1..], footer }
-            }
+            Some(place) => Self::new(&rows[..place], Some(&rows[place]), &rows[place + 1..], width),
             None => {
                 // A spreadsheet pads its title to the table's width.
                 let is_padded = |row: &Row| {
@@ -52,20 +50,34 @@ impl<'a> Table<'a> {
                         && !is_full(row)
                         && later.map(|row| &row.fields[0]).all(|first| is_typed(first))
                 };
-                let is_lone =
-                    |row: &Row| row.fields.len() == 1 || is_padded(row) || row.line == 1 && row.fields[0] == "sep=";
-                let is_title = |row: &&Row| width > 1 && is_lone(row) && !row.filled().any(is_typed);
+                let is_lone = |row: &Row| {
+                    row.fields.len() == 1 || is_padded(row) || row.is_decorated() && row.fields.len() != width
+                };
+                let names_delimiter = |row: &Row| row.line == 1 && declared_delimiter(&row.text).is_some();
+                let is_title =
+                    |row: &&Row| width > 1 && (names_delimiter(row) || is_lone(row) && !row.filled().any(is_typed));
                 let (titles, data) = rows.split_at(rows.iter().take(TOP_ROWS).take_while(is_title).count());
-                Self { titles, header: None, data, footer }
+                Self::new(titles, None, data, width)
             }
         }
     }
 
+    /// Leaves comments and repeats of the header out of the data, as a run will.
+    fn new(titles: &'a [Row], header: Option<&'a Row>, rows: &'a [Row], width: usize) -> Self {
+        let is_comment = |row: &Row| row.text.starts_with(COMMENT_PREFIX);
+        let mut comments = rows.iter().chain(header).filter(|row| is_comment(row)).peekable();
+        let has_comments =
+            comments.peek().is_some() && comments.all(|row| row.fields.len() < width && row.fields.len() <= 2);
+        let repeats_header = |row: &Row| width > 1 && header.is_some_and(|header| header.filled().eq(row.filled()));
+        let data = rows.iter().filter(|row| !(has_comments && is_comment(row) || repeats_header(row))).collect();
+        Self { titles, header, data, has_comments }
+    }
+
     /// The rows that show the columns' types. A row of units under the header would make every column a string.
     /// Left out here, it becomes a dirty record that the user sees.
-    pub fn typical(&self) -> &[Row] {
-        let has_typed = |row: &Row| row.filled().any(is_typed);
-        match self.data {
+    pub fn typical(&self) -> &[&Row] {
+        let has_typed = |row: &&Row| row.filled().any(is_typed);
+        match &self.data[..] {
             [first, rest @ ..]
                 if rest.len() >= 3 && !has_typed(first) && rest.iter().take(COMPARED_ROWS).all(has_typed) =>
             {
@@ -87,7 +99,8 @@ fn usually_filled(rows: &[Row]) -> usize {
 /// is lost.
 fn is_header(row: &Row, below: &[Row]) -> bool {
     let stands_out = |(index, name): (usize, &String)| {
-        let values = below.iter().take(COMPARED_ROWS).filter_map(|row| row.fields.get(index));
+        let others = below.iter().take(COMPARED_ROWS).filter(|other| other.fields != row.fields);
+        let values = others.filter_map(|row| row.fields.get(index));
         let values: Vec<_> = values.map(|value| value.trim()).filter(|value| !value.is_empty()).collect();
         let has_digit = |text: &str| text.contains(|character: char| character.is_ascii_digit());
         let most =
@@ -113,11 +126,4 @@ fn is_identifier(text: &str) -> bool {
 fn is_usual_name(text: &str) -> bool {
     let last_word = text.trim().rsplit(['_', ' ']).next().unwrap_or_default().to_lowercase();
     NAME_WORDS.contains(&last_word.as_str()) || NAME_ENDINGS.iter().any(|ending| last_word.ends_with(ending))
-}
-
-/// A short last row may be a record that was cut off, so a footer must also say that it is one.
-fn is_footer(row: &Row, width: usize) -> bool {
-    let first = row.filled().next().unwrap_or_default();
-    let is_total = |word: &str| word.len() > 3 && first.trim_end_matches([':', '：']) == word;
-    footer_word(first).is_some_and(|word| row.fields.len() != width || is_total(word))
 }

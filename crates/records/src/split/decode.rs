@@ -10,6 +10,7 @@ pub(super) struct Decoded {
     pub text: String,
     /// Where a U+FFFD in `text` stands for invalid bytes, as opposed to one that the sender wrote.
     invalid: VecDeque<usize>,
+    has_ended: bool,
 }
 
 impl Decoded {
@@ -18,7 +19,14 @@ impl Decoded {
     const USUAL_BYTES: usize = 128 << 10;
 
     pub fn new(encoding: &'static Encoding) -> Self {
-        Self { decoder: encoding.new_decoder(), text: String::new(), invalid: VecDeque::new() }
+        Self { decoder: encoding.new_decoder(), text: String::new(), invalid: VecDeque::new(), has_ended: false }
+    }
+
+    /// It may be called again.
+    pub fn finish(&mut self) {
+        if !std::mem::replace(&mut self.has_ended, true) {
+            self.push(&[], true);
+        }
     }
 
     pub fn push(&mut self, mut bytes: &[u8], is_last: bool) {

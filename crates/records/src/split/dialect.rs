@@ -4,6 +4,7 @@ use encoding_rs::Encoding;
 use longshore_model::{Parser, Reader};
 
 use super::regular::LONGEST_DELIMITER;
+use super::tokenizer::line_break;
 use super::{Flaw, InstructionSet, Record, is_blank};
 
 const USUAL_DELIMITERS: [&str; 4] = [";", "|", "\t", ","];
@@ -36,6 +37,10 @@ pub(crate) struct Dialect {
     pub instructions: InstructionSet,
     pub skips_empty: bool,
     pub safety_switch: bool,
+    /// Whether the job leaves `fieldDelimiter` for the file to show.
+    pub is_delimiter_open: bool,
+    pub comment_prefix: Option<String>,
+    pub(super) multiline: Option<bool>,
     pub(super) skip_lines: u64,
     pub(super) max_record_bytes: usize,
     pub(super) delimiter: Token,
@@ -44,7 +49,7 @@ pub(crate) struct Dialect {
     /// The CSV reader's qualifier, in both letter cases where those are alike.
     pub(super) qualifiers: [Token; 2],
     /// The quote, if it is one byte that only doubling can escape.
-    pub(super) plain_quote: Option<u8>,
+    pub plain_quote: Option<u8>,
     pub(super) uses_quotes: bool,
     pub(super) uses_backslash: bool,
     pub(super) trims: bool,
@@ -52,6 +57,7 @@ pub(crate) struct Dialect {
     pub(super) wrapper: Option<(String, bool)>,
     pub(super) nulls: Vec<String>,
     pub(super) is_empty_null: bool,
+    pub(super) quoted_null: bool,
     /// The first bytes of all that the tokenizer must stop at.
     pub(super) needles: Vec<u8>,
     /// The longest delimiter or qualifier, with a backslash before it.
@@ -67,9 +73,12 @@ impl Dialect {
             instructions: InstructionSet::fastest(),
             skips_empty: true,
             safety_switch: false,
+            is_delimiter_open: reader.field_delimiter.is_none(),
+            comment_prefix: reader.comment_prefix.clone(),
+            multiline: None,
             skip_lines: reader.skip_lines,
             max_record_bytes: reader.max_record_bytes,
-            delimiter: Token::new(reader.field_delimiter.text()),
+            delimiter: Token::new(reader.delimiter()),
             record_delimiter: None,
             qualifiers: [Token::new(""), Token::new("")],
             plain_quote: None,
@@ -79,13 +88,16 @@ impl Dialect {
             wrapper: None,
             nulls: reader.null_format.to_vec(),
             is_empty_null: reader.null_format.iter().any(String::is_empty),
+            quoted_null: reader.quoted_null,
             needles: Vec::new(),
             lookahead: 0,
             notable: [false; 256],
         };
         match reader.parser() {
             Parser::Csv(csv) => {
-                (dialect.skips_empty, dialect.trims) = (csv.skip_empty_records, csv.trim_whitespace);
+                dialect.skips_empty = csv.skip_empty_records;
+                dialect.trims = csv.trim_whitespace && !dialect.delimiter.text.is_empty();
+                dialect.multiline = csv.multiline;
                 dialect.safety_switch = csv.safety_switch;
                 dialect.record_delimiter = csv.record_delimiter.map(|delimiter| Token::new(delimiter.text()));
                 dialect.qualifiers = both_cases(&csv.text_qualifier.text(), csv.case_sensitive);
@@ -98,12 +110,44 @@ impl Dialect {
                 dialect.wrapper = text.use_text_qualifier.then_some((qualifier, text.case_sensitive));
             }
         }
-        dialect.needles = dialect.first_bytes();
-        dialect.lookahead =
-            1 + dialect.delimiters().chain(&dialect.qualifiers).map(|token| token.text.len()).fold(0, usize::max);
-        dialect.plain_quote = dialect.find_plain_quote();
-        dialect.notable = dialect.notable_bytes();
-        dialect
+        dialect.with_lookups()
+    }
+
+    fn with_lookups(mut self) -> Self {
+        self.needles = self.first_bytes();
+        self.lookahead =
+            1 + self.delimiters().chain(&self.qualifiers).map(|token| token.text.len()).fold(0, usize::max);
+        self.plain_quote = self.find_plain_quote();
+        self.notable = self.notable_bytes();
+        self
+    }
+
+    /// The same with the delimiter that a file has shown. None if that character already means something else.
+    pub fn with_delimiter(&self, delimiter: char) -> Option<Self> {
+        let mut others = self.qualifiers.iter().chain(&self.record_delimiter);
+        let is_taken = others.any(|token| token.text.starts_with(delimiter)) || matches!(delimiter, '\r' | '\n' | '\\');
+        let dialect = || Self { delimiter: Token::new(delimiter), is_delimiter_open: false, ..self.clone() };
+        (!is_taken).then(|| dialect().with_lookups())
+    }
+
+    pub(super) fn for_decoded_text(&self) -> Self {
+        Self { encoding: encoding_rs::UTF_8, skip_lines: 0, ..self.clone() }
+    }
+
+    pub fn delimiter(&self) -> &str {
+        &self.delimiter.text
+    }
+
+    /// The first bytes of the quotes that a field may start with.
+    pub fn quote_bytes(&self) -> impl Iterator<Item = u8> {
+        let quotes = self.qualifiers.iter().filter(|_| self.uses_quotes).filter_map(|quote| quote.first);
+        let wrapper = self.wrapper.iter().filter_map(|(wrapper, _)| wrapper.bytes().next());
+        quotes.chain(wrapper.flat_map(|byte| [byte.to_ascii_lowercase(), byte.to_ascii_uppercase()]))
+    }
+
+    #[inline]
+    pub fn is_comment(&self, line: &[u8]) -> bool {
+        self.comment_prefix.as_ref().is_some_and(|prefix| line.starts_with(prefix.as_bytes()))
     }
 
     fn find_plain_quote(&self) -> Option<u8> {
@@ -166,7 +210,7 @@ impl Dialect {
         rest.ends_with(b"\r")
             || self.qualifier(rest) == Some(rest.len())
             || self.delimiters().any(|delimiter| begins(delimiter, rest))
-            || escaped.is_some_and(|escaped| escaped.is_empty() || begins(&self.delimiter, escaped))
+            || escaped.is_some_and(|escaped| escaped.is_empty() || self.delimiters().any(|it| begins(it, escaped)))
     }
 
     /// The length of the qualifier that `rest` starts with.
@@ -192,7 +236,19 @@ impl Dialect {
             b'n' => "\n",
             b'r' => "\r",
             b't' => "\t",
-            _ => return None,
+            _ if self.uses_quotes => return None,
+            // The rest are those of MySQL's `INTO OUTFILE` and PostgreSQL's `COPY`.
+            b'0' => "\0",
+            b'b' => "\x08",
+            b'f' => "\x0c",
+            b'v' => "\x0b",
+            b'Z' => "\x1a",
+            _ => {
+                let record_end =
+                    self.record_delimiter.as_ref().and_then(|delimiter| delimiter.starts(after.as_bytes()));
+                let length = record_end.or_else(|| line_break(after.as_bytes()))?;
+                return Some((&after[..length], 1 + length));
+            }
         };
         Some((meaning, 2))
     }
@@ -205,15 +261,39 @@ impl Dialect {
     }
 
     pub fn explain(&self, flaw: Flaw) -> String {
-        match flaw {
-            Flaw::InvalidBytes => format!(
-                "holds bytes that are not valid {}; set `encoding` to the file's own",
-                self.encoding.name().to_lowercase()
-            ),
-            Flaw::TextAfterQuote => "has text after a closing quote; if quotes are plain data set `useTextQualifier` \
-                                     to false, and if a backslash escapes them set `escapeMode` to 2"
-                .to_owned(),
-        }
+        let explanation = match flaw {
+            Flaw::InvalidBytes => {
+                let encoding = self.encoding.name().to_lowercase();
+                return format!("holds bytes that are not valid {encoding}; set `encoding` to the file's own");
+            }
+            Flaw::TextAfterQuote => {
+                "has text after a closing quote; if quotes are plain data set `useTextQualifier` to false, and if a \
+                 backslash escapes them set `escapeMode` to 2"
+            }
+            Flaw::OpenQuote => {
+                "ends inside quotes, and `csvReaderConfig.multiline` is false; if quotes are plain data set \
+                 `useTextQualifier` to false"
+            }
+            Flaw::SpansLines => {
+                "has a quoted field over several lines that each look like a record, as two stray quotes would make \
+                 it; if quotes are plain data set `useTextQualifier` to false, and if this is one record set \
+                 `csvReaderConfig.multiline` to true"
+            }
+            Flaw::NotATitle => "stands above the header, but looks like data; if it is a title, set `skipLines`",
+            Flaw::NotAHeader => {
+                "looks like data, so the file may lack the header that `skipHeader` expects; `skipLines` drops a \
+                 line whatever it looks like"
+            }
+            Flaw::NotAFooter => {
+                "looks like data, so the file may be cut short of the footer that `skipFooter` expects; \
+                 `footerPattern` drops a line whatever it looks like"
+            }
+            Flaw::TotalsRow => {
+                "is the last, and looks like a row of totals; drop it with `skipFooter` or `footerPattern`, or load \
+                 it with `allowTotalsRow`"
+            }
+        };
+        explanation.to_owned()
     }
 
     /// What to add to a message about a record of one field, if it seems to have been split in the wrong way.
@@ -230,11 +310,11 @@ impl Dialect {
     /// never occurs, so as to take lines whole.
     pub fn rival_delimiter(&self, record: Record<'_>) -> Option<&'static str> {
         let is_quoted = self.qualifiers.iter().any(|quote| quote.starts(record.text.trim().as_bytes()).is_some());
-        let is_whole = record.width() == 1 && !(is_quoted && record.flaw.is_none());
+        let is_whole = record.width() == 1 && !(is_quoted && record.damage().is_none());
         self.other_delimiter(record.text).filter(|_| is_whole && USUAL_DELIMITERS.contains(&&*self.delimiter.text))
     }
 
-    fn other_delimiter(&self, record: &str) -> Option<&'static str> {
+    pub fn other_delimiter(&self, record: &str) -> Option<&'static str> {
         USUAL_DELIMITERS.into_iter().find(|mark| self.delimiter.text != *mark && record.trim().contains(mark))
     }
 }

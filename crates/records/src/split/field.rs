@@ -31,13 +31,41 @@ impl Dialect {
     pub fn plainly_quoted<'a>(&self, field: &'a str, is_free: bool) -> Option<&'a str> {
         let &[first, ref inside @ .., last] = field.as_bytes() else { return None };
         let is_quoted = Some(first) == self.plain_quote && last == first;
-        (is_quoted && !(is_free && memchr::memchr(first, inside).is_some())).then(|| &field[1..field.len() - 1])
+        let may_be_null = || self.quoted_null && self.nulls.iter().any(|null| null.as_bytes() == inside);
+        let is_plain = is_quoted && !(is_free && memchr::memchr(first, inside).is_some()) && !may_be_null();
+        is_plain.then(|| &field[1..field.len() - 1])
     }
 
     /// Whether a field spells a null. Outer spaces never hide the null of a column that `is_typed`.
     pub fn is_null(&self, field: &str, is_typed: bool) -> bool {
+        self.is_one_of(&self.nulls, field, is_typed)
+    }
+
+    /// The same, where a column has `nulls` of its own.
+    pub fn is_one_of(&self, nulls: &[String], field: &str, is_typed: bool) -> bool {
         let bare = if is_typed { field.trim_matches(BLANKS) } else { self.trimmed(field) };
-        self.nulls.iter().any(|null| null == bare || null == field) && self.in_quotes(field).is_none()
+        let is_quoted_null = || self.without_quotes(field).is_some_and(|text| nulls.iter().any(|null| null == text));
+        nulls.iter().any(|null| null == bare || null == field) && self.in_quotes(field).is_none()
+            || self.quoted_null && is_quoted_null()
+    }
+
+    /// Whether the field's quotes, if it has any, allow it to be null.
+    pub fn may_be_null(&self, field: &str) -> bool {
+        self.quoted_null || self.without_quotes(field).is_none()
+    }
+
+    /// What stands between the quotes of either parser, with any escapes still in it.
+    fn without_quotes<'a>(&self, field: &'a str) -> Option<&'a str> {
+        match &self.wrapper {
+            Some((wrapper, case_matters)) => inside(self.trimmed(field), wrapper, *case_matters),
+            None => self.in_quotes(field),
+        }
+    }
+
+    /// What a quoted field holds, if that has line breaks and no escaped quote.
+    pub fn quoted_lines<'a>(&self, field: &'a str) -> Option<&'a str> {
+        let has_quote = |text: &str| self.qualifiers.iter().any(|it| it.first.is_some() && text.contains(&it.text));
+        self.in_quotes(field).filter(|text| text.contains(['\r', '\n']) && !has_quote(text))
     }
 
     /// A field's text, even if it spells a null.

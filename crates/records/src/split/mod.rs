@@ -13,6 +13,9 @@ pub use marks::InstructionSet;
 use decode::Decoded;
 use tokenizer::Tokenizer;
 
+/// What DOS ends a file with.
+pub(crate) const CTRL_Z: char = '\x1a';
+
 /// One record, without its line end.
 #[derive(Clone, Copy)]
 pub(crate) struct Record<'a> {
@@ -31,6 +34,15 @@ pub(crate) struct Record<'a> {
 pub(crate) enum Flaw {
     InvalidBytes,
     TextAfterQuote,
+    /// With `multiline: false`, the line ended inside quotes.
+    OpenQuote,
+    /// A quoted field holds line breaks. The cutter clears this unless the lines each look like data.
+    SpansLines,
+    /// It stands where a title, the header or the footer should, but looks like data.
+    NotATitle,
+    NotAHeader,
+    NotAFooter,
+    TotalsRow,
 }
 
 impl<'a> Record<'a> {
@@ -52,6 +64,11 @@ impl<'a> Record<'a> {
         (0..).map_while(move |index| self.field(index))
     }
 
+    /// What is wrong with its text, if anything is known to be.
+    pub fn damage(&self) -> Option<Flaw> {
+        self.flaw.filter(|&flaw| flaw != Flaw::SpansLines)
+    }
+
     /// Whether every field is unquoted and blank.
     #[inline(always)]
     pub fn is_blank(&self) -> bool {
@@ -66,7 +83,22 @@ fn is_blank(byte: u8) -> bool {
     byte == b' ' || byte == b'\t'
 }
 
-/// Splits one file. An error is why the file is bad, without its name.
+/// Why splitting stops.
+#[derive(Debug)]
+pub(crate) enum Stop {
+    /// Why the file is bad, without its name.
+    BadFile(String),
+    /// The record just offered shows that the file has this delimiter. Go on with [`Splitter::resume`].
+    Delimiter(char),
+}
+
+impl From<String> for Stop {
+    fn from(why: String) -> Self {
+        Self::BadFile(why)
+    }
+}
+
+/// Splits one file.
 pub(crate) struct Splitter {
     decoded: Decoded,
     tokenizer: Tokenizer,
@@ -80,19 +112,41 @@ impl Splitter {
         Self { decoded: Decoded::new(dialect.encoding), tokenizer: Tokenizer::new(dialect) }
     }
 
-    /// Gives `sink` each record that these bytes complete.
-    pub fn push(&mut self, dialect: &Dialect, bytes: &[u8], sink: &mut impl Take) -> Result<(), String> {
-        for slice in bytes.chunks(Self::SLICE_BYTES) {
+    /// Gives `sink` each record that these bytes complete. After a stop, `bytes` are those not yet taken in.
+    pub fn push(&mut self, dialect: &Dialect, bytes: &mut &[u8], sink: &mut impl Take) -> Result<(), Stop> {
+        while let Some(slice) = bytes.split_off(..bytes.len().min(Self::SLICE_BYTES)).filter(|slice| !slice.is_empty())
+        {
             self.decoded.push(slice, false);
             self.tokenizer.scan(dialect, &mut self.decoded, false, sink)?;
         }
         Ok(())
     }
 
-    pub fn finish(&mut self, dialect: &Dialect, sink: &mut impl Take) -> Result<(), String> {
-        self.decoded.push(&[], true);
+    /// Splits again from the start of the record at which `sink` stopped.
+    pub fn resume(&mut self, dialect: &Dialect, sink: &mut impl Take) -> Result<(), Stop> {
+        self.tokenizer.rewind();
+        self.tokenizer.scan(dialect, &mut self.decoded, false, sink)
+    }
+
+    pub fn finish(&mut self, dialect: &Dialect, sink: &mut impl Take) -> Result<(), Stop> {
+        self.decoded.finish();
         self.tokenizer.scan(dialect, &mut self.decoded, true, sink)?;
         self.tokenizer.finish(dialect, &mut self.decoded, sink)
+    }
+
+    /// The texts of the first record's fields. `text` is already decoded.
+    pub fn first_record(dialect: &Dialect, text: &str) -> Vec<String> {
+        let dialect = dialect.for_decoded_text();
+        let mut splitter = Self::new(&dialect);
+        let mut first = None;
+        let mut take = |record: Record<'_>| {
+            first.get_or_insert_with(|| dialect.texts(record));
+        };
+        // Text that can't be split this way has no fields.
+        let _ = splitter
+            .push(&dialect, &mut text.as_bytes(), &mut take)
+            .and_then(|()| splitter.finish(&dialect, &mut take));
+        first.unwrap_or_default()
     }
 
     pub fn held_bytes(&self) -> usize {
@@ -102,11 +156,20 @@ impl Splitter {
 
 /// What receives records.
 pub(crate) trait Take {
-    fn take(&mut self, record: Record<'_>) -> Result<(), String>;
+    fn take(&mut self, record: Record<'_>) -> Result<(), Stop>;
+
+    /// The next piece of the `skipLines`, with their line ends.
+    fn take_skipped(&mut self, _text: &str) {}
+
+    /// Whether all further lines are dropped, so that a quote in them opens nothing.
+    fn is_in_footer(&self) -> bool {
+        false
+    }
 }
 
-impl<F: FnMut(Record<'_>) -> Result<(), String>> Take for F {
-    fn take(&mut self, record: Record<'_>) -> Result<(), String> {
-        self(record)
+impl<F: FnMut(Record<'_>)> Take for F {
+    fn take(&mut self, record: Record<'_>) -> Result<(), Stop> {
+        self(record);
+        Ok(())
     }
 }

@@ -9,7 +9,7 @@ use longshore_model::limits;
 use super::decode::Decoded;
 use super::marks::WORD_BYTES;
 use super::regular::Regular;
-use super::{Dialect, Flaw, Record, Take};
+use super::{CTRL_Z, Dialect, Flaw, Record, Stop, Take};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum State {
@@ -70,7 +70,7 @@ impl Tokenizer {
         decoded: &mut Decoded,
         is_last: bool,
         sink: &mut impl Take,
-    ) -> Result<(), String> {
+    ) -> Result<(), Stop> {
         let (may_be_regular, mut has_more) = (dialect.has_regular_records(), true);
         while has_more {
             let is_between_records = self.state == State::Unquoted && self.next == self.record_start;
@@ -84,6 +84,7 @@ impl Tokenizer {
         }
         if self.state == State::Skipping {
             decoded.take_invalid(self.next);
+            sink.take_skipped(&decoded.text[self.record_start..self.next]);
             (self.record_start, self.field_start) = (self.next, self.next);
         }
         self.check_limits(dialect, self.next)?;
@@ -96,22 +97,35 @@ impl Tokenizer {
         Ok(())
     }
 
+    /// Goes back to the start of the record that the sink did not take.
+    pub fn rewind(&mut self) {
+        self.state = State::Unquoted;
+        (self.next, self.line) = (self.record_start, self.record_line);
+        self.starts.truncate(1);
+        self.flaw = None;
+        self.start_record();
+    }
+
     /// Gives `sink` the regular records that come next, and tells whether there were any.
-    fn take_regular(&mut self, dialect: &Dialect, decoded: &Decoded, sink: &mut impl Take) -> Result<bool, String> {
+    fn take_regular(&mut self, dialect: &Dialect, decoded: &Decoded, sink: &mut impl Take) -> Result<bool, Stop> {
         let (text, first_line) = (decoded.valid_from(self.next), self.line);
         dialect.instructions.run(
             #[inline(always)]
             || self.regular.find(dialect, text),
         );
+        let mut stopped = Ok(());
         for (record, end) in self.regular.records(text, dialect.gap(), first_line) {
             if record.text.len() > dialect.max_record_bytes {
                 break;
             }
-            sink.take(record)?;
+            if let Err(stop) = sink.take(record) {
+                stopped = Err(stop);
+                break;
+            }
             (self.next, self.line) = (self.record_start + end, record.line + 1);
         }
         self.start_record();
-        Ok(self.line > first_line)
+        stopped.map(|()| self.line > first_line)
     }
 
     /// Steps through the text. It returns true if it stopped before the end, at a record that starts past `until`.
@@ -122,7 +136,7 @@ impl Tokenizer {
         until: usize,
         is_last: bool,
         sink: &mut impl Take,
-    ) -> Result<bool, String> {
+    ) -> Result<bool, Stop> {
         let mut marks = [0; Self::STRETCH_WORDS];
         while self.next < decoded.text.len() {
             let stretch = self.next..decoded.text.len().min(self.next + Self::STRETCH_WORDS * WORD_BYTES);
@@ -152,26 +166,32 @@ impl Tokenizer {
 
     /// Deals with the marked byte at `at`, which may turn out to be data.
     #[inline(always)]
-    fn step(
-        &mut self,
-        dialect: &Dialect,
-        decoded: &mut Decoded,
-        at: usize,
-        sink: &mut impl Take,
-    ) -> Result<(), String> {
+    fn step(&mut self, dialect: &Dialect, decoded: &mut Decoded, at: usize, sink: &mut impl Take) -> Result<(), Stop> {
         let bytes = decoded.text.as_bytes();
         let rest = &bytes[at..];
-        if self.state == State::Quoted {
+        if self.state == State::Quoted && dialect.multiline != Some(false) {
             self.step_in_quotes(dialect, &decoded.text, at);
             return Ok(());
         }
         let record_end = match &dialect.record_delimiter {
             None => line_break(rest),
-            Some(delimiter) => delimiter.starts(rest),
+            Some(delimiter) => {
+                let comment_end = || line_break(rest).filter(|_| dialect.is_comment(&bytes[self.record_start..at]));
+                delimiter.starts(rest).or_else(comment_end)
+            }
         };
+        if self.state == State::Quoted {
+            let Some(length) = record_end else {
+                self.step_in_quotes(dialect, &decoded.text, at);
+                return Ok(());
+            };
+            self.pass(bytes, at, length);
+            return self.end_record(dialect, decoded, at, sink);
+        }
         if self.state == State::Skipping {
             if let Some(length) = record_end.or_else(|| line_break(rest)) {
                 self.pass(bytes, at, length);
+                sink.take_skipped(&decoded.text[self.record_start..self.next]);
                 self.skip_line(decoded);
             }
             return Ok(());
@@ -185,6 +205,8 @@ impl Tokenizer {
         } else if let Some(length) = record_end {
             self.pass(bytes, at, length);
             self.end_record(dialect, decoded, at, sink)?;
+        } else if sink.is_in_footer() || dialect.is_comment(&bytes[self.record_start..at]) {
+            self.pass(bytes, at, 1);
         } else if dialect.uses_quotes {
             match dialect.qualifier(rest) {
                 Some(length) if self.state == State::Unquoted && dialect.is_padding(&bytes[self.field_start..at]) => {
@@ -205,6 +227,9 @@ impl Tokenizer {
             Some(length) if dialect.qualifier(&rest[length..]).is_none() => {
                 (self.state, self.next) = (State::Closed, at + length);
                 self.closed_at = self.in_record(self.next);
+                if self.line > self.quote_line && dialect.multiline.is_none() && dialect.record_delimiter.is_none() {
+                    self.flaw.get_or_insert(Flaw::SpansLines);
+                }
             }
             _ => self.pass_escape_or_byte(dialect, text, at),
         }
@@ -248,9 +273,18 @@ impl Tokenizer {
     fn end_field(&mut self, dialect: &Dialect, bytes: &[u8], end: usize) {
         if self.state == State::Closed && !dialect.is_padding(&bytes[self.record_start + self.closed_at as usize..end])
         {
-            self.flaw.get_or_insert(Flaw::TextAfterQuote);
+            self.note_damage(Flaw::TextAfterQuote);
+        } else if self.state == State::Quoted {
+            self.note_damage(Flaw::OpenQuote);
         }
         self.state = State::Unquoted;
+    }
+
+    #[cold]
+    fn note_damage(&mut self, flaw: Flaw) {
+        if matches!(self.flaw, None | Some(Flaw::SpansLines)) {
+            self.flaw = Some(flaw);
+        }
     }
 
     #[inline(always)]
@@ -260,37 +294,42 @@ impl Tokenizer {
         decoded: &mut Decoded,
         end: usize,
         sink: &mut impl Take,
-    ) -> Result<(), String> {
+    ) -> Result<(), Stop> {
         self.end_field(dialect, decoded.text.as_bytes(), end);
         self.check_limits(dialect, end)?;
         let flaw = decoded.take_invalid(self.next).then_some(Flaw::InvalidBytes).or(self.flaw);
         let text = &decoded.text[self.record_start..end];
         sink.take(Record { text, starts: &self.starts, gap: dialect.gap(), line: self.record_line, flaw })?;
         self.starts.truncate(1);
-        (self.flaw, self.has_ended_a_record) = (None, true);
+        self.flaw = None;
+        self.has_ended_a_record |= !dialect.is_comment(text.as_bytes());
         self.start_record();
         Ok(())
     }
 
     /// Deals with what follows the last record delimiter.
-    pub fn finish(&mut self, dialect: &Dialect, decoded: &mut Decoded, sink: &mut impl Take) -> Result<(), String> {
-        let rest = decoded.text.trim_end_matches(['\r', '\n']);
+    pub fn finish(&mut self, dialect: &Dialect, decoded: &mut Decoded, sink: &mut impl Take) -> Result<(), Stop> {
+        let rest = decoded.text.trim_end_matches(['\r', '\n', CTRL_Z]);
         if dialect.record_delimiter.is_some() && !self.has_ended_a_record && rest.contains(['\r', '\n']) {
-            return Err(
-                "the file has line breaks but never the `recordDelimiter`; correct that key or remove it".to_owned()
-            );
+            let why = "the file has line breaks but never the `recordDelimiter`; correct that key or remove it";
+            return Err(why.to_owned().into());
         }
-        if self.state == State::Quoted {
-            return Err(format!("the file ends too soon{}", self.suspect(dialect)));
+        if self.state == State::Quoted && dialect.multiline != Some(false) {
+            return Err(format!("the file ends too soon{}", self.suspect(dialect)).into());
         }
-        if rest.is_empty() { Ok(()) } else { self.end_record(dialect, decoded, self.next, sink) }
+        if rest.is_empty() {
+            return Ok(());
+        }
+        let last_quote_end = if self.state == State::Closed { self.closed_at as usize } else { 0 };
+        let end = decoded.text.trim_end_matches(CTRL_Z).len().max(self.field_start).max(last_quote_end);
+        self.end_record(dialect, decoded, end, sink)
     }
 
     #[inline(always)]
-    fn check_limits(&self, dialect: &Dialect, end: usize) -> Result<(), String> {
+    fn check_limits(&self, dialect: &Dialect, end: usize) -> Result<(), Stop> {
         let is_too_long = end - self.record_start > dialect.max_record_bytes;
         if is_too_long || self.starts.len() > limits::COLUMNS {
-            Err(self.past_limit(dialect, is_too_long))
+            Err(self.past_limit(dialect, is_too_long).into())
         } else {
             Ok(())
         }
@@ -321,7 +360,7 @@ impl Tokenizer {
 }
 
 #[inline(always)]
-fn line_break(rest: &[u8]) -> Option<usize> {
+pub(super) fn line_break(rest: &[u8]) -> Option<usize> {
     match rest {
         [b'\r', b'\n', ..] => Some(2),
         [b'\r' | b'\n', ..] => Some(1),

@@ -125,10 +125,29 @@ impl Spelled {
                     (true, time / 10_000, time / 100 % 100, time % 100);
             }
         }
-        if !date.has_time && (rest.spaces() || rest.take("T").is_some()) {
-            date.read_time(&mut rest)?;
+        date.with_ending(rest)
+    }
+
+    /// Reads what may follow the day: a time, an offset, or `UTC`.
+    #[inline]
+    pub fn with_ending(mut self, mut rest: Cursor) -> Option<Self> {
+        if !rest.0.is_empty() && !self.take_utc(&mut rest) {
+            if self.has_time || !(rest.spaces() || rest.take("T").is_some()) {
+                return None;
+            }
+            self.read_time(&mut rest)?;
         }
-        rest.0.is_empty().then_some(date)
+        rest.0.is_empty().then_some(self)
+    }
+
+    /// Takes a last ` UTC`. A day with no time stays that day in every zone.
+    pub fn take_utc(&mut self, rest: &mut Cursor) -> bool {
+        let is_utc = [b" UTC", b" GMT"].iter().any(|name| rest.0.eq_ignore_ascii_case(*name));
+        if is_utc {
+            rest.0 = &[];
+            self.offset = self.offset.or(self.has_time.then_some(Utc.fix()));
+        }
+        is_utc
     }
 
     fn read_time(&mut self, rest: &mut Cursor) -> Option<()> {
@@ -141,8 +160,13 @@ impl Spelled {
             }
         }
         rest.spaces();
+        if let Some(half) = ["AM", "PM"].iter().position(|half| rest.take(half).is_some()) {
+            self.hour = Some(self.hour).filter(|hour| (1..=12).contains(hour))? % 12 + 12 * half as u32;
+            rest.spaces();
+        }
         if !rest.0.is_empty() {
             self.offset = Some(rest.offset()?);
+            self.take_utc(rest);
         }
         Some(())
     }
@@ -158,7 +182,7 @@ impl Cursor<'_> {
         head.eq_ignore_ascii_case(text.as_bytes()).then(|| self.0 = rest)
     }
 
-    fn spaces(&mut self) -> bool {
+    pub fn spaces(&mut self) -> bool {
         std::iter::from_fn(|| self.take(" ")).count() > 0
     }
 
@@ -178,9 +202,10 @@ impl Cursor<'_> {
         Some((number * 10u32.pow(9 - u32::from(digits)), digits))
     }
 
-    /// `Z`, `+08`, `+0800` or `+08:00`.
+    /// `Z`, `UTC`, `+08`, `+0800`, `+08:00` or `GMT+08:00`.
     pub fn offset(&mut self) -> Option<FixedOffset> {
-        if self.take("Z").is_some() {
+        let is_named = self.take("UTC").or_else(|| self.take("GMT")).is_some();
+        if self.take("Z").is_some() || is_named && !matches!(self.0.first(), Some(b'+' | b'-')) {
             return FixedOffset::east_opt(0);
         }
         let sign = self.take("+").map(|()| 1).or_else(|| self.take("-").map(|()| -1))?;

@@ -1,38 +1,68 @@
 //! Dates read by a column's Java-style `format`.
 
-use longshore_model::{DatePart, DatePattern};
+use chrono::{DateTime, Datelike, NaiveDate, Offset, Timelike, Utc};
+use longshore_model::{DatePart, DatePattern, DateSpelling};
 
 use super::date::{Cursor, Spelled};
-
-const MONTHS: [&str; 12] = [
-    "January",
-    "February",
-    "March",
-    "April",
-    "May",
-    "June",
-    "July",
-    "August",
-    "September",
-    "October",
-    "November",
-    "December",
-];
-const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+use super::month_name::{MONTHS, WEEKDAYS, name};
 
 impl Spelled {
+    #[inline]
+    pub fn by_format(text: &str, spelling: &DateSpelling, data_date: Option<NaiveDate>) -> Option<Self> {
+        match spelling {
+            DateSpelling::Pattern(pattern) => Self::by_pattern(text, pattern, data_date),
+            DateSpelling::EpochSeconds => Self::since_epoch(text, 0),
+            DateSpelling::EpochMillis => Self::since_epoch(text, 3),
+        }
+    }
+
+    /// A number of units since 1970, of which a second has ten to the power of `unit_digits`.
+    fn since_epoch(text: &str, unit_digits: u8) -> Option<Self> {
+        const NANOS: i128 = 1_000_000_000;
+        let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
+        let mut rest = Cursor(fraction.as_bytes());
+        let (unit_nanos, fraction_digits) = rest.fraction(0, usize::from(9 - unit_digits))?;
+        let sign = if whole.starts_with('-') { -1 } else { 1 };
+        let units = i128::from(whole.parse::<i64>().ok().filter(|_| rest.0.is_empty())?);
+        let nanos = (units * NANOS + sign * i128::from(unit_nanos)) / 10i128.pow(unit_digits.into());
+        let time = DateTime::from_timestamp(nanos.div_euclid(NANOS) as i64, nanos.rem_euclid(NANOS) as u32)?;
+        Some(Self {
+            year: u32::try_from(time.year()).ok().filter(|&year| year <= 9999)?,
+            month: time.month(),
+            day: time.day(),
+            has_time: true,
+            hour: time.hour(),
+            minute: time.minute(),
+            second: time.second(),
+            nanos: time.nanosecond(),
+            fraction_digits: unit_digits + fraction_digits,
+            offset: Some(Utc.fix()),
+            weekday: None,
+        })
+    }
+
+    /// Puts a two-digit year in the hundred years that start 80 before the data date, as Java does.
+    fn choose_century(&mut self, data_date: NaiveDate) {
+        let first_year = data_date.year().max(81) as u32 - 80;
+        self.year += first_year / 100 * 100;
+        if (self.year, self.month, self.day) < (first_year, data_date.month(), data_date.day()) {
+            self.year += 100;
+        }
+    }
+
     /// Reads the whole of `text`. As in Java, what the pattern leaves out is taken from 1970-01-01.
-    pub fn by_pattern(text: &str, pattern: &DatePattern) -> Option<Self> {
+    fn by_pattern(text: &str, pattern: &DatePattern, data_date: Option<NaiveDate>) -> Option<Self> {
         let (parts, mut rest) = (pattern.parts(), Cursor(text.as_bytes()));
         let mut date = Self { year: 1970, month: 1, day: 1, has_time: pattern.has_time(), ..Self::default() };
         let (mut clock_hour, mut afternoon) = (None, false);
+        let mut lacks_century = false;
         for (place, part) in parts.iter().enumerate() {
             // Spreadsheets drop leading zeros. That is harmless unless only the widths keep two numbers apart.
             let packed = parts.get(place + 1).is_some_and(is_number) || place > 0 && is_number(&parts[place - 1]);
             let fewest = |width: usize| if packed { width } else { 1 };
             match *part {
-                DatePart::Year(2) => date.year = 2000 + rest.number(2, 2)?,
-                DatePart::Year(_) => date.year = rest.number(4, 4)?,
+                DatePart::Year(2) => (date.year, lacks_century) = (rest.number(2, 2)?, true),
+                DatePart::Year(_) => (date.year, lacks_century) = (rest.number(4, 4)?, false),
                 DatePart::Month(3..) => date.month = 1 + name(&mut rest, &MONTHS)?,
                 DatePart::Month(width) => date.month = rest.number(fewest(width), 2)?,
                 DatePart::Day(width) => date.day = rest.number(fewest(width), 2)?,
@@ -59,17 +89,14 @@ impl Spelled {
             // `HH:mm a` would read 3:04 PM as a time in the morning.
             return None;
         }
-        rest.0.is_empty().then_some(date)
+        if lacks_century {
+            date.choose_century(data_date.unwrap_or_else(|| Utc::now().date_naive()));
+        }
+        (rest.0.is_empty() || date.take_utc(&mut rest)).then_some(date)
     }
 }
 
 fn is_number(part: &DatePart) -> bool {
     use DatePart::*;
     matches!(part, Year(_) | Month(..=2) | Day(_) | Hour(_) | ClockHour(_) | Minute(_) | Second(_) | Fraction(_))
-}
-
-/// The place in `names` of the next word, whole or cut to three letters.
-fn name(rest: &mut Cursor, names: &[&str]) -> Option<u32> {
-    let place = names.iter().position(|name| rest.take(name).or_else(|| rest.take(&name[..3])).is_some())?;
-    Some(place as u32)
 }

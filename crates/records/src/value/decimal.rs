@@ -1,5 +1,6 @@
 //! Numbers as exact digits.
 
+use super::quote;
 use super::word::{self, EIGHT_PLACES, Words};
 
 /// A number in decimal or exponent notation, as read: `integer.fraction` times ten to the `exponent`.
@@ -99,6 +100,21 @@ impl<'a> Decimal<'a> {
 
     pub fn is_whole(&self) -> bool {
         self.powers().is_none_or(|(_, last)| last >= 0)
+    }
+
+    /// For a number that must be whole. Spreadsheets show one of twelve digits or more as `1.10101E+17`, and save it so.
+    #[inline]
+    pub fn check_all_digits_given(&self) -> Result<(), String> {
+        const SHORTENED_FROM_POWER: i32 = 11;
+        let lacks_digits = self.exponent > 0 && self.exponent as usize > self.fraction().len();
+        if lacks_digits && self.powers().is_some_and(|(first, _)| first >= SHORTENED_FROM_POWER) {
+            return Err(format!(
+                "{} has lost its last digits, as when a spreadsheet saves a long id; ask for the column to be saved \
+                 as text, or use the `type` `double` if it is a measure",
+                quote(self.text)
+            ));
+        }
+        Ok(())
     }
 
     /// The number without its decimals, if that fits in 64 bits.

@@ -6,7 +6,10 @@ mod boolean;
 mod date;
 mod date_format;
 mod decimal;
+mod month_name;
 mod notation;
+mod number;
+mod total;
 mod usual;
 mod word;
 
@@ -15,6 +18,7 @@ use chrono_tz::Tz;
 pub use date::DateValue;
 pub use decimal::Decimal;
 pub use notation::Notation;
+pub use total::Total;
 pub(crate) use usual::{Fill, Usual};
 pub(crate) use word::{Window, Words};
 

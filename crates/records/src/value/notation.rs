@@ -1,12 +1,14 @@
 //! The rules by which text, or a value of one type, becomes a value of another.
 //!
-//! Nothing here allocates unless it fails: what must be rewritten goes into a `scratch` string that the caller keeps.
+//! No usual spelling allocates: what must be rewritten goes into a `scratch` string that the caller keeps.
 //! An error is the reason for a dirty record. Callers of `to_*` deal with nulls first ([`Value::is_blank`]).
 
-use longshore_model::{ColumnType, DatePattern};
+use chrono::NaiveDate;
+use longshore_model::{ColumnType, DateFormat};
 
 use super::date::Spelled;
 use super::decimal::short_integer;
+use super::number::{narrowed, readings, with_sign_first};
 use super::{DateValue, Decimal, Value, boolean, quote, trim};
 
 /// How one column's text spells numbers and dates.
@@ -14,10 +16,12 @@ use super::{DateValue, Decimal, Value, boolean, quote, trim};
 pub struct Notation {
     pub decimal_separator: Option<String>,
     pub group_separator: Option<String>,
-    pub format: Option<DatePattern>,
+    pub format: Option<DateFormat>,
+    /// What gives a two-digit year its century. By default today.
+    pub data_date: Option<NaiveDate>,
 }
 
-static PLAIN: Notation = Notation { decimal_separator: None, group_separator: None, format: None };
+static PLAIN: Notation = Notation { decimal_separator: None, group_separator: None, format: None, data_date: None };
 
 impl Notation {
     #[inline]
@@ -25,7 +29,11 @@ impl Notation {
         self.decimal_separator.is_none() && self.group_separator.is_none()
     }
 
-    /// Reads a field's text as a value of type `kind`.
+    pub(crate) fn is_time_of_day(&self) -> bool {
+        self.format.as_ref().is_some_and(DateFormat::is_time_of_day)
+    }
+
+    /// Reads a field's text as a value of type `kind`. A time with no date becomes text such as `08:30:00`.
     pub fn read<'a>(&self, text: &'a str, kind: ColumnType, scratch: &'a mut String) -> Result<Value<'a>, String> {
         if kind == ColumnType::String {
             return Ok(Value::Text(text));
@@ -38,6 +46,7 @@ impl Notation {
             ColumnType::Double => Value::Double(self.read_double(text, scratch)?),
             ColumnType::Decimal => Value::Decimal(self.read_decimal(text, scratch)?),
             ColumnType::Boolean => Value::Boolean(read_boolean(text)?),
+            ColumnType::Date if self.is_time_of_day() => Value::Text(self.read_time_of_day(text, scratch)?),
             ColumnType::Date => Value::Date(self.read_date(text)?),
             ColumnType::String | ColumnType::Bytes => Value::Bytes(text.as_bytes()),
         })
@@ -93,6 +102,7 @@ impl Notation {
     pub fn to_date(&self, value: Value<'_>, scratch: &mut String) -> Result<DateValue, String> {
         match value {
             Value::Date(date) => Ok(date),
+            _ if self.is_time_of_day() => Err("a time of day has no date; check the column's `format`".to_owned()),
             other => self.read_date(spell(other, "a date", scratch)?),
         }
     }
@@ -122,27 +132,25 @@ impl Notation {
 
     #[inline]
     fn decimal<'a>(&self, text: &'a str, scratch: &'a mut String) -> Option<Decimal<'a>> {
-        if self.is_plain() {
-            return Decimal::parse(text);
+        if self.is_plain()
+            && let Some(number) = Decimal::parse(text)
+        {
+            return Some(number);
         }
-        let decimal_mark = self.decimal_separator.as_deref().unwrap_or(".");
-        Decimal::parse(without_separators(text, decimal_mark, self.group_separator.as_deref(), scratch)?)
+        self.rewrite_number(text, scratch)?;
+        Decimal::parse(scratch)
     }
 
     #[cold]
     fn not_a_number(&self, text: &str) -> String {
-        let fits = |(decimal, group): &(&str, Option<&str>)| {
-            without_separators(text, decimal, *group, &mut String::new()).and_then(Decimal::parse).is_some()
-        };
-        let grouped = [(".", ","), (",", "."), (".", " "), (",", " "), (".", "'")];
-        let usual = [(".", None), (",", None)].into_iter().chain(grouped.map(|(point, group)| (point, Some(group))));
-        let keys = |(decimal, group)| match group {
+        let keys = |((decimal, group), _)| match group {
             None => format!("`decimalSeparator` \"{decimal}\""),
             Some(group) => format!("`groupSeparator` \"{group}\" and `decimalSeparator` \"{decimal}\""),
         };
-        match usual.filter(fits).take(2).map(keys).collect::<Vec<_>>() {
+        match readings(&with_sign_first(text)).into_iter().take(2).map(keys).collect::<Vec<_>>() {
             ways if ways.is_empty() && text.contains(char::is_numeric) => format!(
-                "{} is not a number in plain ASCII, with its sign first and no unit; check the column's `type`",
+                "{} is not a number; if it has a currency sign or a unit, list that in the column's `strip`, or else \
+                 check its `type`",
                 quote(text)
             ),
             ways if ways.is_empty() => {
@@ -154,16 +162,31 @@ impl Notation {
 
     #[inline]
     pub(super) fn spelled_date(&self, text: &str) -> Option<Spelled> {
-        match &self.format {
-            None => Spelled::fixed(text).or_else(|| Spelled::year_first(text)),
-            Some(pattern) => Spelled::by_pattern(text, pattern),
+        let Some(format) = &self.format else {
+            return Spelled::fixed(text).or_else(|| Spelled::year_first(text)).or_else(|| Spelled::month_named(text));
+        };
+        let mut fitting = format.spellings().iter().filter_map(|way| Spelled::by_format(text, way, self.data_date));
+        let first = fitting.next()?;
+        // In a list, `dd/MM/yyyy` must leave 12/25/2026 to a pattern after it.
+        let is_real = |date: &Spelled| date.checked().is_some();
+        if format.spellings().len() == 1 || is_real(&first) {
+            Some(first)
+        } else {
+            fitting.find(is_real).or(Some(first))
         }
     }
 
     #[inline]
     fn read_date(&self, text: &str) -> Result<DateValue, String> {
-        let spelled = self.spelled_date(text);
+        let spelled = self.spelled_date(text).or_else(|| self.spelled_date(&narrowed(text)));
         spelled.and_then(Spelled::checked).ok_or_else(|| self.not_a_date(text, spelled.is_some()))
+    }
+
+    fn read_time_of_day<'a>(&self, text: &str, scratch: &'a mut String) -> Result<&'a str, String> {
+        let mut written = Vec::new();
+        self.read_date(text)?.write_text(chrono_tz::UTC, &mut written);
+        String::from_utf8_lossy(&written["1970-01-01 ".len()..]).as_ref().clone_into(scratch);
+        Ok(scratch)
     }
 
     #[cold]
@@ -176,7 +199,9 @@ impl Notation {
             ),
             _ if well_formed => format!("{text} is not in the calendar; check the column's `format` and `nullFormat`"),
             Some(pattern) => format!("{text} does not fit the column's `format`, `{pattern}`"),
-            None => format!("{text} is not a year-first date; give the column a `format` such as `dd/MM/yyyy`"),
+            None => format!(
+                "{text} neither starts with the year nor names the month; give the column a `format` such as `dd/MM/yyyy`"
+            ),
         }
     }
 }
@@ -206,7 +231,8 @@ fn whole(number: Decimal<'_>) -> Result<i64, String> {
     if !number.is_whole() {
         return Err(refusal("not a whole number"));
     }
-    number.truncated().ok_or_else(|| refusal("out of range for a `long`"))
+    let whole = number.truncated().ok_or_else(|| refusal("out of range for a `long`"))?;
+    number.check_all_digits_given().map(|()| whole)
 }
 
 fn not_finite(text: &str) -> Option<&'static str> {
@@ -220,36 +246,4 @@ fn read_boolean(text: &str) -> Result<bool, String> {
     boolean::read(text).ok_or_else(|| {
         format!("{} is not a boolean such as `true`, `no`, `1` or `否`; check the column's `type`", quote(text))
     })
-}
-
-/// Rewrites `1.234,50` as `1234.50`. Groups must be thousands (or lakhs, `12,34,567`): otherwise `1.5` under a
-/// `groupSeparator` of `.` would be read as 15.
-fn without_separators<'a>(text: &str, decimal: &str, group: Option<&str>, out: &'a mut String) -> Option<&'a str> {
-    let mut rest = text.strip_prefix(['+', '-']).unwrap_or(text);
-    out.clear();
-    out.push_str(&text[..text.len() - rest.len()]);
-    for groups_before in 0.. {
-        let (digits, after) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
-        out.push_str(digits);
-        let next = group.filter(|group| !group.is_empty() && *group != decimal).and_then(|group| match group {
-            " " => after.strip_prefix([' ', '\u{a0}', '\u{202f}']),
-            _ => after.strip_prefix(group),
-        });
-        let fits = match (groups_before, next) {
-            (0, None) => true,
-            (0, Some(_)) => matches!(digits.len(), 1..=3) && !digits.starts_with('0'),
-            (_, Some(_)) => matches!(digits.len(), 2..=3),
-            (_, None) => digits.len() == 3,
-        };
-        rest = Some(next.unwrap_or(after)).filter(|_| fits)?;
-        if next.is_none() {
-            break;
-        }
-    }
-    match rest.strip_prefix(decimal) {
-        Some(fraction) => out.extend([".", fraction]),
-        None if rest.starts_with('.') => return None,
-        None => out.push_str(rest),
-    }
-    Some(out)
 }

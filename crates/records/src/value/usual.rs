@@ -29,6 +29,7 @@ impl Notation {
             ColumnType::Decimal if self.is_plain() => column.fill(Decimals),
             ColumnType::Boolean => column.fill(Booleans),
             ColumnType::Date if self.format.is_none() => column.fill(Dates),
+            ColumnType::Date if self.is_time_of_day() => column.fill(Nothing),
             ColumnType::Date => column.fill(FormattedDates(self)),
             ColumnType::Double | ColumnType::Decimal | ColumnType::Bytes => column.fill(Nothing),
         }

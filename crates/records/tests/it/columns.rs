@@ -25,11 +25,11 @@ fn a_constant_of_the_wrong_type_is_refused_at_once() {
 
 #[test]
 fn the_width_is_the_field_count_else_the_headers_else_the_first_records() {
-    let file = "a,b\n1,2,3\n4,5,,\n6\n";
+    let file = "a,b\n1,2,3\n4,,,\n6\n";
     assert_dirty(json!({}), file, &[(2, "allowExtraFields"), (4, "allowMissingFields")]);
     assert_dirty(json!({"skipHeader": true}), file, &[(2, "the header has 2"), (4, "the header has 2")]);
     let outcome = assert_dirty(json!({"fieldCount": 3}), file, &[(1, "`fieldCount` is 3"), (4, "`fieldCount` is 3")]);
-    assert_eq!(outcome.rows, [["1", "2", "3"], ["4", "5", ""]]);
+    assert_eq!(outcome.rows, [["1", "2", "3"], ["4", "", ""]]);
 }
 
 #[test]
@@ -48,17 +48,17 @@ fn a_short_record_is_dirty_even_if_no_column_asks_for_what_it_lacks() {
 
 #[test]
 fn an_index_past_the_record_is_dirty_or_null() {
-    assert_dirty(json!({"column": [{"index": 2}]}), "1,a\n", &[(1, "`index` is 2")]);
+    assert_dirty(json!({"column": [{"index": 2}]}), "1,a\n", &[(1, "`index` needs 3")]);
     assert_rows(json!({"column": [{"index": 2}], "allowMissingFields": true}), "1,a\n", &[[NULL]]);
 }
 
 #[test]
 fn a_record_of_one_field_points_to_the_delimiter() {
     for record in ["1;a", "1|a", "1\ta"] {
-        assert_dirty(json!({"column": [{"index": 1}]}), record, &[(1, "fieldDelimiter")]);
+        assert_bad(json!({"column": [{"index": 1}]}), record, &["fieldDelimiter"]);
         assert_dirty(json!({"column": [{"index": 0, "type": "long"}]}), record, &[(1, "fieldDelimiter")]);
     }
-    assert_dirty(json!({"fieldDelimiter": "|", "fieldCount": 2}), "1,a", &[(1, "fieldDelimiter")]);
+    assert_dirty(json!({"fieldDelimiter": "|", "fieldCount": 2}), "1,a\n2|b", &[(1, "fieldDelimiter")]);
 }
 
 #[test]

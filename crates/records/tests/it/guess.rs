@@ -1,12 +1,12 @@
 //! A guessed reader reads its file whole, and guesses nothing that is ambiguous.
 
-use longshore_records::guess;
+use longshore_records::{End, guess};
 use serde_json::{Value as Json, json};
 
 use crate::harness::*;
 
 fn guessed(file: impl AsRef<[u8]>) -> Json {
-    serde_json::to_value(guess(file.as_ref(), true).unwrap()).unwrap()
+    serde_json::to_value(guess(file.as_ref(), End::InHead).unwrap().reader).unwrap()
 }
 
 #[track_caller]
@@ -95,9 +95,9 @@ fn a_cut_last_record_is_not_taken_for_a_footer() {
 #[test]
 fn the_head_of_a_file_may_end_anywhere() {
     let file = format!("id,city\n{}", "10,\"北京,\n朝阳\"\n".repeat(6));
-    let whole = guess(file.as_bytes(), true).unwrap();
+    let whole = guess(file.as_bytes(), End::InHead).unwrap().reader;
     for length in file.len() - 20..file.len() {
-        assert_eq!(guess(&file.as_bytes()[..length], false).unwrap(), whole, "{length} bytes");
+        assert_eq!(guess(&file.as_bytes()[..length], End::Unseen).unwrap().reader, whole, "{length} bytes");
     }
 }
 
@@ -124,12 +124,74 @@ fn a_type_is_given_only_if_every_value_reads_as_it_in_one_way() {
     for (values, expected) in cases {
         assert_eq!(type_of(values), expected, "{values:?}");
     }
-    assert_eq!(guessed("id,n\n1,2\n2,NULL\n")["nullFormat"], json!(["\\N", "NULL"]));
+    assert_eq!(guessed("id,n\n1,2\n2,NULL\n")["column"][1]["nullFormat"], json!(["\\N", "NULL"]));
 }
 
 #[test]
 fn what_is_not_text_is_named() {
-    assert!(guess(b"%PDF-1.7", true).unwrap_err().contains("PDF"));
-    assert!(guess(&(0..=255).collect::<Vec<u8>>(), true).unwrap_err().contains("binary"));
-    assert!(guess(b"", true).unwrap().column.is_empty());
+    assert!(guess(b"%PDF-1.7", End::InHead).unwrap_err().contains("PDF"));
+    assert!(guess(&(0..=255).collect::<Vec<u8>>(), End::InHead).unwrap_err().contains("binary"));
+    assert!(guess(b"", End::InHead).unwrap().reader.column.is_empty());
+}
+
+fn noted(file: impl AsRef<[u8]>) -> Vec<String> {
+    guess(file.as_ref(), End::InHead).unwrap().notes.into_iter().map(|note| note.key).collect()
+}
+
+#[test]
+fn what_the_file_does_not_settle_is_noted() {
+    let cases: [(&[u8], &str); 12] = [
+        (b"id,price\n1,\xa35\n2,ask\n", "encoding"),
+        (b"id,city\n1,\xb1\xb1\xbe\xa9\n", "encoding"),
+        (b"id,word\n1,\xc3\xa9\xcc\xa8\n", "encoding"),
+        (b"1,a;x\n2,b;y\n", "fieldDelimiter"),
+        (b"id\tnote\n1\ttop\\nend\n", "csvReaderConfig.escapeMode"),
+        (b"id,n,note\n1,2,N/A\n2,N/A,x\n", "nullFormat"),
+        (b"Ann,Oslo\nBob,Rome\n", "skipHeader"),
+        (b"id,day\n1,01/02/2026\n", "column.1.format"),
+        (b"id|n\n1|1,234\n", "column.1.groupSeparator"),
+        (b"id,n\n1.10101E+17,1\n", "column.0.type"),
+        (b"id,n\n1,2\n2,3\nSumme,5\n", "skipFooter"),
+        (b"id,n,note\n1,2,a\n2,3,b\n3,4\n", "allowMissingFields"),
+    ];
+    for (file, key) in cases {
+        assert_eq!(noted(file), [key], "{}", String::from_utf8_lossy(file));
+    }
+    assert!(noted("id,city,sum\n1,Zürich,2.50\n2,北京,\\N\n").is_empty());
+}
+
+#[test]
+fn a_word_for_null_stays_text_in_a_string_column() {
+    assert_guessed("id,n,note\n1,2,N/A\n2,N/A,x\n", ["id", "n", "note"], &[["1", "2", "N/A"], ["2", NULL, "x"]]);
+}
+
+#[test]
+fn a_file_with_no_header_gets_a_field_count() {
+    assert_eq!(guessed("1,a\n2,b\n")["fieldCount"], 2);
+}
+
+#[test]
+fn separators_are_written_down_for_the_next_file() {
+    let reader = guessed("id;sum\n1;1.234,50\n");
+    assert_rows(reader, "id;sum\n2;1.234\n", &[["2", "1234"]]);
+}
+
+#[test]
+fn comments_repeated_headers_and_dumps() {
+    let rows = [["1", "a"], ["2", "b"]];
+    assert_guessed("id,name\n1,a\n# next\n\u{feff}id,name\n2,b\n(2 rows)\n", ["id", "name"], &rows);
+    assert_guessed("name,n\na,1\nb,2\nTotal,3\n", ["name", "n"], &[["a", "1"], ["b", "2"]]);
+    assert_guessed("1\ttop\\\nend\n2\tb\n", ["c0", "c1"], &[["1", "top\nend"], ["2", "b"]]);
+}
+
+#[test]
+fn the_end_of_a_file_shows_its_footer_encoding_and_types() {
+    let records = "10,\"a,\nb\",5\n".repeat(8);
+    let file = gbk(&format!("id,note,n\n{records}11,北京,5.5\nTOTAL,9\n"));
+    for cut in 0..12 {
+        let reader = guess(&file[..40 + cut], End::Tail(&file[70 + cut..])).unwrap().reader;
+        let outcome = read_once(&format_of(json!(reader)), &[&file], 4096, 4096).unwrap();
+        assert_eq!((outcome.dirty, &outcome.rows[8][1][..], &outcome.footer[..]), (vec![], "北京", "TOTAL,9"), "{cut}");
+    }
+    assert_eq!(guess(&file[..60], End::Unseen).unwrap().notes[0].key, "skipFooter");
 }

@@ -1,7 +1,7 @@
 //! Reads a file in every way that must give the same result: on each instruction set, and cut at every size.
 
 use chrono_tz::Tz;
-use longshore_model::{DirtyRecord, ErrorCode, Reader};
+use longshore_model::{DirtyRecord, ErrorCode, Reader, RecordText};
 use longshore_records::{BlockSize, Cutter, Encoder, Format, InstructionSet, Refusal, Value};
 use serde_json::{Value as Json, json};
 
@@ -15,6 +15,7 @@ pub struct Outcome {
     pub rows: Vec<Vec<String>>,
     pub lines: Vec<u64>,
     pub dirty: Vec<DirtyRecord>,
+    pub header: String,
     pub footer: String,
 }
 
@@ -36,7 +37,7 @@ impl Encoder for Rows {
 #[track_caller]
 pub fn format_of(mut keys: Json) -> Format {
     (keys["dataSource"], keys["path"]) = (json!("in"), json!(FILE));
-    let reader: Reader = serde_json::from_value(keys).unwrap();
+    let reader = Reader { data_date: "2026-03-01".parse().ok(), ..serde_json::from_value(keys).unwrap() };
     assert_eq!(reader.violations(), []);
     Format::new(&reader, "run-1").unwrap()
 }
@@ -49,7 +50,7 @@ pub fn read_once(format: &Format, files: &[&[u8]], step: usize, block_bytes: usi
         if let Err(error) = file.chunks(step).try_for_each(|chunk| cutter.push(chunk)).and_then(|()| cutter.finish()) {
             assert_eq!(error.code, ErrorCode::BadFile);
             assert!(error.message.contains(FILE), "{error}");
-            return Err(error.message);
+            return Err(RecordText::Shown.apply(&error.message).into_owned());
         }
         while let Some(block) = cutter.pop() {
             let records = block.records();
@@ -58,6 +59,7 @@ pub fn read_once(format: &Format, files: &[&[u8]], step: usize, block_bytes: usi
             outcome.lines.extend((0..batch.len()).map(|row| batch.line(row)));
             outcome.dirty.extend(batch.dirty);
         }
+        outcome.header = cutter.header().to_owned();
         (format, outcome.footer) = (cutter.format().clone(), cutter.footer().to_owned());
     }
     outcome.names = format.schema().iter().flat_map(|schema| &schema.fields).map(|field| field.name.clone()).collect();
@@ -66,8 +68,13 @@ pub fn read_once(format: &Format, files: &[&[u8]], step: usize, block_bytes: usi
 
 #[track_caller]
 pub fn read_files(keys: Json, files: &[&[u8]]) -> Result<Outcome, String> {
-    let (format, longest) = (format_of(keys), files.iter().map(|file| file.len()).max().unwrap().max(1));
-    let whole = read_once(&format, files, longest, BlockSize::default().bytes);
+    read_every_way(&format_of(keys), files)
+}
+
+#[track_caller]
+pub fn read_every_way(format: &Format, files: &[&[u8]]) -> Result<Outcome, String> {
+    let longest = files.iter().map(|file| file.len()).max().unwrap().max(1);
+    let whole = read_once(format, files, longest, BlockSize::default().bytes);
     let steps = if longest <= 400 { (1..=longest).collect() } else { vec![1 + longest / 20_000, 63, 4097] };
     for instructions in InstructionSet::available() {
         let format = format.clone().on(instructions);

@@ -63,7 +63,8 @@ fn the_header_is_sought_in_the_first_hundred_records() {
 #[test]
 fn a_missing_header_names_what_was_found_and_the_likely_key() {
     assert_bad(by_name(), "Report\nid,title\n1,a\n", &["no header has `name`", "line 2", "`id`, `title`"]);
-    assert_bad(by_name(), "Report\nid;name\n1;a\n", &["fieldDelimiter"]);
+    let with_commas = json!({"column": by_name()["column"], "fieldDelimiter": ","});
+    assert_bad(with_commas, "Report\nid;name\n1;a\n", &["fieldDelimiter"]);
     assert_bad(by_name(), utf16("id,name\n1,a\n", u16::to_le_bytes), &["`encoding`"]);
     assert_bad(json!({"column": [{"name": "编号"}]}), gbk("编号\n1\n"), &["`encoding`"]);
     assert_bad(json!({"skipHeader": true}), gbk("编号\n1\n"), &["`encoding`"]);
@@ -91,6 +92,6 @@ fn the_footer_is_the_last_records_that_are_not_empty() {
 fn a_header_or_footer_read_as_data_names_its_key() {
     let keys = json!({"column": [{"index": 0, "type": "long"}]});
     assert_dirty(keys, "id,name\n1,a\nEND\n", &[(1, "skipHeader"), (3, "skipFooter")]);
-    assert_dirty(json!({"column": [{"index": 2}]}), "sep=,\n", &[(1, "skipLines")]);
+    assert_dirty(json!({"column": [{"index": 2}]}), "Orders,\n", &[(1, "skipLines")]);
     assert_dirty(by_name(), "id,name\nno.,-\n1,a\n合计,1\n", &[(2, "part of the header"), (4, "skipFooter")]);
 }

@@ -3,6 +3,8 @@ mod csv;
 mod guess;
 mod harness;
 mod headers;
+mod lines;
 mod properties;
+mod statements;
 mod text;
 mod values;

@@ -86,7 +86,7 @@ proptest! {
         lines in vec(select(&["1,a", "2,\"b\"", "x,a", "3", "4,a,b", "5,\"a\"b", "\\N,", "", ","]), 0..400),
         step in 1..3000usize,
     ) {
-        let format = format_of(json!({"fieldCount": 2, "column": [{"index": 0, "type": "long"}, {"index": 1}]}));
+        let format = format_of(json!({"fieldCount": 2, "column": [{"index": 0, "type": "long"}]}));
         let outcome = read_once(&format, &[lines.join("\n").as_bytes()], step, 4 * step).unwrap();
         let lines_of = |kinds: &[&str]| -> Vec<u64> {
             (1..).zip(&lines).filter(|(_, line)| kinds.contains(line)).map(|(number, _)| number).collect()

@@ -50,7 +50,7 @@ fn whole_numbers() {
     let accepted =
         [("7", "7"), ("+7", "7"), ("-007", "-7"), ("7.0", "7"), ("7e2", "700"), ("1.50E1", "15"), ("-0", "0")];
     let refused = [("7.5", "whole"), ("7e-1", "whole"), ("1e999999999999", "range"), ("1,000", "groupSeparator")];
-    let nonsense = ["-", ".", "e2", "7e", "0x10", "1_000", "1 2", "--1", "７", "NaN", "7:", "7/"];
+    let nonsense = ["-", ".", "e2", "7e", "0x10", "1_000", "1 2", "--1", "(-1)", "-1-", "1.10.100", "NaN", "7:", "7/"];
     for kind in ["int", "long"] {
         assert_values(json!({"type": kind}), &accepted, &refused);
         assert_values(json!({"type": kind}), &[], &nonsense.map(|text| (text, "not a number")));
@@ -67,8 +67,7 @@ fn whole_numbers() {
 #[test]
 fn decimals_and_doubles_keep_their_digits() {
     let exact = ["0.10", "-99999999999999999999.990", "1E-7", "+.5", "5.", "007.0"].map(|text| (text, text));
-    let refused =
-        ["1.2.3", "1e", "$5", "5%", "(5)", "5-", "−5", "５"].map(|text| (text, "not a number in plain ASCII"));
+    let refused = ["1.2.3", "1e", "$5", "5%", "(5", "5-5"].map(|text| (text, "`strip`"));
     assert_values(json!({"type": "decimal"}), &exact, &refused);
     assert_values(json!({"type": "double"}), &exact, &refused);
     assert_values(json!({"type": "double"}), &[("NaN", "NaN"), ("Infinity", "Infinity"), ("-inf", "-Infinity")], &[]);
@@ -76,9 +75,45 @@ fn decimals_and_doubles_keep_their_digits() {
 }
 
 #[test]
-fn separators_are_read_only_when_given_and_only_where_they_belong() {
-    let named = [("1,234.50", "groupSeparator"), ("1.234,50", "groupSeparator"), ("12,5", "decimalSeparator")];
-    assert_values(json!({"type": "decimal"}), &[], &named);
+fn signs_and_digits_may_be_an_accountant_s_or_a_chinese_keyboard_s() {
+    let accepted =
+        [("80.50-", "-80.50"), ("(5)", "-5"), ("−5", "-5"), ("－１２．５", "-12.5"), ("(1,234.50)", "-1234.50")];
+    assert_values(json!({"type": "decimal"}), &accepted, &[]);
+    assert_values(json!({"type": "double"}), &accepted, &[]);
+    assert_values(json!({"type": "long"}), &[("（７）", "-7"), ("7+", "7")], &[]);
+    assert_values(json!({"type": "decimal", "decimalSeparator": ","}), &[("1,234-", "-1.234")], &[]);
+}
+
+#[test]
+fn a_long_id_that_a_spreadsheet_has_cut_is_dirty() {
+    let accepted = [("1.23456789012E+11", "123456789012"), ("1E+10", "10000000000"), ("0E+20", "0")];
+    assert_values(json!({"type": "long"}), &accepted, &["1.10101E+17", "1e11"].map(|text| (text, "spreadsheet")));
+    assert_values(json!({"type": "double"}), &[("1.10101E+17", "1.10101E+17")], &[]);
+}
+
+#[test]
+fn separators_that_are_not_given_are_read_only_where_no_other_reading_exists() {
+    let accepted = [
+        ("1,234.50", "1234.50"),
+        ("1.234,50", "1234.50"),
+        ("1,234,567", "1234567"),
+        ("1.234.567", "1234567"),
+        ("1\u{a0}234,5", "1234.5"),
+        ("12,5", "12.5"),
+        ("1.234", "1.234"),
+    ];
+    assert_values(
+        json!({"type": "decimal"}),
+        &accepted,
+        &[("1,234", "groupSeparator"), ("(12,345)", "groupSeparator")],
+    );
+    let refused = ["1,234.50", "1,234,567", "1.234"].map(|text| (text, "decimalSeparator"));
+    assert_values(json!({"type": "decimal", "decimalSeparator": ","}), &[("1.234,50", "1234.50")], &refused);
+    assert_values(json!({"type": "decimal", "groupSeparator": ""}), &[], &[("1,234.50", "groupSeparator")]);
+}
+
+#[test]
+fn separators_that_are_given_are_read_only_where_they_belong() {
     let european = json!({"type": "decimal", "decimalSeparator": ",", "groupSeparator": "."});
     let accepted = [("-1.234.567,50", "-1234567.50"), ("1234,5", "1234.5"), ("1.234", "1234")];
     assert_values(european, &accepted, &[("1.5", "decimalSeparator"), ("0.123", "decimalSeparator")]);
@@ -124,6 +159,69 @@ fn dates_with_no_format_are_year_first() {
     let refused: Vec<_> = unreal.into_iter().chain(foreign).map(|text| (text, "`format`")).collect();
     assert_values(json!({"type": "date"}), &times, &refused);
     assert_values(json!({"type": "date"}), &[], &[("46024.5", "spreadsheet")]);
+}
+
+#[test]
+fn a_month_s_name_needs_no_format() {
+    let days = [
+        "2 Jan 2026",
+        "02-JAN-2026",
+        "January 2, 2026",
+        "02jan2026",
+        "Jan. 2nd 2026",
+        "2026-Jan-02",
+        "Fri, 2 Jan 2026",
+        "2026-01-02 UTC",
+        "２０２６／１／２",
+    ];
+    let refused = ["02-JAN-26", "Jan 2026", "Jan22026", "Sat, 2 Jan 2026", "30 Feb 2026", "25/12/2026"];
+    assert_values(
+        json!({"type": "date"}),
+        &days.map(|text| (text, "2026-01-02")),
+        &refused.map(|text| (text, "`format`")),
+    );
+    let times = [
+        ("2026-01-02 03:04:05 UTC", "2026-01-02 11:04:05"),
+        ("2026-01-02 03:04:05 +0000 UTC", "2026-01-02 11:04:05"),
+        ("Fri, 02 Jan 2026 03:04:05 GMT", "2026-01-02 11:04:05"),
+        ("Sept 2, 2026, 12:04 AM", "2026-09-02 00:04:00"),
+    ];
+    assert_values(json!({"type": "date"}), &times, &[("2026-01-02 03:04:05 CST", "`format`")]);
+}
+
+#[test]
+fn a_two_digit_year_is_within_80_before_and_20_after_the_data_date() {
+    let years =
+        [("850102", "1985-01-02"), ("270102", "2027-01-02"), ("460228", "2046-02-28"), ("460301", "1946-03-01")];
+    assert_values(json!({"type": "date", "format": "yyMMdd"}), &years, &[]);
+}
+
+#[test]
+fn a_format_may_be_a_list_have_optional_parts_or_count_from_1970() {
+    for (format, text, expected, refused) in [
+        (json!(["dd/MM/yyyy", "MM/dd/yyyy"]), "12/25/2026", "2026-12-25", "13/25/2026"),
+        (json!("dd.MM.yyyy[ HH:mm[:ss]]"), "02.01.2026", "2026-01-02", "02.01.2026 03"),
+        (json!("dd.MM.yyyy[ HH:mm[:ss]]"), "02.01.2026 03:04", "2026-01-02 03:04:00", "02.01.2026:05"),
+        (json!("[yyyy-MM-dd]"), "[2026-01-02]", "2026-01-02", "2026-01-02"),
+        (json!("h:mm[:ss] a"), "8:30 PM", "20:30:00", "2026-01-02"),
+        (json!("HHmmss.SSS"), "083005.250", "08:30:05.250", "250000.000"),
+        (json!("epochSeconds"), "1767323045", "2026-01-02 11:04:05", "1767323045000"),
+        (json!("epochSeconds"), "-0.25", "1970-01-01 07:59:59.75", "1e9"),
+        (json!(["yyyy-MM-dd", "epochMillis"]), "1767323045678", "2026-01-02 11:04:05.678", "1.2.3"),
+    ] {
+        assert_values(json!({"type": "date", "format": format}), &[(text, expected)], &[(refused, "`format`")]);
+    }
+}
+
+#[test]
+fn a_column_strips_its_marks_and_has_its_own_nulls() {
+    let column = json!([
+        {"index": 0, "strip": "`"}, {"index": 1, "strip": ["\"", "=\""]},
+        {"index": 2, "type": "decimal", "strip": ["¥", "`"], "nullFormat": "-"}, {"index": 3, "nullFormat": []},
+    ]);
+    let file = "`0042,=\"007\",`¥12.50,\\N\n``a,\"=\"\"\"\"\",-¥ 5,-\n`\\N,b,`-,c\n";
+    let rows = [["0042", "007", "12.50", "\\N"], ["`a", "", "-5", "-"], [NULL, "b", NULL, "c"]];
+    assert_rows(json!({"column": column}), file, &rows);
 }
 
 #[test]

@@ -181,6 +181,7 @@ fn on_duplicate_key(plan: &Plan) -> String {
     let assign = |column: String| format!("{column} = VALUES({column})");
     let changes: Vec<String> = match plan.collision {
         Collision::Refuse | Collision::ReplaceAny => return String::new(),
+        Collision::KeepAny => vec![format!("{0} = {0}", plan.quoted_column(0))],
         Collision::UpdateAny => (0..plan.slots.len()).map(|slot| plan.quoted_column(slot)).map(assign).collect(),
         Collision::Update => {
             let same: Vec<String> = plan.keys.iter().map(|&slot| plan.quoted_column(slot)).map(assign).collect();

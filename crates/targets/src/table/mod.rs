@@ -5,6 +5,7 @@
 
 pub mod bulk;
 pub mod cell;
+mod columns;
 mod create;
 pub mod database;
 mod destination;
@@ -34,7 +35,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use longshore_model::{Commit, CommitPhase, ErrorCode, Job, Result, RunFile, TableColumn, TableInfo, TableWriter};
-use longshore_records::Schema;
+use longshore_records::{Schema, TableColumns};
 
 use self::database::{Database, Session};
 use self::destination::TableDestination;
@@ -130,6 +131,10 @@ impl TableTarget {
 
 #[async_trait]
 impl Target for TableTarget {
+    async fn columns(&self) -> Result<Option<TableColumns>> {
+        self.columns_for_reader().await
+    }
+
     fn setup_may_erase(&self) -> bool {
         !self.writer.setup_sql.iter().all(|sql| statements::only_creates(sql, self.database.dialect().syntax))
     }

@@ -33,6 +33,8 @@ pub enum Collision {
     Update,
     /// It updates the row that it meets in any unique index.
     UpdateAny,
+    /// The row that it meets in any unique index stays as it is.
+    KeepAny,
     /// The rows that it meets in any unique index are deleted.
     ReplaceAny,
 }
@@ -75,6 +77,7 @@ impl Plan {
         let collision = match writer.write_mode {
             TableWriteMode::Upsert if slots.is_empty() => Collision::Refuse,
             TableWriteMode::Upsert if writer.replace_rows => Collision::ReplaceAny,
+            TableWriteMode::Upsert if writer.keep_rows => Collision::KeepAny,
             TableWriteMode::Upsert if writer.uses_own_keys() && dialect.syntax == Syntax::Mysql => Collision::UpdateAny,
             TableWriteMode::Upsert => Collision::Update,
             TableWriteMode::Append | TableWriteMode::Overwrite => Collision::Refuse,
@@ -82,7 +85,7 @@ impl Plan {
         let (zone, allow_rounding) = (job.zone(), writer.allow_rounding);
         let mut plan = Self { dialect, name, table, slots, collision, keys: Vec::new(), zone, allow_rounding };
         plan.keys = match collision {
-            Collision::Refuse | Collision::ReplaceAny => Vec::new(),
+            Collision::Refuse | Collision::KeepAny | Collision::ReplaceAny => Vec::new(),
             Collision::UpdateAny => plan.loaded_keys().next().unwrap_or_default(),
             Collision::Update if writer.uses_own_keys() => plan.only_loaded_key()?,
             Collision::Update => plan.named_key(writer)?,

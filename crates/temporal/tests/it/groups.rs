@@ -104,7 +104,8 @@ async fn inspections_go_to_the_group_of_the_job(state: State) {
 
     state.add_job(json!({"workerGroup": "bank", "reader": {"dataSource": source.name}})).await;
     assert_eq!(inspector.browse(source, "/").await.unwrap()[0].name, "a.csv");
-    let reader = inspector.guess(source, "/a.csv").await.unwrap();
+    let given = serde_json::from_value(serde_json::json!({"path": "/a.csv"})).unwrap();
+    let reader = inspector.guess(source, &given).await.unwrap().reader;
     let preview = inspector.preview(source, &reader, chrono_tz::UTC).await.unwrap();
     assert_eq!(preview.rows, [[Some("1".to_owned()), Some("甲".to_owned())]]);
     let tables = in_bank.tables(&state.postgres.as_ref().unwrap().source).await.unwrap();

@@ -1,0 +1,28 @@
+//! A table's columns as the reader needs them, to tell a file's header and footer from its data.
+
+use longshore_model::{ColumnType, Result};
+use longshore_records::{Field, TableColumns};
+
+use super::TableTarget;
+use super::shape::{Column, Kind};
+
+impl TableTarget {
+    /// None while there is no such table.
+    pub(super) async fn columns_for_reader(&self) -> Result<Option<TableColumns>> {
+        let mut lease = self.sessions.lease().await?;
+        let table = self.describe(lease.session()).await?;
+        lease.give_back();
+        let field = |column: &Column| Field::new(&column.name, type_of(column));
+        Ok(table.map(|table| TableColumns::new(table.columns.iter().map(field).collect(), self.job.mapping.as_ref())))
+    }
+}
+
+fn type_of(column: &Column) -> ColumnType {
+    match column.kind {
+        Kind::Integer { .. } | Kind::Decimal { .. } | Kind::Number => ColumnType::Decimal,
+        Kind::Float { .. } => ColumnType::Double,
+        Kind::Boolean => ColumnType::Boolean,
+        Kind::Date | Kind::Timestamp { .. } | Kind::DateText => ColumnType::Date,
+        _ => ColumnType::String,
+    }
+}
