@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { expect } from "@playwright/test";
 import iconv from "iconv-lite";
 
-import { button, choose, dialog, field, fieldBox, link, nextStep } from "./support/controls";
+import { button, choose, field, fieldBox, nextStep } from "./support/controls";
 import { test } from "./support/fixtures";
 
 test("the wizard keeps every key that it has no field for", async ({ page, daemon, sftp, signIn, addFeed }) => {
@@ -73,8 +73,6 @@ test("JSON and the form edit one job, and the API's errors find their fields", a
   await expect(fieldBox(page, "Attempts, with the first")).toContainText("must be");
   await field(page, "Attempts, with the first").fill("5");
 
-  await link(page, "Overview").click();
-  await button(dialog(page), "Stay").click();
   await button(page, "Save").click();
   await expect(button(page, "Run now")).toBeVisible();
   expect((await daemon.job("typed"))?.retry?.attempts).toBe(5);
@@ -108,8 +106,8 @@ test("a mapping goes out as a template, and comes back as a Chinese spreadsheet 
   };
   await page.locator("input[type=file]").setInputFiles(filled);
   await expect(page.getByText("is not UTF-8 text")).toBeVisible();
-  await choose(page, "Encoding of the template", "gbk");
-  await page.locator("input[type=file]").setInputFiles(filled);
+  await field(page, "Encoding of the template").click();
+  await page.getByRole("option", { name: "gbk", exact: true }).click();
   await expect(page.getByRole("radio", { name: "By hand" })).toBeChecked();
   await button(page, "Save").click();
   await expect(button(page, "Run now")).toBeVisible();

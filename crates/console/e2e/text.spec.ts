@@ -1,7 +1,5 @@
 import { expect } from "@playwright/test";
 
-import { findDate } from "@/wizard/file/datedPath";
-
 import { button, dialog } from "./support/controls";
 import { test } from "./support/fixtures";
 
@@ -58,21 +56,4 @@ test.describe("in a Chinese browser", () => {
     await page.goto("jobs/对账单");
     await expect(button(page, "Run now")).toBeVisible();
   });
-});
-
-test("a date in a path becomes the data date, however it is spelled", () => {
-  const templates = {
-    "/in/2026-03-14/a.csv": "/in/{TX_DATE}/a.csv",
-    "/in/2026/03/14/a_20260314.csv": "/in/{TX_DATE:yyyy/MM/dd}/a_{TX_DATE:yyyyMMdd}.csv",
-    "/in/a_20260314023000.csv": "/in/a_{TX_DATE:yyyyMMdd}*.csv",
-    "/20269999/2026.03.14_since_20250101.csv": "/20269999/{TX_DATE:yyyy.MM.dd}_since_20250101.csv",
-  };
-  for (const [path, template] of Object.entries(templates)) {
-    expect(findDate(path)).toEqual({ dataDate: "2026-03-14", template });
-  }
-  expect(["/in/a.csv", "/in/20260230.csv", "/in/120260314.csv"].map(findDate)).toEqual([
-    undefined,
-    undefined,
-    undefined,
-  ]);
 });

@@ -89,7 +89,8 @@ impl Context {
         if attempt.mode.only_new && job.reader.only_new == OnlyNew::No {
             job.reader.only_new = OnlyNew::Yes;
         }
-        let target = engine.targets.open(&job, attempt.dates.data_date, &attempt.source, &attempt.target, &attempt.run_id)?;
+        let target =
+            engine.targets.open(&job, attempt.dates.data_date, &attempt.source, &attempt.target, &attempt.run_id)?;
         Ok(Self {
             remote: engine.remotes.open(&attempt.source),
             setup_may_erase: target.setup_may_erase(),

@@ -6,7 +6,7 @@ use std::time::Duration;
 use chrono_tz::Tz;
 use longshore_model::{
     DataSource, ErrorCode, FolderEntry, Guess, Limits, Preview, PreviewColumn, Reader, Result, SourceFile, Strings,
-    TableInfo, paths,
+    TableInfo, TargetColumn, paths,
 };
 use longshore_records::{Encoder, Format, Refusal, Value};
 use longshore_remote::{CHUNK_BYTES, Remote};
@@ -37,6 +37,12 @@ impl Engine {
     pub async fn browse(&self, source: &DataSource, folder: &str) -> Result<Vec<FolderEntry>> {
         let folder = folder.to_owned();
         self.look(source, async move |engine, source| engine.files_of(&source)?.browse(&folder).await).await
+    }
+
+    /// The columns of the table that a writer's `table` names, or nothing if it is missing.
+    pub async fn columns(&self, source: &DataSource, table: &str) -> Result<Option<Vec<TargetColumn>>> {
+        let table = table.to_owned();
+        self.look(source, async move |engine, source| engine.targets.columns(&source, &table).await).await
     }
 
     pub async fn tables(&self, source: &DataSource) -> Result<Vec<TableInfo>> {

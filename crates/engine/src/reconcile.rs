@@ -175,7 +175,9 @@ pub(crate) async fn declared_by_markers(remote: &Remote, reader: &Reader, files:
 /// The text of the run's marker, or of each file's own, and what to call it.
 async fn read_markers(remote: &Remote, reader: &Reader, files: &[SourceFile]) -> Result<Vec<(String, String)>> {
     let paths: Vec<String> = match &reader.success_marker {
-        Some(marker) if marker.per_file.is_some() => files.iter().filter_map(|file| marker.of_file(&file.path)).collect(),
+        Some(marker) if marker.per_file.is_some() => {
+            files.iter().filter_map(|file| marker.of_file(&file.path)).collect()
+        }
         marker => marker.iter().map(|marker| marker.path.clone()).collect(),
     };
     let mut markers = Vec::new();

@@ -50,6 +50,19 @@ pub struct FolderEntry {
     pub modified_at: Option<DateTime<Utc>>,
 }
 
+/// A column of the table that a job writes to.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct TargetColumn {
+    pub name: String,
+    pub sql_type: String,
+    /// The reader's type for its values, if one suits them all.
+    #[serde(rename = "type")]
+    pub kind: Option<ColumnType>,
+    /// Whether a new row can't leave it out: it takes no null, and no default or trigger fills it.
+    pub required: bool,
+}
+
 /// A table, as browsing a data source shows it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct TableInfo {

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use chrono_tz::Tz;
 use longshore_engine::LedgerAccess;
-use longshore_model::{AmendedFiles, DataSource, FolderEntry, Guess, Job, LedgerOrder, Preview, Reader, Result, TableInfo};
+use longshore_model::{
+    AmendedFiles, DataSource, FolderEntry, Guess, Job, LedgerOrder, Preview, Reader, Result, TableInfo, TargetColumn,
+};
 use longshore_store::Turn;
 use tokio_util::sync::CancellationToken;
 
@@ -46,6 +48,8 @@ pub trait Inspector: Send + Sync {
     /// Connects and logs in. A pass lifts the lock-out of the stored source, if this is it.
     async fn test(&self, source: &DataSource) -> Result<()>;
     async fn browse(&self, source: &DataSource, path: &str) -> Result<Vec<FolderEntry>>;
+    /// Nothing if there is no such table.
+    async fn columns(&self, source: &DataSource, table: &str) -> Result<Option<Vec<TargetColumn>>>;
     async fn tables(&self, source: &DataSource) -> Result<Vec<TableInfo>>;
     /// The reader's dates are already filled in.
     async fn preview(&self, source: &DataSource, reader: &Reader, zone: Tz) -> Result<Preview>;
@@ -71,6 +75,11 @@ impl Inspector for Runner {
 
     async fn browse(&self, source: &DataSource, path: &str) -> Result<Vec<FolderEntry>> {
         self.engine.browse(source, path).await
+    }
+
+    async fn columns(&self, source: &DataSource, table: &str) -> Result<Option<Vec<TargetColumn>>> {
+        self.refuse_own_database(source)?;
+        self.engine.columns(source, table).await
     }
 
     async fn tables(&self, source: &DataSource) -> Result<Vec<TableInfo>> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use chrono::NaiveDate;
 use chrono_tz::Tz;
-use longshore_model::{DataSource, ErrorCode, Job, Result, SourceType, TableInfo, Writer};
+use longshore_model::{DataSource, ErrorCode, Job, Result, SourceType, TableInfo, TargetColumn, Writer};
 use longshore_remote::{Fence, Remotes};
 
 use crate::mysql::{JobZone, Mysql};
@@ -53,6 +53,11 @@ impl Targets {
     /// Logs in to a database.
     pub async fn test(&self, database: &DataSource) -> Result<()> {
         table::test(self.database(database)?).await
+    }
+
+    /// The columns of the table that a writer's `table` names, or nothing if it is missing.
+    pub async fn columns(&self, database: &DataSource, table: &str) -> Result<Option<Vec<TargetColumn>>> {
+        table::describe::columns(self.database(database, Tz::UTC)?, table).await
     }
 
     /// The tables that a job could write to, with their columns.

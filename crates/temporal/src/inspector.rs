@@ -7,6 +7,7 @@ use chrono::NaiveDate;
 use chrono_tz::Tz;
 use longshore_model::{
     AmendedFiles, DataSource, ErrorCode, FolderEntry, Guess, Job, LedgerOrder, Preview, Reader, Result, TableInfo,
+    TargetColumn,
 };
 use longshore_runner::{Inspector, Runner};
 use longshore_store::Store;
@@ -30,6 +31,7 @@ struct Question {
 enum Topic {
     Test,
     Browse { path: String },
+    Columns { table: String },
     Tables,
     Preview { reader: Box<Reader>, zone: Tz, data_date: Option<NaiveDate> },
     Guess { given: Box<Reader> },
@@ -43,6 +45,7 @@ pub(crate) async fn answer(store: &Store, runner: &Runner, id: &str) -> longshor
         Topic::Test => store.answer(id, &runner.test(&source).await).await,
         Topic::Browse { path } => store.answer(id, &runner.browse(&source, &path).await).await,
         Topic::AmendLedger { job, order } => store.answer(id, &runner.amend_ledger(&job, order).await).await,
+        Topic::Columns { table } => store.answer(id, &runner.columns(&source, &table).await).await,
         Topic::Tables => store.answer(id, &runner.tables(&source).await).await,
         Topic::Preview { reader, zone, data_date } => {
             store.answer(id, &runner.preview(&source, &Reader { data_date, ..*reader }, zone).await).await
@@ -113,6 +116,10 @@ impl Inspector for TemporalInspector {
         let group = job.worker_group.clone().unwrap_or_else(|| DEFAULT_GROUP.to_owned());
         let topic = Topic::AmendLedger { job: Box::new(job.clone()), order };
         Self { group: Some(group), ..self.clone() }.ask(&source, topic).await
+    }
+
+    async fn columns(&self, source: &DataSource, table: &str) -> Result<Option<Vec<TargetColumn>>> {
+        self.ask(source, Topic::Columns { table: table.to_owned() }).await
     }
 
     async fn tables(&self, source: &DataSource) -> Result<Vec<TableInfo>> {

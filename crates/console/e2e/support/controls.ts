@@ -13,12 +13,23 @@ export const runState = (page: Page) => page.getByRole("status", { name: "State"
 /** A field with its label, its hint and its error. */
 export const fieldBox = (page: Page, label: string) => page.locator(".ant-form-item", { has: field(page, label) });
 
-export async function choose(page: Page, label: string, option: string | RegExp): Promise<void> {
+export type Press = (control: Locator) => Promise<void>;
+
+/** Playwright sends the press and the release together, with no gap between them. */
+const click: Press = (control) => control.click({ delay: 0 });
+
+/** A tap needs `hasTouch`. */
+export const presses: Record<string, Press> = { "a click with no gap": click, "a tap": (control) => control.tap() };
+
+/** A press that leaves the focus where it is, as a tap on a button does in Safari. */
+export const pressWithoutFocus: Press = (control) => control.dispatchEvent("click");
+
+export async function choose(page: Page, label: string, option: string | RegExp, press = click): Promise<void> {
   const select = field(page, label);
-  await select.click();
+  await press(select);
   await expect(select).toHaveAttribute("aria-expanded", "true");
   const list = page.locator(`[id="${(await select.getAttribute("aria-controls")) ?? ""}"]`);
-  await list.getByRole("option", { name: option, exact: true }).click();
+  await press(list.getByRole("option", { name: option, exact: true }));
   await expect(page.locator(".ant-select", { has: select })).toContainText(option);
 }
 

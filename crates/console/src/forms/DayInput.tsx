@@ -16,7 +16,7 @@ export function DayInput(input: Omit<TypedInputProps<string>, "notation">) {
   const calendar = (
     <Calendar
       fullscreen={false}
-      style={{ width: 280 }}
+      style={{ width: 320, maxWidth: "80vw" }}
       defaultValue={dayjs(dayNotation.read(input.value ?? ""))}
       onSelect={(day, { source }) => {
         if (source === "date") {

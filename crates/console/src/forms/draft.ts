@@ -51,7 +51,7 @@ export function valueAt(document: unknown, pointer: string): unknown {
   return get(document, keysOf(pointer));
 }
 
-export function withValue<Document extends object>(document: Document, pointer: string, value: unknown): Document {
+function withValue<Document extends object>(document: Document, pointer: string, value: unknown): Document {
   if (pointer === "") {
     return value as Document;
   }
@@ -128,6 +128,19 @@ export function useEnclosingDraft(): Draft {
     throw new Error("a field must stand in a DraftForm");
   }
   return draft;
+}
+
+/** For a choice that decides what a key may hold: sets the key's value aside, and brings back that of the new choice. */
+export function switchVariant(
+  draft: Draft,
+  pointer: string,
+  change: { from: string; to: string },
+  fresh: unknown,
+): void {
+  if (change.from !== change.to) {
+    draft.setAside(`${pointer}:${change.from}`, valueAt(draft.value, pointer));
+    draft.set(pointer, draft.aside[`${pointer}:${change.to}`] ?? fresh);
+  }
 }
 
 /** The document, for sending. Throws while a field shows text that is not in it. */

@@ -1,28 +1,70 @@
+import dayjs from "dayjs";
 import { useNavigate } from "react-router";
 
 import { api, bodyOf } from "@/api/client";
-import type { Job, ManualRun } from "@/api/schema";
+import type { Job } from "@/api/schema";
+import { ChoiceField } from "@/forms/ChoiceField";
 import { useDraft } from "@/forms/draft";
 import { DayField } from "@/forms/DayField";
 import { FormDialog } from "@/forms/FormDialog";
+import { TimeField } from "@/forms/TimeField";
 import { paths } from "@/paths";
+import { browserZone, DAY } from "@/text/format";
 import { t } from "@/text/language";
 import { words } from "@/text/names";
 
 import { dataDateOf } from "./dates";
 
-const hint = t(
-  "It fills in {TX_DATE}. A date that has loaded before is loaded again.",
-  "用于替换 {TX_DATE}。已加载过的日期会再次加载。",
-);
+const repeatChoices = {
+  usual: t("As the job says", "按任务的设置"),
+  onlyNew: t("Load only new files", "只加载新文件"),
+  reload: t("Reload them", "重新加载"),
+};
+
+const repeatHints: Record<keyof typeof repeatChoices, string> = {
+  usual: t("A run that would append the same rows twice fails instead.", "若会重复追加相同的记录，运行将失败。"),
+  onlyNew: t("Files that are in the target are skipped.", "跳过已写入目标的文件。"),
+  reload: t("Rows that are still in the target may then be there twice.", "若目标中仍有这些记录，可能产生重复。"),
+};
+
+interface Entries {
+  dataDate: string;
+  time?: string;
+  repeats: keyof typeof repeatChoices;
+}
+
+/** Whether a data date has several runs, which only their time tells apart. */
+function runsByTheHour(job: Job): boolean {
+  return ["hourly", "minutely"].includes(job.schedule?.type ?? "") || JSON.stringify(job).includes("{RUN_TIME");
+}
+
+/** On the job's wall clock: that time of the day whose runs have this data date. */
+function wallTimeOf(job: Job, { dataDate, time }: Entries): string | undefined {
+  const day = dayjs(dataDate).subtract(job.dataDateOffset ?? -1, "day");
+  return time && `${day.format(DAY)} ${time}`;
+}
 
 export function RunNowDialog({ job, onClose }: { job: Job; onClose: () => void }) {
   const navigate = useNavigate();
-  const draft = useDraft<ManualRun>({ dataDate: dataDateOf(job) });
-  async function start(body: ManualRun) {
+  const draft = useDraft<Entries>({ dataDate: dataDateOf(job), repeats: "usual" });
+  const zone = job.timezone ?? browserZone;
+  const wallTime = wallTimeOf(job, draft.value);
+
+  async function start({ dataDate, repeats }: Entries) {
+    const body = {
+      dataDate,
+      scheduledAt: wallTime && dayjs.tz(wallTime, zone).toISOString(),
+      ...(repeats !== "usual" && { [repeats]: true }),
+    };
     const run = await bodyOf(api.POST("/api/v1/jobs/{name}/runs", { params: { path: { name: job.name } }, body }));
     await navigate(paths.run(run.id));
   }
+  const timeHint = wallTime
+    ? t(`{RUN_TIME} will be ${wallTime}, ${zone}.`, `{RUN_TIME} 将为 ${wallTime}（${zone}）。`)
+    : t(
+        `An hour such as 8, or 08:30, in ${zone}. It fills in {RUN_TIME}.`,
+        `例如 8 或 08:30（${zone}），用于替换 {RUN_TIME}。`,
+      );
   return (
     <FormDialog
       title={t("Run now", "立即运行")}
@@ -31,7 +73,21 @@ export function RunNowDialog({ job, onClose }: { job: Job; onClose: () => void }
       action={start}
       onClose={onClose}
     >
-      <DayField at="/dataDate" label={words.dataDate} hint={hint} />
+      <DayField at="/dataDate" label={words.dataDate} hint={t("It fills in {TX_DATE}.", "用于替换 {TX_DATE}。")} />
+      {runsByTheHour(job) && (
+        <TimeField
+          at="/time"
+          label={t("Hour", "调度时间")}
+          placeholder={t("The present time of day", "当前时刻")}
+          hint={timeHint}
+        />
+      )}
+      <ChoiceField
+        at="/repeats"
+        label={t("Files loaded before", "已加载过的文件")}
+        choices={repeatChoices}
+        hint={repeatHints[draft.value.repeats]}
+      />
     </FormDialog>
   );
 }

@@ -1,6 +1,6 @@
 import { Alert, Card, Input } from "antd";
 import { isPlainObject } from "es-toolkit";
-import { useState } from "react";
+import { useEffect, useState } from "react";
 
 import { t } from "@/text/language";
 
@@ -16,14 +16,19 @@ function parseJob(text: string): object {
 
 /** While its text is no JSON object, the draft keeps the last one that was. */
 export function JsonEditor({ onBroken }: { onBroken: (isBroken: boolean) => void }) {
-  const { job, set } = useWizard();
+  const { job, set, setGuessed } = useWizard();
   const [text, setText] = useState(() => JSON.stringify(job, null, 2));
   const [complaint, setComplaint] = useState<string>();
+
+  // Its text goes with it, as when the draft is discarded.
+  useEffect(() => () => onBroken(false), [onBroken]);
 
   function edit(typed: string) {
     setText(typed);
     try {
       set("", parseJob(typed));
+      // What is written here is the user's own, and no longer a guess.
+      setGuessed(undefined);
       setComplaint(undefined);
       onBroken(false);
     } catch (error) {

@@ -1,25 +1,28 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useMutation } from "@tanstack/react-query";
 import { Alert, App, Button, Card, Flex, Segmented, Steps } from "antd";
-import { clamp, isEqual } from "es-toolkit";
+import { clamp } from "es-toolkit";
 import { useState } from "react";
 import { ErrorBoundary } from "react-error-boundary";
-import { useNavigate } from "react-router";
+import { useLocation, useNavigate } from "react-router";
 
 import { api, problemOf } from "@/api/client";
-import { jobs } from "@/api/queries";
 import type { Job, SavedJob } from "@/api/schema";
-import { enteredIn, useDraft } from "@/forms/draft";
+import { useDraft } from "@/forms/draft";
 import { DraftForm } from "@/forms/DraftForm";
+import { JobFormContext } from "@/parts/KeyedText";
 import { useSearchParam } from "@/parts/useSearchParam";
 import { paths } from "@/paths";
 import { t } from "@/text/language";
 import { words } from "@/text/names";
 
-import { type Sample, WizardContext } from "./context";
+import { memoryOf, WizardContext } from "./context";
+import { FileStep } from "./file/FileStep";
+import { openNotes, withTargetTypes } from "./file/guessed";
 import { JsonEditor } from "./JsonEditor";
-import { LEAVE_FREELY, LeaveGuard } from "./LeaveGuard";
+import { useTargetTable } from "./queries";
 import { stepOf } from "./stepKeys";
-import { checkThrough, steps } from "./steps";
+import { steps } from "./steps";
+import { useJobCheck } from "./useJobCheck";
 import "./wizard.css";
 
 const views = [
@@ -35,12 +38,15 @@ const misshapenText = t(
 export function Wizard({ initial, saved }: { initial: Job; saved?: SavedJob }) {
   const { message } = App.useApp();
   const navigate = useNavigate();
-  const draft = useDraft(initial, { isNew: !saved });
-  const [sample, setSample] = useState<Sample>({ dataDate: saved?.lastRun?.dataDate });
+  const { pathname } = useLocation();
+  const typed = useDraft(initial, { isNew: !saved, keepAs: saved ? `job/${saved.name}` : "new-job" });
+  const { sample, guessed } = memoryOf(typed, saved);
+  const table = useTargetTable(typed.value, sample);
+  const draft = { ...typed, value: withTargetTypes(typed.value, guessed, table.columns) };
+  const check = useJobCheck({ draft, saved, table });
   const [view = "", setView] = useSearchParam("view");
   const [stepNumber, setStepNumber] = useSearchParam("step");
   const [isJsonBroken, setJsonBroken] = useState(false);
-  const takenNames = useQuery({ ...jobs, enabled: !saved }).data?.map(({ name }) => name) ?? [];
 
   const step = clamp(Number.parseInt(stepNumber ?? "") || 1, 1, steps.length) - 1;
   const { Content } = steps[step] ?? steps[0];
@@ -61,24 +67,24 @@ export function Wizard({ initial, saved }: { initial: Job; saved?: SavedJob }) {
   const handlers = { onMutate: () => draft.report(undefined), onError: showRefusal };
   const advance = useMutation({
     ...handlers,
-    mutationFn: (to: number) => checkThrough(to - 1, enteredIn(draft), saved ? [] : takenNames),
+    mutationFn: (to: number) => check(to - 1),
     onSuccess: (_, to) => goTo(to),
   });
   const save = useMutation({
     ...handlers,
     async mutationFn() {
-      const body = enteredIn(draft);
+      const body = await check(steps.length);
       await (saved
         ? api.PUT("/api/v1/jobs/{name}", { params: { path: { name: saved.name } }, body })
         : api.POST("/api/v1/jobs", { body }));
+      draft.forget();
       void message.success(words.saved);
-      await navigate(paths.job(body.name), LEAVE_FREELY);
+      await navigate(paths.job(body.name));
     },
   });
 
   return (
-    <WizardContext value={{ draft, saved, sample, setSample }}>
-      <LeaveGuard hasChanges={isJsonBroken || !isEqual(draft.value, initial)} />
+    <WizardContext value={{ draft, saved, table }}>
       <Card>
         <Flex gap={40} align="center" justify="space-between">
           {isJson ? (
@@ -100,17 +106,19 @@ export function Wizard({ initial, saved }: { initial: Job; saved?: SavedJob }) {
           <Segmented options={views} value={view} disabled={isJsonBroken} onChange={setView} />
         </Flex>
       </Card>
-      <DraftForm draft={draft}>
-        {isJson ? (
-          <JsonEditor onBroken={setJsonBroken} />
-        ) : (
-          <ErrorBoundary resetKeys={[step]} fallback={<Alert type="warning" showIcon title={misshapenText} />}>
-            <div className="stack">
-              <Content />
-            </div>
-          </ErrorBoundary>
-        )}
-      </DraftForm>
+      <JobFormContext value={{ job: draft.value, path: pathname }}>
+        <DraftForm draft={draft} notes={!isJson && Content === FileStep ? openNotes(draft.value, guessed) : []}>
+          {isJson ? (
+            <JsonEditor key={String(draft.isRestored)} onBroken={setJsonBroken} />
+          ) : (
+            <ErrorBoundary resetKeys={[step]} fallback={<Alert type="warning" showIcon title={misshapenText} />}>
+              <div className="stack">
+                <Content />
+              </div>
+            </ErrorBoundary>
+          )}
+        </DraftForm>
+      </JobFormContext>
       <div className="wizard-buttons">
         {!isJson && step > 0 && <Button onClick={() => goTo(step - 1)}>{t("Back", "上一步")}</Button>}
         {!isLast && (

@@ -3,6 +3,9 @@ import { createContext, use } from "react";
 import type { Job, SavedJob } from "@/api/schema";
 import type { Draft } from "@/forms/draft";
 
+import type { Guessed } from "./file/guessed";
+import type { TargetTable } from "./queries";
+
 /** The delivery that the preview reads. It is no part of the job. */
 export interface Sample {
   dataDate?: string;
@@ -10,20 +13,34 @@ export interface Sample {
   file?: string;
 }
 
+/** What the wizard keeps aside in its draft. */
+export function memoryOf(draft: Draft<Job>, saved?: SavedJob): { sample: Sample; guessed?: Guessed } {
+  return { sample: { dataDate: saved?.lastRun?.dataDate }, ...draft.aside };
+}
+
 export interface WizardState {
   draft: Draft<Job>;
   /** Absent for a new job. */
   saved?: SavedJob;
-  sample: Sample;
-  setSample: (sample: Sample) => void;
+  table: TargetTable;
 }
 
 export const WizardContext = createContext<WizardState | undefined>(undefined);
 
-export function useWizard(): WizardState & { job: Job; set: Draft["set"] } {
+export function useWizard() {
   const state = use(WizardContext);
   if (!state) {
     throw new Error("a step must stand in the wizard");
   }
-  return { ...state, job: state.draft.value, set: state.draft.set };
+  const { draft } = state;
+  const { sample, guessed } = memoryOf(draft, state.saved);
+  return {
+    ...state,
+    job: draft.value,
+    set: draft.set,
+    sample,
+    setSample: (next: Sample) => draft.setAside("sample", next),
+    guessed,
+    setGuessed: (next: Guessed | undefined) => draft.setAside("guessed", next),
+  };
 }

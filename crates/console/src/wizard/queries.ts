@@ -1,12 +1,12 @@
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, queryOptions, useQuery } from "@tanstack/react-query";
 import { useDebounce } from "use-debounce";
 
 import { api, bodyOf } from "@/api/client";
-import { SPARINGLY, tables } from "@/api/queries";
-import type { Column, PreviewRequest, Reader, TableInfo } from "@/api/schema";
-import { pathsOf } from "@/jobs/job";
+import { SPARINGLY } from "@/api/queries";
+import type { Job, PreviewRequest, Reader, TableRequest, TargetColumn } from "@/api/schema";
 
-import { useWizard } from "./context";
+import { type Sample, useWizard } from "./context";
+import { columnNames, listedColumns } from "./file/columns";
 
 /** A request as it stood at the last pause in typing. */
 export function useSettled<Request>(request: Request): [Request, boolean] {
@@ -15,50 +15,77 @@ export function useSettled<Request>(request: Request): [Request, boolean] {
   return [JSON.parse(settled) as Request, settled !== text];
 }
 
-export function usePreview({ enabled = true } = {}) {
-  const { job, saved, sample } = useWizard();
-  const { reader, timezone, dataDateOffset } = job;
-  const [body, isBehind] = useSettled<PreviewRequest>({
-    reader,
-    timezone,
-    dataDateOffset,
-    dataDate: sample.dataDate,
-    job: saved?.name,
-  });
-  const hasPath = pathsOf({ ...job, reader: body.reader }).some(Boolean);
-  const query = useQuery({
+/** What the daemon needs to fill in the dates of the sample. */
+export function sampleDates({ timezone, dataDateOffset }: Job, { dataDate }: Sample) {
+  return { timezone, dataDateOffset, dataDate };
+}
+
+export const previewQuery = (body: PreviewRequest) =>
+  queryOptions({
     queryKey: ["preview", body],
     queryFn: ({ signal }) => bodyOf(api.POST("/api/v1/preview", { body, signal })),
-    enabled: enabled && hasPath,
-    placeholderData: keepPreviousData,
     ...SPARINGLY,
   });
+
+/** `changes` are made to the job's reader for this preview alone. */
+export function usePreview({ enabled = true, changes }: { enabled?: boolean; changes?: Partial<Reader> } = {}) {
+  const { job, saved, sample } = useWizard();
+  const reader = { ...job.reader, ...changes };
+  const [body, isBehind] = useSettled<PreviewRequest>({ reader, ...sampleDates(job, sample), job: saved?.name });
+  const hasPath = [body.reader.path].flat().some(Boolean);
+  const query = useQuery({ ...previewQuery(body), enabled: enabled && hasPath, placeholderData: keepPreviousData });
   return { query, isBusy: isBehind || query.isFetching };
 }
 
 export type LivePreview = ReturnType<typeof usePreview>;
 
-export function listedColumns(reader: Reader): Column[] {
-  return reader.column?.filter((column) => column !== "*") ?? [];
-}
-
 /** The names of the reader's columns. Without a list of them, only the file can tell. */
 export function useColumnNames() {
-  const listed = listedColumns(useWizard().job.reader);
-  const { query } = usePreview({ enabled: listed.length === 0 });
-  if (listed.length > 0) {
-    return { names: listed.map((column, position) => column.name ?? column.header ?? `c${position}`), error: null };
+  const { reader } = useWizard().job;
+  const isListed = listedColumns(reader).length > 0;
+  const { query } = usePreview({ enabled: !isListed });
+  if (isListed) {
+    return { names: columnNames(reader), error: null };
   }
   return { names: query.data?.columns.map(({ name }) => name) ?? [], error: query.error };
 }
 
-/** The target's tables, and among them the writer's, if it exists. */
-export function useTables(): { all?: TableInfo[]; chosen?: TableInfo; error: Error | null } {
-  const { writer } = useWizard().job;
-  const name = "table" in writer ? writer.table : undefined;
-  const { data, error } = useQuery({
-    ...tables(writer.dataSource),
-    enabled: name !== undefined && !!writer.dataSource,
+/** Nothing until the job names a table. */
+export function tableRequest(job: Job, sample: Sample): TableRequest | null {
+  // The JSON view can leave a job without its writer.
+  const { dataSource, table } = { ...(job.writer as Partial<TableRequest> | undefined) };
+  return dataSource && table ? { dataSource, table, ...sampleDates(job, sample) } : null;
+}
+
+export const tableQuery = (body: TableRequest | null) =>
+  queryOptions({
+    queryKey: ["table", body],
+    queryFn: ({ signal }) => body && bodyOf(api.POST("/api/v1/describe-table", { body, signal })),
+    ...SPARINGLY,
   });
-  return { all: data, chosen: data?.find((table) => table.name === name), error };
+
+/** Only the database's own answer makes a table `missing`. */
+export interface TargetTable {
+  state: "unnamed" | "asking" | "unknown" | "missing" | "present";
+  /** Those of a table that is present. */
+  columns?: TargetColumn[];
+  error?: Error;
+  askAgain: () => unknown;
+}
+
+export function useTargetTable(job: Job, sample: Sample): TargetTable {
+  const request = tableRequest(job, sample);
+  const [, isBehind] = useSettled(request);
+  const { data, error, refetch } = useQuery({ ...tableQuery(request), enabled: !isBehind });
+  const askAgain = () => refetch();
+  if (!request) {
+    return { state: "unnamed", askAgain };
+  }
+  if (error) {
+    return { state: "unknown", error, askAgain };
+  }
+  if (!data) {
+    return { state: "asking", askAgain };
+  }
+  return data.exists ? { state: "present", columns: data.columns, askAgain } : { state: "missing", askAgain };
 }

@@ -8,7 +8,7 @@ use chrono::{DateTime, NaiveDate, TimeDelta, Utc};
 use chrono_tz::Tz;
 use longshore_model::{
     DataSource, Error, FolderEntry, Guess, Job, Preview, Reader, Role, RunDates, Schedule, Secret, Strings, TableInfo,
-    Violation, instant_of,
+    TargetColumn, Violation, instant_of,
 };
 use longshore_runner::{Inspector, machine_timezone};
 use serde::{Deserialize, Serialize};
@@ -31,6 +31,7 @@ pub fn routes() -> Routes {
         .routes(allow(Role::Admin, routes!(test_unsaved_data_source)))
         .routes(allow(Role::Viewer, routes!(list_files)))
         .routes(allow(Role::Viewer, routes!(list_tables)))
+        .routes(allow(Role::Operator, routes!(describe_table)))
         .routes(allow(Role::Operator, routes!(preview)))
         .routes(allow(Role::Operator, routes!(guess)))
         .routes(allow(Role::Viewer, routes!(preview_schedule)))
@@ -133,6 +134,50 @@ async fn list_tables(
 
 #[derive(Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct TableRequest {
+    data_source: String,
+    /// As in a writer. It may hold dates.
+    table: String,
+    /// By default yesterday.
+    data_date: Option<NaiveDate>,
+    /// By default the machine's.
+    #[schema(value_type = Option<String>)]
+    timezone: Option<Tz>,
+    /// As in a job. By default -1.
+    data_date_offset: Option<i16>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct TableDescription {
+    exists: bool,
+    /// Those that a job can write.
+    columns: Vec<TargetColumn>,
+}
+
+/// Describe the table that a writer names
+///
+/// The name is looked up as a run would look it up.
+#[utoipa::path(post, path = "/describe-table", params(Vantage), request_body = TableRequest,
+    responses((status = 200, body = TableDescription)))]
+async fn describe_table(
+    State(app): App,
+    Query(vantage): Query<Vantage>,
+    Body(request): Body<TableRequest>,
+) -> Result<Json<TableDescription>> {
+    let zone = request.timezone.unwrap_or_else(machine_timezone);
+    let dates = app.sample_dates(request.data_date, request.data_date_offset, zone)?;
+    let table = dates.fill(&request.table, zone).map_err(|detail| Violation::new("/table", detail))?;
+    if table.trim().is_empty() || table.contains('\0') {
+        return Err(Violation::new("/table", "can't be empty or hold a NUL").into());
+    }
+    let source = app.named_source("/dataSource", &request.data_source).await?;
+    let columns = app.inspector_at(vantage)?.columns(&source, &table).await;
+    let columns = columns.map_err(|error| Problem::failure_at("/table", error))?;
+    Ok(Json(TableDescription { exists: columns.is_some(), columns: columns.unwrap_or_default() }))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 struct PreviewRequest {
     reader: Reader,
     /// By default yesterday.
@@ -146,15 +191,6 @@ struct PreviewRequest {
     job: Option<String>,
 }
 
-impl PreviewRequest {
-    fn dates(&self, zone: Tz, now: DateTime<Utc>) -> RunDates {
-        let (wall, offset) = (now.with_timezone(&zone).naive_local(), self.data_date_offset.unwrap_or(-1));
-        let offset = TimeDelta::days(offset.into());
-        let data_date = self.data_date.unwrap_or(wall.date() + offset);
-        RunDates { data_date, scheduled_at: instant_of((data_date - offset).and_time(wall.time()), zone) }
-    }
-}
-
 /// Show the first records of a feed, as a run would read them
 #[utoipa::path(post, path = "/preview", params(Vantage), request_body = PreviewRequest,
     responses((status = 200, body = Preview)))]
@@ -163,15 +199,15 @@ async fn preview(
     Query(vantage): Query<Vantage>,
     Body(mut request): Body<PreviewRequest>,
 ) -> Result<Json<Preview>> {
-    check_year("/dataDate", request.data_date)?;
+    let zone = request.timezone.unwrap_or_else(machine_timezone);
+    let dates = app.sample_dates(request.data_date, request.data_date_offset, zone)?;
     refuse_any(request.reader.violations().into_iter().map(|violation| violation.under("/reader")).collect())?;
     let source = app.file_source("/reader/dataSource", &request.reader.data_source).await?;
     if let (Some(job), None) = (&request.job, &request.reader.archive_password) {
         let stored = if_exists(app.store.job(job).await)?;
         request.reader.archive_password = stored.and_then(|stored| stored.job.reader.archive_password);
     }
-    let zone = request.timezone.unwrap_or_else(machine_timezone);
-    let reader = request.reader.with_dates(request.dates(zone, app.store.now()), zone);
+    let reader = request.reader.with_dates(dates, zone);
     let preview = app.inspector_at(vantage)?.preview(&source, &reader, zone).await;
     preview.map(Json).map_err(|error| Problem::failure_at("/reader", error))
 }
@@ -247,12 +283,26 @@ impl Services {
         Ok(self.inspector.in_group(&group).ok_or_else(no_workers)?)
     }
 
+    /// The dates of a manual run for `data_date`, in a job of that offset and zone.
+    fn sample_dates(&self, data_date: Option<NaiveDate>, offset: Option<i16>, zone: Tz) -> Result<RunDates> {
+        check_year("/dataDate", data_date)?;
+        let wall = self.store.now().with_timezone(&zone).naive_local();
+        let offset = TimeDelta::days(offset.unwrap_or(-1).into());
+        let data_date = data_date.unwrap_or(wall.date() + offset);
+        Ok(RunDates { data_date, scheduled_at: instant_of((data_date - offset).and_time(wall.time()), zone) })
+    }
+
+    async fn named_source(&self, pointer: &str, name: &str) -> Result<DataSource> {
+        let stored = if_exists(self.store.source(name).await)?;
+        Ok(stored.ok_or_else(|| Violation::new(pointer, format!("there is no data source `{name}`")))?.source)
+    }
+
     async fn file_source(&self, pointer: &str, name: &str) -> Result<DataSource> {
-        let detail = match if_exists(self.store.source(name).await)? {
-            Some(stored) if stored.source.kind.holds_files() => return Ok(stored.source),
-            Some(stored) => format!("`{name}` is a {} database, and holds no files", stored.source.kind),
-            None => format!("there is no data source `{name}`"),
-        };
-        Err(Violation::new(pointer, detail).into())
+        let source = self.named_source(pointer, name).await?;
+        if !source.kind.holds_files() {
+            let detail = format!("`{name}` is a {} database, and holds no files", source.kind);
+            return Err(Violation::new(pointer, detail).into());
+        }
+        Ok(source)
     }
 }

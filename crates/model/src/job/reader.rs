@@ -13,7 +13,8 @@ use utoipa::{PartialSchema, ToSchema};
 
 use super::column::{Column, column_list, column_list_schema};
 use super::{
-    Compression, CsvReaderConfig, FileFormat, OnDuplicate, OnRevised, Parser, Reconcile, SuccessMarker, TextReaderConfig,
+    Compression, CsvReaderConfig, FileFormat, OnDuplicate, OnRevised, Parser, Reconcile, SuccessMarker,
+    TextReaderConfig,
 };
 use crate::{Delimiter, Encoding, Secret, Span, Strings, limits};
 

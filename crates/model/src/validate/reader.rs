@@ -2,8 +2,8 @@ use regex::Regex;
 
 use super::Findings;
 use crate::{
-    Compression, CsvReaderConfig, FileAction, FileActionKind, FileFormat, Parser, Reader,
-    SuccessMarker, Violation, limits,
+    Compression, CsvReaderConfig, FileAction, FileActionKind, FileFormat, Parser, Reader, SuccessMarker, Violation,
+    limits,
 };
 
 impl Reader {

@@ -55,7 +55,9 @@ impl Login {
     async fn open(&self, source: &DataSource, is_encrypted: bool) -> Result<Conn, Error> {
         AssertUnwindSafe(self.connect(source, is_encrypted)).catch_unwind().await.unwrap_or_else(|panic| {
             match panic.downcast_ref::<&str>() {
-                Some(text) if text.contains("parsec") => Err(DriverError::UnknownAuthPlugin { name: "parsec".into() }.into()),
+                Some(text) if text.contains("parsec") => {
+                    Err(DriverError::UnknownAuthPlugin { name: "parsec".into() }.into())
+                }
                 _ => resume_unwind(panic),
             }
         })

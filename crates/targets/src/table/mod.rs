@@ -8,6 +8,7 @@ pub mod cell;
 mod columns;
 mod create;
 pub mod database;
+pub mod describe;
 mod destination;
 mod elements;
 pub mod encoder;

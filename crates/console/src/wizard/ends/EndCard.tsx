@@ -2,7 +2,8 @@ import { Button, Card, Modal, Select } from "antd";
 import { useState } from "react";
 
 import type { DataSource, SavedDataSource, SourceType } from "@/api/schema";
-import { Field } from "@/forms/Field";
+import { type Binding, Field } from "@/forms/Field";
+import { keepTabFromList, useListSearch } from "@/forms/useListSearch";
 import { useHasRole } from "@/session/user";
 import { SavedSourceTest } from "@/sources/SavedSourceTest";
 import { addressOf } from "@/sources/source";
@@ -19,12 +20,37 @@ interface Props {
   onChoose: (source: DataSource) => void;
 }
 
+const noneText = t("There is none yet. An administrator can add one.", "还没有可用的数据源，管理员可以添加。");
+
+function SourceChoice({
+  binding,
+  sources,
+  onChoose,
+}: Pick<Props, "sources" | "onChoose"> & { binding: Binding<string> }) {
+  const { value, set, input, typed } = binding;
+  const options = sources.map(({ name, type }) => ({ value: name, label: `${name} · ${sourceTypeNames[type]}` }));
+  const choose = (chosen: string) => sources.filter(({ name }) => name === chosen).forEach(onChoose);
+  const search = useListSearch(options, choose, typed, () => set(value));
+  return (
+    <div onKeyDownCapture={keepTabFromList}>
+      <Select<string, (typeof options)[number]>
+        {...input}
+        {...search}
+        virtual={false}
+        placeholder={t("Choose a data source", "请选择数据源")}
+        notFoundContent={sources.length === 0 ? noneText : undefined}
+        options={options}
+        value={value || undefined}
+        onChange={choose}
+      />
+    </div>
+  );
+}
+
 export function EndCard({ at, title, sources, chosen, usualType, onChoose }: Props) {
   const [isAdding, setAdding] = useState(false);
   const isAdmin = useHasRole("admin");
   const source = sources.find(({ name }) => name === chosen);
-  const options = sources.map((one) => ({ value: one.name, label: `${one.name} · ${sourceTypeNames[one.type]}`, one }));
-  const noneText = t("There is none yet. An administrator can add one.", "还没有可用的数据源，管理员可以添加。");
 
   const add = isAdmin && (
     <Button type="link" size="small" onClick={() => setAdding(true)}>
@@ -38,18 +64,7 @@ export function EndCard({ at, title, sources, chosen, usualType, onChoose }: Pro
   return (
     <Card title={title} extra={add} role="region" aria-label={title}>
       <Field<string> at={at} required hint={source && <span className="verbatim">{addressOf(source)}</span>}>
-        {({ input }) => (
-          <Select
-            {...input}
-            showSearch
-            virtual={false}
-            placeholder={t("Choose a data source", "请选择数据源")}
-            notFoundContent={sources.length === 0 ? noneText : undefined}
-            options={options}
-            value={chosen || undefined}
-            onSelect={(_, option) => onChoose(option.one)}
-          />
-        )}
+        {(binding) => <SourceChoice binding={binding} sources={sources} onChoose={onChoose} />}
       </Field>
       {source && <SavedSourceTest key={source.name} source={source} />}
       {isAdding && (

@@ -2,7 +2,8 @@ import { useQuery } from "@tanstack/react-query";
 import { Card } from "antd";
 
 import { sources } from "@/api/queries";
-import type { DataSource, Writer } from "@/api/schema";
+import type { DataSource } from "@/api/schema";
+import { switchVariant } from "@/forms/draft";
 import { TextField } from "@/forms/TextField";
 import { Loaded } from "@/parts/Loaded";
 import { holdsFiles } from "@/sources/source";
@@ -12,16 +13,21 @@ import { words } from "@/text/names";
 import { useWizard } from "../context";
 import { EndCard } from "./EndCard";
 
-/** Tables and files share no settings, so a writer survives only a move between targets of one kind. */
-function writerFor({ name: dataSource, type }: DataSource, writer: Writer): Writer {
-  if (holdsFiles(type) === "path" in writer) {
-    return { ...writer, dataSource };
-  }
-  return holdsFiles(type) ? { dataSource, path: "", header: true } : { dataSource, table: "", createTable: true };
-}
-
 export function EndsStep() {
-  const { job, saved, set } = useWizard();
+  const { draft, job, saved, set } = useWizard();
+
+  // Tables and files share no settings.
+  function chooseTarget({ name, type }: DataSource) {
+    const from = "path" in job.writer ? "file" : "table";
+    const to = holdsFiles(type) ? "file" : "table";
+    switchVariant(
+      draft,
+      "/writer",
+      { from, to },
+      to === "file" ? { path: "", header: true } : { table: "", createTable: true },
+    );
+    set("/writer/dataSource", name);
+  }
   return (
     <>
       <Loaded query={useQuery(sources)}>
@@ -41,7 +47,7 @@ export function EndsStep() {
               sources={all}
               chosen={job.writer.dataSource}
               usualType="postgres"
-              onChoose={(source) => set("/writer", writerFor(source, job.writer))}
+              onChoose={chooseTarget}
             />
           </div>
         )}

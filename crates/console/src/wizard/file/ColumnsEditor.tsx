@@ -1,109 +1,100 @@
-import { CloseOutlined, PlusOutlined } from "@ant-design/icons";
-import { Button, type TableColumnsType } from "antd";
+import { App, Button, type TableColumnsType } from "antd";
+import { isNotNil } from "es-toolkit";
+import { use, useState } from "react";
 
 import type { Column, Preview } from "@/api/schema";
-import { ChoiceField } from "@/forms/ChoiceField";
-import { TextField } from "@/forms/TextField";
+import { isWithin } from "@/forms/draft";
+import { FormContext } from "@/forms/DraftForm";
+import { ListField } from "@/forms/ListField";
 import { Blank } from "@/parts/Blank";
-import { DataTable } from "@/parts/DataTable";
+import { labelAt } from "@/text/labels";
 import { t } from "@/text/language";
-import { columnTypeNames, words } from "@/text/names";
+import { words } from "@/text/names";
 
 import { useWizard } from "../context";
-import { listedColumns } from "../queries";
-import { ColumnOrigin } from "./ColumnOrigin";
-import { originOf, withType } from "./columns";
+import { mappingOf } from "../mapping/pairs";
+import { type Row, RowsEditor } from "../RowsEditor";
+import { SampleValues } from "../SampleValues";
+import { ColumnDetails, ColumnName, ColumnOrigin, ColumnTypeField, DETAIL_KEYS, originTitle } from "./ColumnFields";
+import { listedColumns, nameOf } from "./columns";
+import { setLayout, withAddedColumn, withoutColumn } from "./layout";
 
-interface Row {
-  column: Column;
-  position: number;
-  at: string;
-}
+const AT = "/reader/column";
 
-const datePatternName = t("Date pattern", "日期格式");
+const movedUpText = t(
+  "The table's columns are not known yet, so the columns after this one move up. Check the mapping.",
+  "尚未取得目标表的字段，其后的字段将依次前移，请核对字段映射。",
+);
 
 export function ColumnsEditor({ preview }: { preview?: Preview }) {
-  const { job, set } = useWizard();
+  const { draft, job, set, table } = useWizard();
+  const { message } = App.useApp();
+  const { notes } = use(FormContext);
+  const [unfolded, setUnfolded] = useState<Partial<Record<string, boolean>>>({});
   const listed = listedColumns(job.reader);
   if (listed.length === 0) {
-    const found = preview?.columns.map(({ name }, index) => (job.reader.skipHeader ? { name } : { name, index }));
+    const found = preview?.columns.map(({ name }, index) => (job.reader.skipHeader ? { name } : { index }));
     return (
       <Blank text={t("Every field is read as text.", "所有字段都按文本读取。")}>
-        <Button disabled={!found?.length} onClick={() => set("/reader/column", found)}>
+        <Button disabled={!found?.length} onClick={() => set(AT, found)}>
           {t("Choose columns and types", "设置字段与类型")}
         </Button>
       </Blank>
     );
   }
 
-  const columns: TableColumnsType<Row> = [
+  const columns: TableColumnsType<Row<Column>> = [
     {
       title: words.name,
-      width: "22%",
-      render: ({ at, column, position }: Row) => (
-        <TextField
-          at={`${at}/name`}
-          label={words.name}
-          bare
-          placeholder={column.header ?? `c${position}`}
-          // Renaming a column must not change which field it reads.
-          onEdit={() => originOf(column) === "header" && set(`${at}/header`, column.header ?? column.name)}
-        />
+      width: "24%",
+      render: (row: Row<Column>) => (
+        <>
+          <ColumnName {...row} />
+          <SampleValues preview={preview} name={nameOf(row.item, row.position)} />
+        </>
       ),
     },
+    { title: words.type, width: "16%", render: (row: Row<Column>) => <ColumnTypeField {...row} /> },
+    { title: originTitle, width: "34%", render: (row: Row<Column>) => <ColumnOrigin {...row} /> },
     {
-      title: words.type,
-      width: "16%",
-      render: ({ at, column }: Row) => (
-        <ChoiceField
-          at={`${at}/type`}
-          label={words.type}
-          bare
-          choices={columnTypeNames}
-          fallback="string"
-          onChoose={(type) => set(at, withType(column, type))}
-        />
-      ),
-    },
-    {
-      title: t("Comes from", "取值来源"),
-      width: "40%",
-      render: ({ at, column, position }: Row) => <ColumnOrigin at={at} column={column} position={position} />,
-    },
-    {
-      title: datePatternName,
-      render: ({ at, column }: Row) =>
-        column.type === "date" && (
-          <TextField
-            at={`${at}/format`}
-            label={datePatternName}
-            bare
-            placeholder={t("Any, year first", "自动（年份在前）")}
-          />
+      title: labelAt(`${AT}/*/format`),
+      render: ({ at, item }: Row<Column>) =>
+        item.type === "date" && (
+          <ListField at={`${at}/format`} bare placeholder={t("Any, year first", "自动（年份在前）")} />
         ),
     },
-    {
-      width: 48,
-      render: ({ position }: Row) => (
-        <Button
-          type="text"
-          icon={<CloseOutlined />}
-          aria-label={words.remove}
-          onClick={() => set("/reader/column", listed.toSpliced(position, 1))}
-        />
-      ),
-    },
   ];
-  const rows = listed.map((column, position) => ({ column, position, at: `/reader/column/${position}` }));
-  const added: Column = { name: "data_date", type: "date", format: "yyyy-MM-dd", value: "{TX_DATE}" };
+
+  function isUnfolded(column: Column, position: number): boolean {
+    const isAbout = (key: string) =>
+      [...draft.violations, ...notes].some(({ pointer }) => isWithin(pointer, `${AT}/${position}/${key}`));
+    return (
+      DETAIL_KEYS.some(isAbout) ||
+      (unfolded[nameOf(column, position)] ?? DETAIL_KEYS.some((key) => isNotNil(column[key])))
+    );
+  }
+  const targets = table.columns?.map(({ name }) => name);
+  function remove(position: number) {
+    setLayout(set, withoutColumn(job, position, targets));
+    if (["asking", "unknown"].includes(table.state) && mappingOf(job) === "byPosition") {
+      void message.warning(movedUpText, 8);
+    }
+  }
   return (
-    <div className="stack">
-      <DataTable size="small" rows={rows} columns={columns} pageSize={20} />
-      <div>
-        <Button icon={<PlusOutlined aria-hidden />} onClick={() => set("/reader/column", [...listed, added])}>
-          {t("Add a column", "添加字段")}
-        </Button>
-      </div>
+    <div className="columns-editor">
+      <RowsEditor
+        at={AT}
+        items={listed}
+        columns={columns}
+        addText={t("Add a column", "添加字段")}
+        onAdd={() => setLayout(set, withAddedColumn(job))}
+        onRemove={remove}
+        expandable={{
+          expandedRowKeys: listed.flatMap((column, position) => (isUnfolded(column, position) ? [position] : [])),
+          expandedRowRender: (row) => <ColumnDetails {...row} />,
+          onExpand: (isOpen, { item, position }) => setUnfolded({ ...unfolded, [nameOf(item, position)]: isOpen }),
+        }}
+      />
     </div>
   );
 }

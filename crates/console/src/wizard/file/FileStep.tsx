@@ -1,4 +1,5 @@
-import { Card } from "antd";
+import { Alert, Card } from "antd";
+import { useState } from "react";
 
 import { problemOf } from "@/api/client";
 import { pathsOf } from "@/jobs/job";
@@ -14,45 +15,63 @@ import { DateOffer } from "./DateOffer";
 import { FindingFields } from "./FindingFields";
 import { FormatFields } from "./FormatFields";
 import { GuessButton } from "./GuessButton";
+import { hasEdits } from "./guessed";
+import { moveMarker } from "./marker";
 import { MarkerFields } from "./MarkerFields";
 import { ParserFields } from "./ParserFields";
 import { PathField } from "./PathField";
 import { PreviewCard } from "./PreviewCard";
+import { ReconcileFields } from "./ReconcileFields";
 import { useGuess } from "./useGuess";
 
+const keptText = t(
+  "The format and the columns stay as they were set. “Guess the format” would replace them.",
+  "已保留现有的格式和字段设置。如需替换，请点击「自动识别格式」。",
+);
+
 export function FileStep() {
-  const { draft, job, saved, set, sample, setSample } = useWizard();
+  const { draft, job, set, sample, setSample, guessed } = useWizard();
   const preview = usePreview();
   const guess = useGuess();
+  const [isKept, setKept] = useState(false);
+  const isEdited = hasEdits(job.reader, guessed);
   const hasPath = pathsOf(job).some(Boolean);
 
   function pick(file: string) {
     set("/reader/path", file);
+    moveMarker(job, file, set);
     setSample({ ...sample, file });
-    // A saved job's reader has been tuned by someone, and is replaced only on request.
-    if (!saved) {
+    setKept(isEdited);
+    if (!isEdited) {
       guess.mutate(file);
     }
   }
   // What the preview refuses shows at its field at once, without waiting for the next step.
   const violations = draft.violations.length > 0 ? draft.violations : (problemOf(preview.query.error)?.errors ?? []);
-  const guessFrom = preview.query.data?.files[0] ?? sample.file ?? pathsOf(job)[0];
+  const guessFrom = pathsOf(job)[0];
+  function guessAgain() {
+    setKept(false);
+    // The preview's first file has passed the reader's filters, which a guess doesn't know.
+    guess.mutate((preview.isBusy ? undefined : preview.query.data?.files[0]) ?? guessFrom ?? "");
+  }
 
   return (
     <DraftContext value={{ ...draft, violations }}>
       <Card
         title={t("What to read", "读取设置")}
-        extra={guessFrom && <GuessButton isBusy={guess.isPending} onGuess={() => guess.mutate(guessFrom)} />}
+        extra={guessFrom && <GuessButton asksFirst={isEdited} isBusy={guess.isPending} onGuess={guessAgain} />}
       >
         <PathField onPick={pick} />
         <div className="form-problems">
           <DateOffer />
+          {isKept && <Alert type="info" showIcon title={keptText} />}
           {guess.error && <Failure error={guess.error} />}
         </div>
         <FormatFields />
         <MarkerFields />
         <ParserFields />
         <FindingFields />
+        <ReconcileFields />
       </Card>
       {hasPath && <PreviewCard preview={preview} isGuessing={guess.isPending} />}
       <Card title={t("Where to write", "写入设置")}>

@@ -1,10 +1,11 @@
 import { Select } from "antd";
 
-import type { OnlyNew, OnNoFiles } from "@/api/schema";
+import type { OnDuplicate, OnlyNew, OnNoFiles, OnRevised } from "@/api/schema";
 import { ChoiceField, optionsOf } from "@/forms/ChoiceField";
+import { switchVariant } from "@/forms/draft";
 import { Field } from "@/forms/Field";
 import { FlagField } from "@/forms/FlagField";
-import { ListField } from "@/forms/ListField";
+import { ListField, splitPatterns } from "@/forms/ListField";
 import { More } from "@/forms/More";
 import { PasswordField } from "@/forms/PasswordField";
 import { TextField } from "@/forms/TextField";
@@ -12,13 +13,35 @@ import { t } from "@/text/language";
 import { compressionNames } from "@/text/names";
 
 import { useWizard } from "../context";
+import { USUAL_ENTRIES } from "./guessed";
 
 const noFilesChoices: Record<OnNoFiles, string> = { fail: t("Fail", "运行失败"), succeed: t("Succeed", "视为成功") };
 
 const repeatChoices = {
-  again: t("Load them again", "再次加载"),
+  again: t("Don't skip them", "不跳过"),
   file: t("Skip them", "跳过"),
   set: t("Reload all if any is new", "有新文件时全部重新加载"),
+};
+
+const repeatHint = t("A run that would append their rows twice fails.", "若会重复追加其记录，运行将失败。");
+
+const revisedChoices: Record<OnRevised, string> = {
+  fail: t("Fail", "运行失败"),
+  load: t("Load it too", "照常加载"),
+  skip: t("Skip it", "跳过"),
+  replace: t("Replace its earlier rows", "替换该文件之前的记录"),
+};
+
+const replaceHint = t(
+  "It needs a column that comes from the record's file.",
+  "需要有一个取值来源为「记录信息：文件名」的字段。",
+);
+
+const duplicateChoices: Record<OnDuplicate | "usual", string> = {
+  usual: t("Fail if rows would double", "会产生重复时失败"),
+  fail: t("Always fail", "总是失败"),
+  skip: t("Skip it", "跳过"),
+  load: t("Load it too", "照常加载"),
 };
 
 const afterLoadChoices = {
@@ -28,31 +51,48 @@ const afterLoadChoices = {
 };
 
 export function FindingFields() {
-  const { job, saved, set } = useWizard();
+  const { draft, job, saved, set } = useWizard();
+  function chooseAfterLoad(action: keyof typeof afterLoadChoices) {
+    const change = { from: job.reader.afterLoad?.action ?? "keep", to: action };
+    switchVariant(draft, "/reader/afterLoad", change, action === "keep" ? undefined : { action });
+  }
   return (
     <More title={t("Choosing, unpacking and tidying files", "文件筛选、解压与归档")}>
-      <ListField at="/reader/include" placeholder="*.csv" />
-      <ListField at="/reader/exclude" />
+      <ListField at="/reader/include" split={splitPatterns} placeholder="*.csv" />
+      <ListField at="/reader/exclude" split={splitPatterns} />
       <ChoiceField at="/reader/onNoFiles" choices={noFilesChoices} fallback="fail" />
       <TextField at="/reader/stableFor" placeholder={t("Such as 2m", "例如 2m")} />
       <ChoiceField at="/reader/compress" choices={compressionNames} fallback="auto" />
-      <ListField at="/reader/entryFilter" placeholder="*.csv *.txt *.tsv *.dat" />
+      <ListField at="/reader/entryFilter" split={splitPatterns} placeholder={USUAL_ENTRIES.join(" ")} />
       <PasswordField at="/reader/archivePassword" isStored={saved?.secretsSet.includes("archivePassword")} />
-      <Field<OnlyNew> at="/reader/onlyNew">
+      <Field<OnlyNew> at="/reader/onlyNew" hint={!job.reader.onlyNew && repeatHint}>
         {(field) => (
-          <Select
+          <Select<keyof typeof repeatChoices>
             {...field.input}
             options={optionsOf(repeatChoices)}
             value={field.value === true ? "file" : field.value || "again"}
-            onChange={(choice: keyof typeof repeatChoices) => field.set(choice === "again" ? false : choice)}
+            // Also when it is the same choice: `true`, which shows as `file`, is refused in some jobs.
+            onSelect={(choice) => field.set(choice === "again" ? false : choice)}
           />
         )}
       </Field>
       <ChoiceField
+        at="/reader/onRevised"
+        choices={revisedChoices}
+        fallback="fail"
+        hint={job.reader.onRevised === "replace" && replaceHint}
+      />
+      <ChoiceField
+        at="/reader/onDuplicate"
+        choices={duplicateChoices}
+        fallback="usual"
+        onChoose={(choice) => set("/reader/onDuplicate", choice === "usual" ? undefined : choice)}
+      />
+      <ChoiceField
         at="/reader/afterLoad/action"
         choices={afterLoadChoices}
         fallback="keep"
-        onChoose={(action) => set("/reader/afterLoad", action === "keep" ? undefined : { action })}
+        onChoose={chooseAfterLoad}
       />
       {job.reader.afterLoad?.action === "move" && (
         <TextField at="/reader/afterLoad/to" placeholder="/done/{TX_DATE}" required mono />

@@ -1,22 +1,25 @@
 import type { FileFormat } from "@/api/schema";
 import { ChoiceField } from "@/forms/ChoiceField";
 import { DelimiterField } from "@/forms/DelimiterField";
+import { switchVariant } from "@/forms/draft";
 import { EncodingField } from "@/forms/EncodingField";
 import { FlagField } from "@/forms/FlagField";
 import { NumberField } from "@/forms/NumberField";
-import { pathsOf } from "@/jobs/job";
 import { fileFormatNames } from "@/text/names";
 
 import { useWizard } from "../context";
+import { HeaderField } from "./HeaderField";
+import { markerBeside } from "./marker";
 
 export function FormatFields() {
-  const { job, set } = useWizard();
+  const { draft, job, set } = useWizard();
   // The settings of the parser that is not in use would be refused.
   function chooseFormat(format: FileFormat) {
-    const isText = format === "text";
+    const parserOf = (of?: FileFormat) => (of === "text" ? "text" : "csv");
+    const change = { from: parserOf(job.reader.fileFormat), to: parserOf(format) };
     set("/reader/fileFormat", format);
-    set("/reader/textReaderConfig", isText ? (job.reader.textReaderConfig ?? {}) : undefined);
-    set("/reader/csvReaderConfig", isText ? undefined : job.reader.csvReaderConfig);
+    switchVariant(draft, "/reader/textReaderConfig", change, format === "text" ? {} : undefined);
+    switchVariant(draft, "/reader/csvReaderConfig", change, undefined);
   }
   return (
     <div className="fields">
@@ -24,13 +27,8 @@ export function FormatFields() {
       <DelimiterField at="/reader/fieldDelimiter" />
       <EncodingField at="/reader/encoding" />
       <NumberField at="/reader/skipLines" countsFrom={1} placeholder={1} />
-      <FlagField at="/reader/skipHeader" />
-      <FlagField at="/reader/successMarker" enables={{ path: markerBeside(pathsOf(job)[0] ?? "") }} />
+      <HeaderField />
+      <FlagField at="/reader/successMarker" enables={{ path: markerBeside(job.reader.path) }} />
     </div>
   );
-}
-
-/** In the path's deepest folder that has no wildcard. A slash inside a date's pattern ends no folder. */
-function markerBeside(path: string): string {
-  return `${/^(?:\{[^}]*\}|[^{*?])*\//.exec(path)?.[0] ?? "/"}_SUCCESS`;
 }

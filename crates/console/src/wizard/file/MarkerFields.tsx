@@ -1,20 +1,50 @@
+import { Radio } from "antd";
+import { isNotNil } from "es-toolkit";
+
+import { optionsOf } from "@/forms/ChoiceField";
+import { switchVariant } from "@/forms/draft";
 import { NumberField } from "@/forms/NumberField";
 import { TextField } from "@/forms/TextField";
 import { t } from "@/text/language";
 
 import { useWizard } from "../context";
+import { markerBeside } from "./marker";
 
 const AT = "/reader/successMarker";
 
+const scopes = optionsOf({
+  path: t("One marker for the delivery", "整批一个标识文件"),
+  perFile: t("One for each file", "每个文件各一个"),
+});
+
+const perFileHint = t(
+  "{file} is the file's name, and {stem} its name without the extension. A file without its marker is left for a later run.",
+  "{file} 代表文件名，{stem} 代表不含扩展名的文件名。尚无标识的文件留待以后的运行。",
+);
+
 export function MarkerFields() {
-  if (!useWizard().job.reader.successMarker) {
+  const { draft, job } = useWizard();
+  const marker = job.reader.successMarker;
+  if (!marker) {
     return null;
+  }
+  const scope = isNotNil(marker.perFile) ? "perFile" : "path";
+  function chooseScope(to: string) {
+    switchVariant(draft, `${AT}/path`, { from: scope, to }, to === "path" ? markerBeside(job.reader.path) : undefined);
+    switchVariant(draft, `${AT}/perFile`, { from: scope, to }, to === "perFile" ? "{file}.ok" : undefined);
   }
   return (
     <div className="fields">
+      <Radio.Group
+        className="wide"
+        style={{ marginBottom: 12 }}
+        options={scopes}
+        value={scope}
+        onChange={({ target }) => chooseScope(target.value as string)}
+      />
       <TextField
-        at={`${AT}/path`}
-        hint={t("Nothing is read until it exists.", "该文件出现后才开始读取。")}
+        at={`${AT}/${scope}`}
+        hint={scope === "path" ? t("Nothing is read until it exists.", "该文件出现后才开始读取。") : perFileHint}
         required
         mono
         wide

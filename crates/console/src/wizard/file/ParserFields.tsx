@@ -16,6 +16,12 @@ const escapeModes = [
   { value: 2, label: t("Doubled, or after a backslash", "连写两个，或用反斜杠") },
 ];
 
+const lineBreaks = [
+  { value: "usual", label: t("Dirty if the lines look like records", "各行都像记录时视为脏数据") },
+  { value: "true", label: t("Part of the value", "属于字段内容") },
+  { value: "false", label: t("The record's end", "结束该记录") },
+];
+
 export function ParserFields() {
   const isCsv = !usesTextParser(useWizard().job.reader);
   const at = isCsv ? "/reader/csvReaderConfig" : "/reader/textReaderConfig";
@@ -30,10 +36,30 @@ export function ParserFields() {
             )}
           </Field>
           <TextField at={`${at}/recordDelimiter`} placeholder={t("A line break", "换行符")} />
+          <Field<boolean> at={`${at}/multiline`}>
+            {({ value, set, input }) => (
+              <Select
+                {...input}
+                options={lineBreaks}
+                value={String(value ?? "usual")}
+                onChange={(choice) => set(choice === "usual" ? undefined : choice === "true")}
+              />
+            )}
+          </Field>
         </>
       )}
-      <ListField at="/reader/nullFormat" placeholder="\N" />
+      <ListField at="/reader/nullFormat" placeholder="\N" hint={t("Enter after each.", "每项后按回车。")} />
       <NumberField at="/reader/skipFooter" placeholder={0} />
+      <TextField
+        at="/reader/footerPattern"
+        placeholder="^TOTAL"
+        hint={t(
+          "A regular expression. That line and all after it are dropped.",
+          "正则表达式。该行及其后各行都将跳过。",
+        )}
+        mono
+      />
+      <TextField at="/reader/commentPrefix" placeholder={t("Such as #", "例如 #")} mono />
       <NumberField at="/reader/fieldCount" placeholder={t("As in the first", "与首条相同")} />
       <TextField at="/reader/decimalSeparator" placeholder="." mono />
       <TextField at="/reader/groupSeparator" mono />
@@ -42,6 +68,8 @@ export function ParserFields() {
         <FlagField at={`${at}/trimWhitespace`} fallback={isCsv} />
         <FlagField at={`${at}/skipEmptyRecords`} fallback />
         <FlagField at={`${at}/caseSensitive`} fallback />
+        <FlagField at="/reader/quotedNull" />
+        <FlagField at="/reader/allowTotalsRow" />
         <FlagField at="/reader/allowMissingFields" />
         <FlagField at="/reader/allowExtraFields" />
         {isCsv && <FlagField at={`${at}/safetySwitch`} />}

@@ -9,6 +9,7 @@ import { t } from "@/text/language";
 
 import { useWizard } from "../context";
 import { FileBrowser } from "./FileBrowser";
+import { moveMarker } from "./marker";
 
 const hint = t(
   "A file, a folder or a pattern with *, one to a line. {TX_DATE} stands for each run's data date.",
@@ -22,7 +23,7 @@ function fixedFolderOf(path: string): string {
 }
 
 export function PathField({ onPick }: { onPick: (file: string) => void }) {
-  const { job } = useWizard();
+  const { job, set: setKey } = useWizard();
   const [isBrowsing, setBrowsing] = useState(false);
   const paths = pathsOf(job);
   function pick(file: string) {
@@ -31,7 +32,12 @@ export function PathField({ onPick }: { onPick: (file: string) => void }) {
   }
   return (
     <>
-      <Field<Strings> at="/reader/path" required hint={hint}>
+      <Field<Strings>
+        at="/reader/path"
+        required
+        hint={hint}
+        onEdit={(next) => moveMarker(job, next as Strings, setKey)}
+      >
         {({ set, input }) => (
           <Flex gap={8}>
             <Input.TextArea

@@ -1,6 +1,8 @@
 import { Card, Flex, Skeleton } from "antd";
-import { useState } from "react";
+import { use, useState } from "react";
 
+import { isWithin } from "@/forms/draft";
+import { FormContext } from "@/forms/DraftForm";
 import { dataDateOf } from "@/jobs/dates";
 import { pathsOf } from "@/jobs/job";
 import { Blank } from "@/parts/Blank";
@@ -8,6 +10,7 @@ import { DayPicker } from "@/parts/DayPicker";
 import { Loaded } from "@/parts/Loaded";
 import { Pill } from "@/parts/Pill";
 import { DirtyRecordsTable } from "@/runs/DirtyRecordsTable";
+import { labelAt } from "@/text/labels";
 import { t } from "@/text/language";
 import { words } from "@/text/names";
 
@@ -16,9 +19,20 @@ import type { LivePreview } from "../queries";
 import { ColumnsEditor } from "./ColumnsEditor";
 import { PreviewRows } from "./PreviewRows";
 
+const COLUMNS = "/reader/column";
+
 export function PreviewCard({ preview: { query, isBusy }, isGuessing }: { preview: LivePreview; isGuessing: boolean }) {
-  const { job, sample, setSample } = useWizard();
+  const { draft, job, sample, setSample } = useWizard();
+  const { sought } = use(FormContext);
   const [tab, setTab] = useState("rows");
+  // A refusal of a column, or a link to one, brings its tab to the front, once.
+  const isRefused = draft.refusals > 0 && draft.violations.some(({ pointer }) => isWithin(pointer, COLUMNS));
+  const call = isRefused ? draft.refusals : sought && isWithin(sought.pointer, COLUMNS) ? sought.visit : undefined;
+  const [answered, setAnswered] = useState<typeof call>();
+  if (call !== undefined && call !== answered) {
+    setAnswered(call);
+    setTab("columns");
+  }
   const dirtyCount = query.data?.dirtyRecords.length ?? 0;
   const tabs = [
     { key: "rows", label: t("Preview", "数据预览") },
@@ -30,7 +44,7 @@ export function PreviewCard({ preview: { query, isBusy }, isGuessing }: { previe
         </>
       ),
     },
-    { key: "columns", label: t("Columns and types", "字段与类型") },
+    { key: "columns", label: labelAt(COLUMNS) },
   ];
   const datePicker = pathsOf(job).some((path) => /\{(TX_DATE|RUN_TIME)/.test(path)) && (
     <Flex align="center" gap={8} className="muted">

@@ -1,27 +1,48 @@
 import { isNotNil, omit } from "es-toolkit";
 
-import type { Column, ColumnType } from "@/api/schema";
+import type { Column, ColumnType, Reader } from "@/api/schema";
 
 export type Origin = "header" | "index" | "value" | "meta";
+
+export const ORIGIN_KEYS = ["header", "optional", "index", "value", "meta"] as const;
+export const TYPE_KEYS = ["format", "decimalSeparator", "groupSeparator"] as const;
+
+export function listedColumns(reader: Reader): Column[] {
+  return reader.column?.filter((column) => column !== "*") ?? [];
+}
+
+export const nameOf = (column: Column, position: number): string => column.name ?? column.header ?? `c${position}`;
+
+export const columnNames = (reader: Reader): string[] => listedColumns(reader).map(nameOf);
+
+export const isSameName = (one: string, other: string): boolean => one.toLowerCase() === other.toLowerCase();
+
+export const isNumber = (type?: ColumnType | null): boolean =>
+  ["int", "long", "double", "decimal"].includes(type ?? "");
 
 export function originOf(column: Column): Origin {
   return (["index", "value", "meta"] as const).find((key) => isNotNil(column[key])) ?? "header";
 }
 
-/** A column has one origin, so the keys of the others go. */
-export function withOrigin(column: Column, origin: Origin, position: number): Column {
+/** The heading of the field that a column reads, if it finds its field that way. */
+export function headingOf(column: Column): string | undefined {
+  return originOf(column) === "header" ? (column.header ?? column.name ?? undefined) : undefined;
+}
+
+/** A column has one origin, so the keys of the others go. `earlier` is what it had when it last had this one. */
+export function withOrigin(column: Column, origin: Origin, position: number, earlier?: Column): Column {
   const starts: Record<Origin, Column> = {
     header: {},
     index: { index: position },
     value: { value: "" },
     meta: { meta: "file" },
   };
-  return { ...omit(column, ["header", "optional", "index", "value", "meta"]), ...starts[origin] };
+  return { ...omit(column, ORIGIN_KEYS), name: column.name ?? column.header, ...(earlier ?? starts[origin]) };
 }
 
 /** Without the keys that the new type would refuse. */
 export function withType(column: Column, type: ColumnType): Column {
-  const isNumber = ["int", "long", "double", "decimal"].includes(type);
-  const refused: (keyof Column)[] = isNumber ? ["format"] : ["format", "decimalSeparator", "groupSeparator"];
+  const mayBeNumber = isNumber(type) || type === "string";
+  const refused: readonly (keyof Column)[] = mayBeNumber ? ["format"] : TYPE_KEYS;
   return { ...omit(column, refused), type };
 }

@@ -1,18 +1,24 @@
-import { Alert, Card, Radio } from "antd";
+import { Card, Radio } from "antd";
+import { use } from "react";
 
 import type { MappingRule } from "@/api/schema";
 import { optionsOf } from "@/forms/ChoiceField";
+import { switchVariant } from "@/forms/draft";
+import { FormContext } from "@/forms/DraftForm";
 import { Field } from "@/forms/Field";
 import { Failure } from "@/parts/Failure";
 import { formatList } from "@/text/format";
 import { t } from "@/text/language";
 
 import { useWizard } from "../context";
-import { useColumnNames, useTables } from "../queries";
-import { leftOut, mappingOf, pairsByRule } from "./pairs";
+import { useColumnNames, usePreview } from "../queries";
+import { TableWarnings } from "../writer/TableWarnings";
+import { misfits } from "./misfits";
+import { leftOut, mappingOf, pairsOf } from "./pairs";
 import { PairsEditor } from "./PairsEditor";
 import { PairsTable } from "./PairsTable";
 import { TemplateButtons } from "./TemplateButtons";
+import { TypeNotes } from "./TypeNotes";
 
 const ways = optionsOf({
   byName: t("By name", "同名映射"),
@@ -20,66 +26,69 @@ const ways = optionsOf({
   byHand: t("By hand", "手动映射"),
 });
 
-const strandedText = t(
-  "Some columns have no place in the table, so a run would fail. Map by hand to place them or leave them out.",
-  "部分字段在目标表中没有对应字段，运行将会失败。请改用手动映射，为其指定目标或将其舍弃。",
+const newTargetText = t(
+  "The target is new, so it takes these names. Map by hand to change them.",
+  "目标尚不存在，将沿用这些字段名。如需改名，请使用手动映射。",
 );
 
 export function MappingStep() {
-  const { job, set } = useWizard();
+  const { draft, job, set, table } = useWizard();
+  const form = use(FormContext);
   const { names: sources, error } = useColumnNames();
-  const table = useTables().chosen;
-  const targets = table?.columns.map(({ name }) => name);
+  const preview = usePreview().query.data;
+  const targets = table.columns?.map(({ name }) => name);
   const mapping = mappingOf(job);
   const isByHand = Array.isArray(mapping);
-  const pairs = isByHand ? mapping : pairsByRule(mapping, sources, targets);
-  const [dropped, unfilled] = [leftOut(sources, pairs, "from"), leftOut(targets ?? [], pairs, "to")];
+  const pairs = pairsOf(job, sources, table.columns);
+  const dropped = leftOut(sources, pairs, "from");
+  const unfilled = leftOut(targets ?? [], pairs, "to");
+  const defaulted = unfilled.filter((name) => !table.columns?.find((column) => column.name === name)?.required);
+  const isNew = table.state === "missing" || "path" in job.writer;
 
   const template = [
     ...pairs,
     ...dropped.map((from) => ({ from, to: "" })),
     ...unfilled.map((to) => ({ from: "", to })),
   ];
-  const hint = table
-    ? undefined
-    : t(
-        "The target is new, so it takes these names. Map by hand to change them.",
-        "目标尚不存在，将沿用这些字段名。如需改名，请使用手动映射。",
-      );
+  function chooseWay(way: MappingRule | "byHand") {
+    switchVariant(draft, "/mapping", { from: isByHand ? "byHand" : mapping, to: way }, way === "byHand" ? pairs : way);
+  }
   return (
-    <Card title={t("Which column goes where", "字段对应关系")}>
-      <div className="form-problems">{error && <Failure error={error} />}</div>
-      <Field at="/mapping" hint={!isByHand && hint} shallow>
-        {({ input }) => (
-          <Radio.Group
-            {...input}
-            optionType="button"
-            options={ways}
-            value={isByHand ? "byHand" : mapping}
-            onChange={({ target }) => {
-              const way = target.value as MappingRule | "byHand";
-              set("/mapping", way === "byHand" ? pairs : way);
-            }}
-          />
-        )}
-      </Field>
-      <div className="stack">
-        {!isByHand && pairs.some(({ to }) => !to) && <Alert type="warning" showIcon title={strandedText} />}
-        {isByHand ? (
-          <PairsEditor pairs={pairs} sources={sources} targets={targets} />
-        ) : (
-          <PairsTable pairs={pairs} table={table} />
-        )}
-        {dropped.length > 0 && (
-          <span className="muted">{t("Not loaded: ", "不加载的字段：") + formatList(dropped)}</span>
-        )}
-        {unfilled.length > 0 && (
-          <span className="muted">
-            {t("Left to their defaults: ", "使用默认值的目标字段：") + formatList(unfilled)}
-          </span>
-        )}
-        <TemplateButtons template={template} onRead={(read) => set("/mapping", read)} />
-      </div>
-    </Card>
+    <FormContext value={{ ...form, notes: misfits(job, sources, table.columns) }}>
+      <Card title={t("Which column goes where", "字段对应关系")}>
+        <div className="form-problems">
+          {error && <Failure error={error} />}
+          <TableWarnings />
+          <TypeNotes pairs={pairs} />
+        </div>
+        <Field at="/mapping" hint={!isByHand && isNew && newTargetText} shallow>
+          {({ input }) => (
+            <Radio.Group
+              {...input}
+              optionType="button"
+              options={ways}
+              value={isByHand ? "byHand" : mapping}
+              onChange={({ target }) => chooseWay(target.value as MappingRule | "byHand")}
+            />
+          )}
+        </Field>
+        <div className="stack">
+          {isByHand ? (
+            <PairsEditor pairs={pairs} sources={sources} targets={targets} preview={preview} />
+          ) : (
+            <PairsTable pairs={pairs} preview={preview} />
+          )}
+          {dropped.length > 0 && (
+            <span className="muted">{t("Not loaded: ", "不加载的字段：") + formatList(dropped)}</span>
+          )}
+          {defaulted.length > 0 && (
+            <span className="muted">
+              {t("Left to their defaults: ", "使用默认值的目标字段：") + formatList(defaulted)}
+            </span>
+          )}
+          <TemplateButtons template={template} onRead={(read) => set("/mapping", read)} />
+        </div>
+      </Card>
+    </FormContext>
   );
 }

@@ -1,14 +1,12 @@
-import { CloseOutlined, PlusOutlined } from "@ant-design/icons";
-import { Button } from "antd";
-
-import type { MappingPair } from "@/api/schema";
+import type { MappingPair, Preview } from "@/api/schema";
 import { ChoiceField, namedAsTheyAre } from "@/forms/ChoiceField";
 import { TextField } from "@/forms/TextField";
-import { DataTable } from "@/parts/DataTable";
 import { t } from "@/text/language";
 import { words } from "@/text/names";
 
 import { useWizard } from "../context";
+import { type Row, RowsEditor } from "../RowsEditor";
+import { SampleValues } from "../SampleValues";
 import { leftOut } from "./pairs";
 import { arrowColumn } from "./PairsTable";
 
@@ -17,9 +15,10 @@ interface Props {
   sources: string[];
   /** Absent for a target that is yet to be made, whose columns may have any names. */
   targets?: string[];
+  preview?: Preview;
 }
 
-export function PairsEditor({ pairs, sources, targets }: Props) {
+export function PairsEditor({ pairs, sources, targets, preview }: Props) {
   const { set } = useWizard();
   function nameField(at: string, label: string, names?: string[]) {
     return names?.length ? (
@@ -37,33 +36,27 @@ export function PairsEditor({ pairs, sources, targets }: Props) {
     {
       title: words.sourceColumn,
       width: "40%",
-      render: ({ index }: { index: number }) => nameField(`/mapping/${index}/from`, words.sourceColumn, sources),
+      render: ({ at, item }: Row<MappingPair>) => (
+        <>
+          {nameField(`${at}/from`, words.sourceColumn, sources)}
+          <SampleValues preview={preview} name={item.from} />
+        </>
+      ),
     },
     arrowColumn,
     {
       title: words.targetColumn,
-      render: ({ index }: { index: number }) => nameField(`/mapping/${index}/to`, words.targetColumn, targets),
-    },
-    {
-      width: 48,
-      render: ({ index }: { index: number }) => (
-        <Button
-          type="text"
-          icon={<CloseOutlined />}
-          aria-label={words.remove}
-          onClick={() => set("/mapping", pairs.toSpliced(index, 1))}
-        />
-      ),
+      render: ({ at }: Row<MappingPair>) => nameField(`${at}/to`, words.targetColumn, targets),
     },
   ];
   return (
-    <>
-      <DataTable size="small" rows={pairs.map((_, index) => ({ index }))} columns={columns} pageSize={20} />
-      <div>
-        <Button icon={<PlusOutlined aria-hidden />} onClick={add}>
-          {t("Add a pair", "添加映射")}
-        </Button>
-      </div>
-    </>
+    <RowsEditor
+      at="/mapping"
+      items={pairs}
+      columns={columns}
+      addText={t("Add a pair", "添加映射")}
+      onAdd={add}
+      onRemove={(position) => set("/mapping", pairs.toSpliced(position, 1))}
+    />
   );
 }

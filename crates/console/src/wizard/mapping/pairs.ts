@@ -1,6 +1,6 @@
-import type { Job, Mapping, MappingPair, MappingRule } from "@/api/schema";
+import type { Job, Mapping, MappingPair, MappingRule, TargetColumn } from "@/api/schema";
 
-import { listedColumns } from "../queries";
+import { isSameName, listedColumns } from "../file/columns";
 
 /** The job's mapping, or the one that the daemon would assume. */
 export function mappingOf({ mapping, reader }: Job): Mapping {
@@ -15,9 +15,21 @@ export function pairsByRule(rule: MappingRule, sources: string[], targets?: stri
     if (!targets) {
       return { from, to: from };
     }
-    const namesake = targets.find((to) => to === from) ?? targets.find((to) => to.toLowerCase() === from.toLowerCase());
+    const namesake = targets.find((to) => to === from) ?? targets.find((to) => isSameName(to, from));
     return { from, to: (rule === "byPosition" ? targets[position] : namesake) ?? "" };
   });
+}
+
+/** Where the job sends each of `sources`, whether by a rule or by hand. */
+export function pairsOf(job: Job, sources: string[], targets?: TargetColumn[]): MappingPair[] {
+  const mapping = mappingOf(job);
+  return Array.isArray(mapping)
+    ? mapping
+    : pairsByRule(
+        mapping,
+        sources,
+        targets?.map(({ name }) => name),
+      );
 }
 
 export function leftOut(names: string[], pairs: MappingPair[], side: keyof MappingPair): string[] {

@@ -1,5 +1,8 @@
+import { Alert } from "antd";
+
 import type { AlertOptions, AlertRule } from "@/api/schema";
 import { optionsOf } from "@/forms/ChoiceField";
+import { switchVariant } from "@/forms/draft";
 import { ListField } from "@/forms/ListField";
 import { TextField } from "@/forms/TextField";
 import { formatList } from "@/text/format";
@@ -17,8 +20,14 @@ const deadlines = [
 
 const deadlineHint = t("Such as 06:00, or 2h after it is due.", "如 06:00，或 2h（调度后两小时）。");
 
+const unscheduledText = t(
+  "This job has no schedule, so no run is ever due, and a delivery that doesn't come raises no late alert. Choose when it runs.",
+  "此任务没有调度，不存在应运行的时间，文件未送达时也不会触发超时告警。请先设置调度周期。",
+);
+
 export function AlertRuleFields({ at, rule, options }: { at: string; rule: AlertRule; options: AlertOptions }) {
-  const { set } = useWizard();
+  const { draft, job, set } = useWizard();
+  const isUnscheduled = (job.schedule?.type ?? "manual") === "manual";
   const byMail = rule.channels.includes("email");
   const lacksServer = byMail && options.channels.some(({ name, configured }) => name === "email" && !configured);
   const unreachable = formatList(
@@ -26,14 +35,15 @@ export function AlertRuleFields({ at, rule, options }: { at: string; rule: Alert
   );
 
   // A deadline without its moment would be refused.
-  function dropIdleDeadlines(events: unknown) {
-    for (const { key } of deadlines.filter(({ event }) => !(events as string[]).includes(event))) {
-      set(`${at}/${key}`, undefined);
+  function switchDeadlines(events: unknown) {
+    for (const { event, key } of deadlines) {
+      const change = { from: String(rule.on.includes(event)), to: String((events as string[]).includes(event)) };
+      switchVariant(draft, `${at}/${key}`, change, undefined);
     }
   }
   return (
     <div className="fields three">
-      <ListField at={`${at}/on`} options={optionsOf(alertEventNames)} onEdit={dropIdleDeadlines} required />
+      <ListField at={`${at}/on`} options={optionsOf(alertEventNames)} onEdit={switchDeadlines} required />
       <ListField
         at={`${at}/recipients`}
         options={options.recipients.map(({ name }) => ({ value: name, label: name }))}
@@ -50,6 +60,9 @@ export function AlertRuleFields({ at, rule, options }: { at: string; rule: Alert
         .map(({ key }) => (
           <TextField key={key} at={`${at}/${key}`} hint={deadlineHint} />
         ))}
+      {isUnscheduled && deadlines.some(({ event }) => rule.on.includes(event)) && (
+        <Alert className="wide" style={{ marginBottom: 12 }} type="warning" showIcon title={unscheduledText} />
+      )}
     </div>
   );
 }

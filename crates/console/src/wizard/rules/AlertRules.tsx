@@ -30,7 +30,7 @@ export function AlertRules() {
             </p>
           )}
           {rules.map((rule, index) => (
-            <div key={index} className="alert-rule">
+            <div key={index} className="list-item">
               <AlertRuleFields at={`/alerts/${index}`} rule={rule} options={options} />
               <Button
                 type="text"

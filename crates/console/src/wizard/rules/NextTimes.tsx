@@ -5,7 +5,7 @@ import { dataDateOf, inZoneOf } from "@/jobs/dates";
 import { Blank } from "@/parts/Blank";
 import { DataTable } from "@/parts/DataTable";
 import { Loaded } from "@/parts/Loaded";
-import { DAY } from "@/text/format";
+import { browserZone, DAY } from "@/text/format";
 import { t } from "@/text/language";
 import { words } from "@/text/names";
 
@@ -24,9 +24,10 @@ export function NextTimes() {
     queryFn: () => bodyOf(api.POST("/api/v1/schedules/preview", { body })),
     placeholderData: keepPreviousData,
   });
+  const zone = job.timezone ?? browserZone;
   const columns = [
     {
-      title: t("Next runs", "接下来的运行时间"),
+      title: t(`Next runs, ${zone}`, `接下来的运行时间（${zone}）`),
       render: ({ time }: { time: string }) => inZoneOf(job, time).format(`${DAY} HH:mm:ss ddd`),
     },
     { title: words.dataDate, render: ({ time }: { time: string }) => dataDateOf(job, time) },

@@ -3,6 +3,7 @@ import { Card } from "antd";
 import { t } from "@/text/language";
 import { words } from "@/text/names";
 
+import { DateOffer } from "../file/DateOffer";
 import { AlertRules } from "./AlertRules";
 import { LimitFields } from "./LimitFields";
 import { NextTimes } from "./NextTimes";
@@ -12,6 +13,9 @@ export function RulesStep() {
   return (
     <>
       <Card title={words.schedule}>
+        <div className="form-problems">
+          <DateOffer onlyWarns />
+        </div>
         <div className="side-by-side" style={{ columnGap: 40 }}>
           <ScheduleFields />
           <NextTimes />

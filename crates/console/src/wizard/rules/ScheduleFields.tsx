@@ -5,6 +5,7 @@ import type { Missed, Schedule } from "@/api/schema";
 import { ChoiceField, namedAsTheyAre, optionsOf } from "@/forms/ChoiceField";
 import { FlagField } from "@/forms/FlagField";
 import { ListField } from "@/forms/ListField";
+import { momentNotation, timeNotation } from "@/forms/notations";
 import { NumberField } from "@/forms/NumberField";
 import { TextField } from "@/forms/TextField";
 import { TimeField } from "@/forms/TimeField";
@@ -18,6 +19,41 @@ import { useWizard } from "../context";
 const zones = namedAsTheyAre(["UTC", ...Intl.supportedValuesOf("timeZone")]);
 const monthDays = [...range(1, 32), "last" as const].map((value) => ({ value, label: monthDayName(value) }));
 const missedChoices: Record<Missed, string> = { catchUp: t("Catch up", "逐次补跑"), skip: t("Skip", "跳过") };
+
+/** What several types have in common, as it was last entered in any of them. */
+interface Shared {
+  time?: string;
+  between?: string[] | null;
+  missed?: Missed | null;
+}
+
+function sharedIn(schedule: Schedule, earlier: Shared): Shared {
+  return {
+    time: "at" in schedule ? timeNotation.read(schedule.at.replace(/^.*T/, "")) : earlier.time,
+    between: schedule.type === "minutely" || schedule.type === "hourly" ? schedule.between : earlier.between,
+    missed: "missed" in schedule ? schedule.missed : earlier.missed,
+  };
+}
+
+function withShared(schedule: Schedule, { time = "02:30", between, missed }: Shared): Schedule {
+  switch (schedule.type) {
+    case "manual":
+      return schedule;
+    case "once":
+      return {
+        ...schedule,
+        missed,
+        at: momentNotation.read(`${schedule.at.replace(/T.*/, "")} ${time}`) ?? schedule.at,
+      };
+    case "minutely":
+    case "hourly":
+      return { ...schedule, missed, between };
+    case "cron":
+      return { ...schedule, missed };
+    default:
+      return { ...schedule, missed, at: time };
+  }
+}
 
 function startingPoint(type: Schedule["type"]): Schedule {
   const at = "02:30";
@@ -35,14 +71,17 @@ function startingPoint(type: Schedule["type"]): Schedule {
 }
 
 export function ScheduleFields() {
-  const { job, set } = useWizard();
+  const { draft, job, set } = useWizard();
   const schedule = job.schedule ?? { type: "manual" };
   const { type } = schedule;
   const repeatsInDay = type === "minutely" || type === "hourly";
 
   function chooseType(chosen: Schedule["type"]) {
-    const missed = "missed" in schedule && chosen !== "manual" ? schedule.missed : undefined;
-    set("/schedule", { ...startingPoint(chosen), missed });
+    const shared = sharedIn(schedule, draft.aside.schedule ?? {});
+    const earlier = draft.aside[`schedule:${chosen}`] as Schedule | undefined;
+    draft.setAside("schedule", shared);
+    draft.setAside(`schedule:${type}`, schedule);
+    set("/schedule", withShared(earlier ?? startingPoint(chosen), shared));
   }
   return (
     <div className="fields two">

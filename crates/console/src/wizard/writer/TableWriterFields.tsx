@@ -1,15 +1,20 @@
+import { useQuery } from "@tanstack/react-query";
+
+import { tables } from "@/api/queries";
 import type { CommitScope, TableWriteMode, TableWriter } from "@/api/schema";
 import { ChoiceField } from "@/forms/ChoiceField";
+import { switchVariant } from "@/forms/draft";
 import { FlagField } from "@/forms/FlagField";
-import { ListField } from "@/forms/ListField";
+import { ListField, splitAtCommas } from "@/forms/ListField";
 import { More } from "@/forms/More";
 import { SuggestField } from "@/forms/SuggestField";
 import { TextsField } from "@/forms/TextsField";
-import { Failure } from "@/parts/Failure";
 import { t } from "@/text/language";
 
 import { useWizard } from "../context";
-import { useColumnNames, useTables } from "../queries";
+import { pairsOf } from "../mapping/pairs";
+import { useColumnNames } from "../queries";
+import { TableWarnings } from "./TableWarnings";
 
 const modes: Record<TableWriteMode, string> = {
   append: t("Append", "追加"),
@@ -23,34 +28,44 @@ const scopes: Record<CommitScope, string> = {
 };
 
 export function TableWriterFields({ writer }: { writer: TableWriter }) {
-  const { set } = useWizard();
-  const { all, chosen, error } = useTables();
+  const { draft, job, set, table } = useWizard();
+  const listed = useQuery({ ...tables(writer.dataSource), enabled: Boolean(writer.dataSource) }).data;
   const { names } = useColumnNames();
-  const isMissing = all && !chosen && writer.table && !writer.table.includes("{");
-  const missingText = writer.createTable
-    ? t("A new table: the first run creates it.", "新表，将在首次运行时创建。")
-    : t("There is no such table yet.", "该表目前不存在。");
-  const keyNames = chosen?.columns.map(({ name }) => name) ?? names;
+  const keyNames = table.columns?.map(({ name }) => name) ?? pairsOf(job, names).map(({ to }) => to);
+  const count = table.columns?.length ?? 0;
+  const tableHints: Partial<Record<typeof table.state, string>> = {
+    asking: t("Asking the database…", "正在查询数据库…"),
+    present: t(`This table exists. Its columns: ${count}.`, `该表已存在，共 ${count} 个字段。`),
+    missing: writer.createTable
+      ? t("A new table: the first run creates it.", "新表，将在首次运行时创建。")
+      : t("There is no such table yet.", "该表目前不存在。"),
+  };
 
+  // Keys that nothing uses would be refused.
   function chooseMode(mode: TableWriteMode) {
+    const roleOf = (of?: TableWriteMode) => (of === "upsert" || writer.createTable ? "used" : "idle");
     set("/writer/writeMode", mode);
-    if (mode !== "upsert" && !writer.createTable) {
-      set("/writer/keys", undefined);
-    }
+    switchVariant(draft, "/writer/keys", { from: roleOf(writer.writeMode), to: roleOf(mode) }, undefined);
   }
   return (
     <>
-      <div className="form-problems">{error && <Failure error={error} />}</div>
+      <div className="form-problems">
+        <TableWarnings />
+      </div>
       <div className="fields">
         <SuggestField
           at="/writer/table"
           required
-          suggestions={all?.map(({ name }) => name) ?? []}
-          hint={isMissing ? missingText : undefined}
+          suggestions={listed?.map(({ name }) => name) ?? []}
+          hint={tableHints[table.state]}
         />
         <ChoiceField at="/writer/writeMode" choices={modes} fallback="append" onChoose={chooseMode} />
         {(writer.writeMode === "upsert" || Boolean(writer.keys?.length)) && (
-          <ListField at="/writer/keys" options={keyNames.map((value) => ({ value }))} />
+          <ListField
+            at="/writer/keys"
+            options={keyNames.length > 0 ? keyNames.map((value) => ({ value })) : undefined}
+            split={splitAtCommas}
+          />
         )}
         <FlagField at="/writer/createTable" wide />
       </div>

@@ -1,7 +1,7 @@
 //! Looking at a source, a feed or a schedule before there is a job.
 
 use longshore_model::DataSource;
-use longshore_testkit::{FileServer, PASSWORD, Port};
+use longshore_testkit::{Database, FileServer, PASSWORD, Port};
 use serde_json::json;
 
 use crate::client::{Api, DATA_DATE, each, text_of};
@@ -59,6 +59,43 @@ async fn a_file_is_found_guessed_previewed_and_loaded() {
     assert!(each(&tables, "name").contains(&&json!("orders")), "{tables}");
     api.call("GET /data-sources/warehouse/files", json!({})).await.expect(422);
     api.call("GET /data-sources/inbox/tables", json!({})).await.expect(422);
+}
+
+#[tokio::test]
+async fn a_guess_fills_in_the_dates_of_its_path() {
+    let api = Api::start(State::on(None).await, "").await;
+    api.deliver("id;code\r\n1;007\r\n2;012\r\n");
+    let mut request =
+        json!({"dataSource": "inbox", "path": "/{TX_DATE}.csv", "dataDate": DATA_DATE, "entryFilter": ["*.a", "*.b"]});
+    let reader = &api.call("POST /guess", request.clone()).await.expect(200)["reader"];
+    assert_eq!((&reader["path"], &reader["fieldDelimiter"]), (&request["path"], &json!(";")));
+    assert_eq!(reader["entryFilter"], request["entryFilter"]);
+    request["path"] = json!("/{tx_date}.csv");
+    assert_eq!(api.call("POST /guess", request).await.pointers(), ["/path"]);
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn a_table_is_described_under_any_name_that_a_run_would_take() {
+    let api = Api::start(State::on(None).await, "").await;
+    let database = Database::postgres();
+    database.sql("create table x_2025 (id varchar(9) not null, made date not null default now(), tags int[])");
+    api.call("POST /data-sources", json!(database.source)).await.expect(201);
+    let describe = async |table: &str| {
+        let request = json!({"dataSource": database.source.name, "table": table, "dataDate": DATA_DATE});
+        api.call("POST /describe-table", request).await
+    };
+    let columns = json!([
+        {"name": "id", "sqlType": "character varying(9)", "type": "string", "required": true},
+        {"name": "made", "sqlType": "date", "type": "date", "required": false},
+        {"name": "tags", "sqlType": "integer[]", "type": null, "required": false},
+    ]);
+    for name in ["x_2025", "public.x_2025", "x_{TX_DATE:yyyy}"] {
+        assert_eq!(describe(name).await.expect(200), json!({"exists": true, "columns": columns}), "{name}");
+    }
+    for name in ["X_2025", "elsewhere.x_2025", "it's \"odd\""] {
+        assert_eq!(describe(name).await.expect(200), json!({"exists": false, "columns": []}), "{name}");
+    }
+    assert_eq!(describe(" ").await.pointers(), ["/table"]);
 }
 
 #[tokio::test]

@@ -56,6 +56,7 @@ const ROUTES_OF_ROLES: [(&str, &[&str]); 3] = [
             "POST /api/v1/validate-job",
             "POST /api/v1/mapping-template/read",
             "POST /api/v1/mapping-template/write",
+            "POST /api/v1/describe-table",
             "POST /api/v1/preview",
             "POST /api/v1/guess",
             "GET /api/v1/alert-options",
