@@ -3,7 +3,7 @@
 pub(crate) use longshore_targets::crash_point;
 
 /// The engine's own, in the order in which a run passes them.
-pub const CRASH_POINTS: [&str; 13] = [
+pub const CRASH_POINTS: [&str; 12] = [
     "listed",
     "begun",
     "written",
@@ -14,7 +14,6 @@ pub const CRASH_POINTS: [&str; 13] = [
     "commit-stored",
     "target-finished",
     "file-taken-away",
-    "ledger-amended",
     "removal-recorded",
     "finished",
 ];

@@ -12,6 +12,7 @@ pub const TABLE_CRASH_POINTS: &[&str] = &[
     "table-cleared",
     "table-poured",
     "table-counted",
+    "ledger-amended",
 ];
 
 /// Ends the process, as a power cut would, if `LONGSHORE_CRASH_AT` holds this name.

@@ -78,6 +78,17 @@ impl Landing {
         }
     }
 
+    /// Runs SQL in a target that is a database.
+    pub fn execute(&self, statements: &str) {
+        match self {
+            Self::Database(database) => drop(database.sql(statements)),
+            Self::Sqlite(home) => {
+                rusqlite::Connection::open(home.path().join("db")).unwrap().execute_batch(statements).unwrap()
+            }
+            Self::Files(_) => panic!("a folder takes no SQL"),
+        }
+    }
+
     /// Holds the table or folder against the [`numbered_records`] of `ids`.
     pub fn audit(&self, name: &str, ids: Range<u64>) -> Audit {
         let (delivered, landed) = (numbered_records(ids), self.lines(name));

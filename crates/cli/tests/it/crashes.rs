@@ -12,6 +12,11 @@ const FILES: u64 = 3;
 const RECORDS_PER_FILE: u64 = 50;
 const SIGABRT: i32 = 6;
 
+pub fn points_of(target: &Landing) -> impl Iterator<Item = &'static str> + use<> {
+    let of_tables = if matches!(target, Landing::Files(_)) { &[] } else { TABLE_CRASH_POINTS };
+    CRASH_POINTS.iter().chain(of_tables).copied()
+}
+
 struct Rig {
     daemon: Daemon,
     inbox: FileServer,
@@ -30,8 +35,7 @@ impl Rig {
     }
 
     fn survives_every_point(&mut self) {
-        let of_tables = if matches!(self.target, Landing::Files(_)) { &[] } else { TABLE_CRASH_POINTS };
-        CRASH_POINTS.iter().chain(of_tables).for_each(|point| self.survives(&[point]));
+        points_of(&self.target).for_each(|point| self.survives(&[point]));
     }
 
     /// Dies at the first point, at each further one while it recovers, and then runs to the end.

@@ -25,7 +25,7 @@ fn a_run_reports_to_people_and_to_programs() {
     assert_has(&reply.stderr, &["dirty: /2026-03-01.csv:2: "]);
     assert_eq!(desk.sqlite_rows(NAMES), ["甲", "丙"]);
 
-    let run = desk.run("run job.json --date 20260301 --json --dirty-file dirty.jsonl").json();
+    let run = desk.run("run job.json --date 20260301 --reload --json --dirty-file dirty.jsonl").json();
     assert_eq!([&run["recordsRead"], &run["recordsWritten"], &run["recordsDirty"]], [3, 2, 1]);
     let dirty: Value = serde_json::from_str(&desk.read("dirty.jsonl")).unwrap();
     assert_eq!(json!([dirty["line"], dirty["column"], dirty["raw"]]), json!([2, "id", "x,乙"]));

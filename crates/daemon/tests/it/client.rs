@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::sync::Once;
+use std::time::{Duration, SystemTime};
 
 use longshore_daemon::Daemon;
 use longshore_daemon::config::Config;
@@ -130,7 +131,10 @@ impl Api {
 
     /// Delivers the file of [`DATA_DATE`].
     pub fn deliver(&self, content: impl AsRef<[u8]>) {
-        fs::write(self.state.inbox().join(format!("{DATA_DATE}.csv")), content).unwrap();
+        let path = self.state.inbox().join(format!("{DATA_DATE}.csv"));
+        fs::write(&path, content).unwrap();
+        // A file that was just written would be watched for a while.
+        fs::File::open(path).unwrap().set_modified(SystemTime::now() - Duration::from_secs(3600)).unwrap();
     }
 
     /// Starts the job `orders` for [`DATA_DATE`], and returns the run's id.

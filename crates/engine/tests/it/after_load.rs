@@ -85,3 +85,41 @@ async fn no_commit_begins_without_leave() {
     assert_eq!(rig.target.audit(OUT, 0..0), Audit::default());
     assert_eq!(rig.progress.counts().records_written, 0);
 }
+
+#[tokio::test]
+async fn a_name_that_was_taken_away_brings_a_new_delivery_and_the_same_bytes_do_not() {
+    let mut rig = Rig::new(json!({"reader": {"afterLoad": {"action": "delete"}}}));
+    for (sent, written) in [(0..2, 2), (2..5, 3), (0..2, 0)] {
+        rig.deliver("in/a.csv", sent);
+        assert_eq!(rig.next_run().succeeds().await.records_written, written);
+        assert_eq!(rig.inbox_paths(), [""; 0]);
+    }
+    assert_eq!(rig.landed(), ids(0..5));
+}
+
+#[tokio::test]
+async fn a_run_that_a_restore_brings_back_deletes_no_file_that_it_did_not_load() {
+    let rig = Rig::new(json!({"reader": {"afterLoad": {"action": "delete"}}}));
+    rig.deliver("in/a.csv", 0..2);
+    rig.succeeds().await;
+    rig.journal.forget_everything();
+    rig.deliver("in/a.csv", 2..4);
+    rig.fails(ErrorCode::AlreadyLoaded, &["/in/a.csv", "restore"]).await;
+    assert_eq!((rig.landed(), rig.inbox_paths()), (ids(0..2), vec!["in/a.csv".to_owned()]));
+}
+
+#[tokio::test]
+async fn a_destination_that_links_back_to_the_inbox_doubles_nothing() {
+    for inbox in [FileServer::local(), FileServer::ftp(), FileServer::sftp()] {
+        let keys = json!({"reader": {"afterLoad": {"action": "move", "to": "/done"}}});
+        let mut rig = Rig::between(inbox, Landing::sqlite(), keys);
+        rig.deliver("in/a.csv", 0..2);
+        std::os::unix::fs::symlink("in", rig.inbox.path("done")).unwrap();
+        for _ in 0..2 {
+            rig.next_run().succeeds().await;
+            assert!(rig.journal.written().warnings[0].contains("leads back"));
+        }
+        assert_eq!(rig.landed(), ids(0..2));
+        assert!(rig.inbox.path("in/a.csv").exists());
+    }
+}

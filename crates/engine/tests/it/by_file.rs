@@ -71,3 +71,26 @@ async fn one_connection_is_enough_to_read_check_and_move() {
         assert!(rig.inbox_paths().iter().all(|path| path.starts_with("done/")));
     }
 }
+
+#[tokio::test]
+async fn later_files_of_an_upsert_wait_for_one_that_failed() {
+    let rig = Rig::new(json!({"writer": {"commit": "file", "writeMode": "upsert", "keys": ["id"]}}));
+    rig.inbox.put("in/a.csv", "1,old\nx,dirty\n");
+    rig.inbox.put("in/b.csv", "1,new\n");
+    rig.fails(ErrorCode::DirtyLimit, &["/in/a.csv"]).await;
+    rig.inbox.put("in/a.csv", "1,old\n");
+    rig.succeeds().await;
+    assert_eq!(rig.target.lines("out"), ["1,new"]);
+}
+
+#[tokio::test]
+async fn a_retry_that_would_erase_the_files_that_have_landed_is_refused() {
+    let mut rig = Rig::new(json!({"writer": {"commit": "file"}}));
+    rig.deliver("in/a.csv", 0..2);
+    rig.inbox.put("in/b.csv", "x,dirty\n");
+    rig.fails(ErrorCode::DirtyLimit, &[]).await;
+    rig.deliver("in/b.csv", 2..4);
+    rig.job["writer"] = rig.target.writer("out", json!({"writeMode": "overwrite"}));
+    rig.fails(ErrorCode::InvalidConfig, &["overwrite"]).await;
+    assert_eq!(rig.landed(), ids(0..2));
+}

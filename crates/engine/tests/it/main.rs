@@ -1,5 +1,6 @@
 mod accounting;
 mod after_load;
+mod arriving;
 mod by_file;
 mod inspecting;
 mod journal;
@@ -10,3 +11,4 @@ mod planning;
 mod progress;
 mod reconciling;
 mod rig;
+mod seen_before;

@@ -66,9 +66,22 @@ impl Rig {
     }
 
     pub async fn attempt(&self) -> Outcome {
+        self.engine.attempt(self.describe_attempt()).await
+    }
+
+    /// Another run of the job, on a machine that shares no state with this one.
+    pub async fn attempt_elsewhere(&self) -> Outcome {
+        let journal = Arc::<MemoryJournal>::default();
+        let run_id = format!("elsewhere-{}", self.runs);
+        let attempt =
+            Attempt { run_id, ledger: journal.clone(), journal, progress: Arc::default(), ..self.describe_attempt() };
+        engine(EngineSettings::default()).attempt(attempt).await
+    }
+
+    fn describe_attempt(&self) -> Attempt {
         let job: Job = from_json(&self.job).unwrap();
         assert_eq!(job.violations(), []);
-        let attempt = Attempt {
+        Attempt {
             run_id: format!("run-{}", self.runs),
             dates: self.dates(&job),
             job,
@@ -80,8 +93,7 @@ impl Rig {
             journal: self.journal.clone(),
             progress: self.progress.clone(),
             cancel: self.cancel.clone(),
-        };
-        self.engine.attempt(attempt).await
+        }
     }
 
     fn dates(&self, job: &Job) -> RunDates {

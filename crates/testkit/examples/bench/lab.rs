@@ -104,13 +104,16 @@ impl Lab {
 
     /// The peer's command that fetches files from the SFTP server, or a proxy of it, into a new folder `got`.
     pub fn sftp_get(&self, source: &DataSource, pattern: &str) -> String {
+        format!("mkdir got; {}", self.sftp(source, &format!("get {} got/", self.sftp.path(pattern).display())))
+    }
+
+    pub fn sftp(&self, source: &DataSource, order: &str) -> String {
         self.local.put("key", json!(source)["privateKey"].as_str().unwrap());
         fs::set_permissions(self.local.path("key"), Permissions::from_mode(0o600)).unwrap();
         let (port, user) = (source.port(), source.username.as_deref().unwrap());
         format!(
-            "mkdir got; echo 'get {} got/' | sftp -q -b - -F none -i key -c aes128-gcm@openssh.com -P {port} \
-             -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null {user}@{HOST}",
-            self.sftp.path(pattern).display()
+            "echo '{order}' | sftp -q -b - -F none -i key -c aes128-gcm@openssh.com -P {port} \
+             -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null {user}@{HOST}"
         )
     }
 

@@ -15,10 +15,11 @@ use crate::lab::Lab;
 /// Prints its figures, and says whether they are within their bars.
 type Workload = fn(&Lab) -> bool;
 
-const WORKLOADS: [(&str, Workload); 16] = [
+const WORKLOADS: [(&str, Workload); 17] = [
     ("big", peers::big),
     ("parts", peers::parts),
     ("small", peers::small),
+    ("poll", peers::poll),
     ("convert", peers::convert),
     ("far-big", peers::far_big),
     ("far-small", peers::far_small),

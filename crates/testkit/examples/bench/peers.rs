@@ -45,6 +45,17 @@ pub fn small(lab: &Lab) -> bool {
     contest(Sink::Postgres(""), files * ROWS_PER_SMALL_FILE, ours, ("sftp, psql", peer), 0.25).holds(lab)
 }
 
+/// An `onlyNew` run that finds nothing new, beside a bare listing.
+pub fn poll(lab: &Lab) -> bool {
+    let folder = lab.many_files(&lab.sftp, 50_000, 1);
+    let mut job = json!({"reader": typed_reader(&folder), "writer": {"table": "orders"}});
+    job["reader"]["onlyNew"] = json!(true);
+    let ours = lab.longshore(&lab.sftp.source, &lab.postgres.source, job);
+    Side { script: ours.clone(), rows: 50_000 }.measure(lab, &Sink::Postgres(""));
+    let peer = lab.sftp(&lab.sftp.source, &format!("ls -l {}", lab.sftp.path(&folder).display()));
+    contest(Sink::Postgres(""), 0, ours, ("sftp ls -l", peer + " >/dev/null"), 2.0).holds(lab)
+}
+
 pub fn convert(lab: &Lab) -> bool {
     let path = lab.one_file(&lab.ftp, lab.rows);
     let job = json!({"reader": typed_reader(&path), "writer": {"path": "/got/out.csv"}});

@@ -2,6 +2,7 @@ mod accounts;
 mod attention;
 mod conditions;
 mod data_sources;
+mod files;
 mod inspecting;
 mod jobs;
 mod mapping;
