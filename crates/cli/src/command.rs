@@ -99,7 +99,7 @@ pub enum Command {
         "longshore files mark orders                       # all that is there now counts as loaded",
         "longshore files forget orders.yaml /in/orders.csv  # with no daemon",
     ))]
-    Files(Files),
+    Files(Box<Files>),
 
     /// Start a run of a job now
     #[command(after_help = examples!("longshore trigger orders", "longshore trigger orders --date 2026-03-01 --wait"))]

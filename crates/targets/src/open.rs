@@ -57,7 +57,7 @@ impl Targets {
 
     /// The columns of the table that a writer's `table` names, or nothing if it is missing.
     pub async fn columns(&self, database: &DataSource, table: &str) -> Result<Option<Vec<TargetColumn>>> {
-        table::describe::columns(self.database(database, Tz::UTC)?, table).await
+        table::describe::columns(self.database(database)?, table).await
     }
 
     /// The tables that a job could write to, with their columns.

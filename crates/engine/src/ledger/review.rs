@@ -145,7 +145,7 @@ impl Context {
         }
         tracing::info!("reading {} files to compare them with the ledger", files.len());
         let reader = Reader { reconcile: None, ..self.job.reader.clone() };
-        let mut limits = self.job.limits.clone();
+        let mut limits = self.job.limits;
         limits.records_per_second = None;
         let feed = Feed::new(&self.engine, &reader, &limits, Arc::default())?.noting(self.fingerprints.clone());
         let queue = FileQueue::new(feed, remote.unwrap_or(&self.remote).clone(), files, 1);

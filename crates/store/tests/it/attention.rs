@@ -4,7 +4,7 @@ use chrono::TimeDelta;
 use longshore_model::{
     AlertEvent, Concern, Counts, ErrorCode, FileState, Job, Outcome, RunContext, RunFile, Trigger, WaitsFor,
 };
-use longshore_store::{Error, Plan, RunFilter};
+use longshore_store::{Error, Plan, RetryAs, RunFilter};
 use serde_json::json;
 
 use crate::state::{EVERYTHING, State, job, on_both_databases, time};
@@ -135,7 +135,7 @@ async fn a_refusal_ends_with_a_success_that_only_skips(state: State) {
     load(&state, &job, 1, &[]).await;
     load(&state, &job, 2, &[]).await;
     assert_eq!(unresolved(&state).await, ids[1..]);
-    state.store.retry_run(&ids[1], None, None).await.unwrap();
+    state.store.retry_run(&ids[1], RetryAs::default(), None).await.unwrap();
     end_next(&state, Outcome::Succeeded, &[]).await;
     assert_eq!(concerns(&state).await, []);
 }

@@ -2,7 +2,7 @@
 
 use chrono::TimeDelta;
 use longshore_model::{Commit, CommitPhase, ErrorCode, Outcome, RunState, Trigger};
-use longshore_store::{Error, Turn};
+use longshore_store::{Error, IfMatch, RetryAs, Turn};
 use serde_json::json;
 
 use crate::state::{State, on_both_databases};
@@ -37,7 +37,7 @@ async fn forget_all(state: &State) {
 
 async fn assert_sources_are_kept(state: &State, run_id: &str) {
     for name in ["inbox", "warehouse"] {
-        let refusal = state.store.delete_source(name).await;
+        let refusal = state.store.delete_source(name, &IfMatch::Any).await;
         assert!(matches!(&refusal, Err(Error::Conflict(why)) if why.contains(run_id)), "{refusal:?}");
     }
 }
@@ -48,7 +48,7 @@ async fn retention_waits_until_a_commit_is_resolved(state: State) {
     forget_all(&state).await;
     assert_eq!(state.store.commits(&turn.run).await.unwrap(), [commit(CommitPhase::Committing)]);
 
-    state.store.retry_run(&turn.run, Some(true), None).await.unwrap();
+    state.store.retry_run(&turn.run, RetryAs { committed: Some(true), mode: None }, None).await.unwrap();
     state.end(&state.begin_one().await, Outcome::Succeeded).await;
     forget_all(&state).await;
     assert_eq!(state.runs_of("orders").await, []);
@@ -65,22 +65,22 @@ async fn a_deleted_jobs_sources_stay_until_its_commit_is_resolved(state: State) 
     forget_all(&state).await;
     assert_sources_are_kept(&state, &turn.run).await;
 
-    assert_eq!(state.store.retry_run(&turn.run, None, None).await.unwrap().state, RunState::Waiting);
+    assert_eq!(state.store.retry_run(&turn.run, RetryAs::default(), None).await.unwrap().state, RunState::Waiting);
     let resolving = state.begin_one().await;
     assert!(!state.store.save_commit(&resolving, &commit(CommitPhase::Committing)).await.unwrap());
     assert!(state.store.save_commit(&resolving, &commit(CommitPhase::Finished)).await.unwrap());
     assert_eq!(state.end(&resolving, Outcome::Succeeded).await.state, RunState::Succeeded);
-    state.store.delete_source("warehouse").await.unwrap();
+    state.store.delete_source("warehouse", &IfMatch::Any).await.unwrap();
 }
 
 async fn a_person_rules_on_a_deleted_jobs_commit(state: State) {
     let turn = committing(&state).await;
     state.end(&turn, Outcome::Failed(ErrorCode::CommitUnknown.because("lost"))).await;
     state.store.delete_job("orders").await.unwrap();
-    assert!(matches!(state.store.retry_run(&turn.run, None, None).await, Err(Error::Invalid(_))));
-    state.store.retry_run(&turn.run, Some(false), None).await.unwrap();
-    state.store.delete_source("warehouse").await.unwrap();
+    assert!(matches!(state.store.retry_run(&turn.run, RetryAs::default(), None).await, Err(Error::Invalid(_))));
+    state.store.retry_run(&turn.run, RetryAs { committed: Some(false), mode: None }, None).await.unwrap();
+    state.store.delete_source("warehouse", &IfMatch::Any).await.unwrap();
     let gone = Outcome::Failed(ErrorCode::InvalidConfig.because("there is no such data source"));
     assert_eq!(state.end(&state.begin_one().await, gone).await.state, RunState::Cancelled);
-    assert!(matches!(state.store.retry_run(&turn.run, None, None).await, Err(Error::Conflict(_))));
+    assert!(matches!(state.store.retry_run(&turn.run, RetryAs::default(), None).await, Err(Error::Conflict(_))));
 }
