@@ -493,6 +493,114 @@ paths:
         - operator
       - session:
         - operator
+  /api/v1/describe-table:
+    post:
+      tags:
+      - Previews
+      summary: Describe the table that a writer names
+      description: The name is looked up as a run would look it up.
+      operationId: describe_table
+      parameters:
+      - name: workerGroup
+        in: query
+        description: "With Temporal: the workers that connect. By default those of the first job that uses the data source."
+        required: false
+        schema:
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/TableRequest"
+        required: true
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/TableDescription"
+        "400":
+          $ref: "#/components/responses/BadRequest"
+        "401":
+          $ref: "#/components/responses/Unauthorized"
+        "403":
+          $ref: "#/components/responses/Forbidden"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "422":
+          $ref: "#/components/responses/Invalid"
+        "500":
+          $ref: "#/components/responses/Failed"
+      security:
+      - token:
+        - operator
+      - session:
+        - operator
+  /api/v1/files:
+    get:
+      tags:
+      - Files
+      summary: Search the files that were loaded, skipped, refused or marked
+      description: Newest first. They outlive `retention`.
+      operationId: search_files
+      parameters:
+      - name: job
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: name
+        in: query
+        description: >-
+          Part of a path or, with `*` or `?`, a pattern for a name or a whole path.
+          Letter case doesn't count.
+        required: false
+        schema:
+          type: string
+      - name: digest
+        in: query
+        description: The SHA-256 of the unpacked bytes, in hexadecimal.
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: The most items in the reply. A page never has more than 1,000.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          default: 100
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `nextCursor` of the page before.
+        required: false
+        schema:
+          type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/DeliveredFileList"
+        "400":
+          $ref: "#/components/responses/BadRequest"
+        "401":
+          $ref: "#/components/responses/Unauthorized"
+        "403":
+          $ref: "#/components/responses/Forbidden"
+        "422":
+          $ref: "#/components/responses/Invalid"
+        "500":
+          $ref: "#/components/responses/Failed"
+      security:
+      - token:
+        - viewer
+      - session:
+        - viewer
   /api/v1/guess:
     post:
       tags:
@@ -894,6 +1002,99 @@ paths:
             application/json:
               schema:
                 $ref: "#/components/schemas/Dismissed"
+        "400":
+          $ref: "#/components/responses/BadRequest"
+        "401":
+          $ref: "#/components/responses/Unauthorized"
+        "403":
+          $ref: "#/components/responses/Forbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "422":
+          $ref: "#/components/responses/Invalid"
+        "500":
+          $ref: "#/components/responses/Failed"
+      security:
+      - token:
+        - operator
+      - session:
+        - operator
+  "/api/v1/jobs/{name}/files/forget":
+    post:
+      tags:
+      - Files
+      summary: Forget files, so that the next run loads them as new
+      description: Their rows stay in the target.
+      operationId: forget_files
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/ForgetRequest"
+        required: true
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/AmendedFiles"
+        "400":
+          $ref: "#/components/responses/BadRequest"
+        "401":
+          $ref: "#/components/responses/Unauthorized"
+        "403":
+          $ref: "#/components/responses/Forbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "422":
+          $ref: "#/components/responses/Invalid"
+        "500":
+          $ref: "#/components/responses/Failed"
+      security:
+      - token:
+        - operator
+      - session:
+        - operator
+  "/api/v1/jobs/{name}/files/mark":
+    post:
+      tags:
+      - Files
+      summary: Take files as loaded without loading them
+      description: >-
+        The job's runs skip them until their bytes change, and `afterLoad` leaves them
+        in place.
+      operationId: mark_files
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: "#/components/schemas/MarkRequest"
+              - type: "null"
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/AmendedFiles"
         "400":
           $ref: "#/components/responses/BadRequest"
         "401":
@@ -1739,6 +1940,11 @@ paths:
         required: true
         schema:
           type: string
+      - name: state
+        in: query
+        required: false
+        schema:
+          $ref: "#/components/schemas/FileState"
       - name: limit
         in: query
         description: The most items in the reply. A page never has more than 1,000.
@@ -2489,6 +2695,23 @@ components:
             description: "For `lateFinish`: when the run should have ended."
           - type: "null"
       additionalProperties: false
+    AmendedFiles:
+      type: object
+      description: The files that were marked or forgotten.
+      required:
+      - count
+      - items
+      properties:
+        count:
+          type: integer
+          format: int64
+          description: An archive counts once for each of its entries.
+          minimum: 0
+        items:
+          type: array
+          items:
+            $ref: "#/components/schemas/DeliveredFile"
+          description: The first 1,000.
     Attention:
       type: object
       description: A job that needs a look.
@@ -2557,7 +2780,7 @@ components:
           description: The last data date.
         skipSucceeded:
           type: boolean
-          description: Leave out what has already been loaded.
+          description: Leave out what has already been loaded. If false, its files are loaded again.
           default: true
       additionalProperties: false
     BackfillRuns:
@@ -2650,8 +2873,22 @@ components:
           default: false
         format:
           oneOf:
-          - $ref: "#/components/schemas/DatePattern"
-            description: "For a `date`: its Java-style pattern, such as `dd/MM/yyyy`. By default any year-first spelling."
+          - $ref: "#/components/schemas/DateFormat"
+            description: |-
+              For a `date`: its Java-style pattern, such as `dd/MM/yyyy[ HH:mm]`, `epochSeconds` or `epochMillis`; or a list
+              of them, tried in order. By default any spelling that starts with the year or names the month.
+          - type: "null"
+          default: null
+        nullFormat:
+          oneOf:
+          - $ref: "#/components/schemas/Strings"
+            description: Overrides the reader's `nullFormat`.
+          - type: "null"
+          default: null
+        strip:
+          oneOf:
+          - $ref: "#/components/schemas/Strings"
+            description: Texts to remove from either end of the field before anything else, such as `¥`.
           - type: "null"
           default: null
         decimalSeparator:
@@ -2722,9 +2959,40 @@ components:
         hostKey:
           type: string
           description: "From `/test-data-source`, for SFTP with no `hostKey`: the key that was tested. Save it as `hostKey` to pin it."
+    ControlTotal:
+      type: object
+      description: >-
+        Where the sender states the sum of a column. Dirty records count, where their
+        value can be read.
+      required:
+      - column
+      - from
+      - pattern
+      properties:
+        column:
+          type: string
+          description: The name of one of the reader's columns.
+        from:
+          $ref: "#/components/schemas/CountSource"
+          description: Each file's `header` or `footer` sums that file; the `marker` sums the run.
+        pattern:
+          type: string
+          description: A regular expression that matches exactly once. Its first group is the total.
+        scale:
+          type:
+          - integer
+          - "null"
+          format: int32
+          description: "The stated total's implied decimals: with 2, `375` is 3.75."
+          minimum: 0
+        sum:
+          type: boolean
+          description: Whether the pattern may match several times. The totals are then added up.
+      additionalProperties: false
     CountSource:
       type: string
       enum:
+      - header
       - footer
       - marker
     Counts:
@@ -2732,6 +3000,7 @@ components:
       description: In a run that succeeded, `recordsRead` is `recordsWritten` plus `recordsDirty`.
       required:
       - filesRead
+      - filesSkipped
       - bytesRead
       - recordsRead
       - recordsWritten
@@ -2740,6 +3009,13 @@ components:
         filesRead:
           type: integer
           format: int64
+          minimum: 0
+        filesSkipped:
+          type: integer
+          format: int64
+          description: >-
+            Files that were left out because they, or their bytes, are already in the
+            target.
           minimum: 0
         bytesRead:
           type: integer
@@ -2796,6 +3072,14 @@ components:
           type: boolean
           description: When false, a letter used as the quote matches in either case.
           default: true
+        multiline:
+          type:
+          - boolean
+          - "null"
+          description: >-
+            Whether a quoted field may hold line breaks. By default it may, unless its
+            lines each look like a record.
+          default: null
         escapeMode:
           type: integer
           format: int32
@@ -2942,6 +3226,13 @@ components:
       oneOf:
       - $ref: "#/components/schemas/SavedDataSource"
       - $ref: "#/components/schemas/Changes"
+    DateFormat:
+      oneOf:
+      - type: string
+      - type: array
+        items:
+          type: string
+      description: One string, or a list.
     DatePattern:
       type: string
       description: A Java-style pattern such as `yyyy-MM-dd HH:mm:ss`.
@@ -2976,6 +3267,71 @@ components:
       description: >-
         Any string. `\t`, `\n`, `\r`, `\x1e`, `\u001e` and `\001`, typed with a
         backslash, name characters.
+    DeliveredFile:
+      type: object
+      description: A file or an archive's entry, as a search of the ledger shows it.
+      required:
+      - job
+      - path
+      - size
+      - recordsWritten
+      - recordsDirty
+      - outcome
+      properties:
+        job:
+          type: string
+        path:
+          type: string
+          description: From the data source's `rootPath`; an archive's entry is `archive!entry`.
+        size:
+          type: integer
+          format: int64
+          description: The size of the file, or of its archive, on the server.
+          minimum: 0
+        digest:
+          type:
+          - string
+          - "null"
+          description: The SHA-256 of its unpacked bytes. Null if they were not read.
+        runId:
+          type:
+          - string
+          - "null"
+        dataDate:
+          type:
+          - string
+          - "null"
+          format: date
+        loadedAt:
+          type:
+          - string
+          - "null"
+          format: date-time
+          description: When it was loaded, skipped, refused or marked.
+        recordsWritten:
+          type: integer
+          format: int64
+          minimum: 0
+        recordsDirty:
+          type: integer
+          format: int64
+          minimum: 0
+        outcome:
+          $ref: "#/components/schemas/FileOutcome"
+    DeliveredFileList:
+      type: object
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            $ref: "#/components/schemas/DeliveredFile"
+        nextCursor:
+          type:
+          - string
+          - "null"
+          description: Pass it as `cursor` to get the next page. Null on the last one.
     DirtyRecord:
       type: object
       description: A record that was set aside.
@@ -3075,6 +3431,9 @@ components:
       - reconcile
       - targetConflict
       - commitUnknown
+      - alreadyLoaded
+      - fileRevised
+      - duplicateFile
     FileAction:
       type: object
       description: What is done with a source file once a run is through with it.
@@ -3102,6 +3461,14 @@ components:
       - csv
       - text
       - zip
+    FileOutcome:
+      type: string
+      description: What became of a file.
+      enum:
+      - loaded
+      - skipped
+      - refused
+      - marked
     FileState:
       type: string
       description: "`read` files become `loaded` with their commit. `written` and `removed` ones are at the target."
@@ -3245,6 +3612,16 @@ components:
           - string
           - "null"
           description: Pass it as `cursor` to get the next page. Null on the last one.
+    ForgetRequest:
+      type: object
+      required:
+      - paths
+      properties:
+        paths:
+          type: array
+          items:
+            type: string
+      additionalProperties: false
     FtpMode:
       type: string
       enum:
@@ -3257,11 +3634,31 @@ components:
       - implicit
     Guess:
       type: object
+      description: A proposed reader, and what is doubtful about it.
       required:
       - reader
+      - notes
       properties:
         reader:
           $ref: "#/components/schemas/Reader"
+        notes:
+          type: array
+          items:
+            $ref: "#/components/schemas/GuessNote"
+    GuessNote:
+      type: object
+      description: Something that the file does not settle.
+      required:
+      - key
+      - message
+      properties:
+        key:
+          type: string
+          description: >-
+            The reader's key to check, such as `encoding`, `csvReaderConfig.escapeMode` or
+            `column.2.format`.
+        message:
+          type: string
     GuessRequest:
       type: object
       required:
@@ -3273,6 +3670,11 @@ components:
         path:
           type: string
           description: One file.
+        archivePassword:
+          oneOf:
+          - $ref: "#/components/schemas/Secret"
+            description: The password of a zip. It is not returned.
+          - type: "null"
       additionalProperties: false
     Job:
       type: object
@@ -3507,6 +3909,16 @@ components:
           - "null"
           format: date-time
           description: By default the present time of day, on the day that gives the data date.
+        onlyNew:
+          type:
+          - boolean
+          - "null"
+          description: Skip the files that have been loaded before.
+        reload:
+          type:
+          - boolean
+          - "null"
+          description: Load the files again that have been loaded before.
       additionalProperties: false
     Mapping:
       oneOf:
@@ -3545,6 +3957,23 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/MappingPair"
+      additionalProperties: false
+    MarkRequest:
+      type: object
+      properties:
+        paths:
+          type:
+          - array
+          - "null"
+          items:
+            type: string
+          description: By default all the files that the job would read.
+        dataDate:
+          type:
+          - string
+          - "null"
+          format: date
+          description: Fills in the job's dates. By default today plus its `dataDateOffset`.
       additionalProperties: false
     Meta:
       type: string
@@ -3621,11 +4050,26 @@ components:
           - string
           - "null"
           description: Pass it as `cursor` to get the next page. Null on the last one.
+    OnDuplicate:
+      type: string
+      description: What is done with the same bytes under another path.
+      enum:
+      - fail
+      - skip
+      - load
     OnNoFiles:
       type: string
       enum:
       - fail
       - succeed
+    OnRevised:
+      type: string
+      description: What is done with other bytes under a path that was loaded before.
+      enum:
+      - fail
+      - load
+      - skip
+      - replace
     OnlyNew:
       oneOf:
       - type: boolean
@@ -3847,21 +4291,39 @@ components:
         stableFor:
           oneOf:
           - $ref: "#/components/schemas/Span"
-            description: "For senders with no marker: wait until the files have not changed for this long."
+            description: |-
+              For senders with no marker: wait until the files have not changed for this long. Without it, only files written
+              in the last ten minutes are watched, for 2 or 15 seconds. `0s` turns that off.
           - type: "null"
           default: null
         stableTimeout:
           oneOf:
           - $ref: "#/components/schemas/Span"
-            description: The longest wait for `stableFor`. By default `1h`.
+            description: The longest wait for files that keep changing. By default `1h`.
           - type: "null"
           default: null
         onlyNew:
           $ref: "#/components/schemas/OnlyNew"
           description: >-
-            Skip files that this job has already loaded. With `set`, any new or changed
-            file reloads them all.
+            Skip files that are already in the target. With `set`, any new or changed file
+            reloads them all.
           default: false
+        onRevised:
+          oneOf:
+          - $ref: "#/components/schemas/OnRevised"
+            description: |-
+              What is done with other bytes under a path that was loaded before. By default `fail`. `replace` deletes the
+              file's earlier rows, and needs a `meta: file` column.
+          - type: "null"
+          default: null
+        onDuplicate:
+          oneOf:
+          - $ref: "#/components/schemas/OnDuplicate"
+            description: |-
+              What is done with the same bytes under another path. By default `fail` where their rows would be there twice,
+              and elsewhere they load with a warning.
+          - type: "null"
+          default: null
         afterLoad:
           oneOf:
           - $ref: "#/components/schemas/FileAction"
@@ -3909,9 +4371,13 @@ components:
             over the CSV reader.
           default: csv
         fieldDelimiter:
-          $ref: "#/components/schemas/Delimiter"
-          description: "What stands between fields. Empty: the whole line is one field."
-          default: ","
+          oneOf:
+          - $ref: "#/components/schemas/Delimiter"
+            description: |-
+              What stands between fields. Empty: the whole line is one field. By default `,`, unless a first line such as
+              `sep=;` names another, or the header has the columns' names only when split at `;`, a tab or `|`.
+          - type: "null"
+          default: null
         skipLines:
           type: integer
           format: int64
@@ -3920,18 +4386,42 @@ components:
           minimum: 0
         skipHeader:
           type: boolean
-          description: Whether each file's first record is a header.
+          description: Whether each file's first record is a header. One that looks like data is dirty.
           default: false
         skipFooter:
           type: integer
           format: int32
-          description: Records dropped from the end of each file. Empty ones don't count.
+          description: >-
+            Records dropped from the end of each file. Empty ones don't count, and one that
+            looks like data is dirty.
           default: 0
           minimum: 0
+        footerPattern:
+          type:
+          - string
+          - "null"
+          description: >-
+            A regular expression. The first line that matches and all after it are the
+            footer, which every file must have.
+          default: null
+        allowTotalsRow:
+          type: boolean
+          description: Whether a last record such as `Total,,12.50` is data. Otherwise it is dirty.
+          default: false
+        commentPrefix:
+          type:
+          - string
+          - "null"
+          description: Lines that start with this are dropped.
+          default: null
         nullFormat:
           $ref: "#/components/schemas/Strings"
           description: An unquoted field equal to one of these is null.
           default: \N
+        quotedNull:
+          type: boolean
+          description: Whether a quoted field that equals a `nullFormat` is null too.
+          default: false
         fieldCount:
           type:
           - integer
@@ -4013,6 +4503,11 @@ components:
           - $ref: "#/components/schemas/RecordCount"
             description: Where the sender states the number of records.
           - type: "null"
+        totals:
+          type: array
+          items:
+            $ref: "#/components/schemas/ControlTotal"
+          description: Columns whose exact sum the sender states.
         checksum:
           oneOf:
           - $ref: "#/components/schemas/Checksum"
@@ -4028,10 +4523,13 @@ components:
       properties:
         from:
           $ref: "#/components/schemas/CountSource"
-          description: Each file's `footer` counts that file; the `marker` counts the run.
+          description: Each file's `header` or `footer` counts that file; the `marker` counts the run.
         pattern:
           type: string
           description: A regular expression that matches exactly once. Its first group is the count.
+        sum:
+          type: boolean
+          description: Whether the pattern may match several times. The counts are then added up.
       additionalProperties: false
     Retry:
       type: object
@@ -4056,6 +4554,16 @@ components:
           - boolean
           - "null"
           description: "For a run that failed with `commitUnknown`: whether its records are in the target."
+        onlyNew:
+          type:
+          - boolean
+          - "null"
+          description: Skip the files that have been loaded before.
+        reload:
+          type:
+          - boolean
+          - "null"
+          description: Load the files again that have been loaded before.
       additionalProperties: false
     Role:
       type: string
@@ -4068,6 +4576,7 @@ components:
       - admin
     Run:
       allOf:
+      - $ref: "#/components/schemas/RunMode"
       - $ref: "#/components/schemas/Counts"
       - $ref: "#/components/schemas/RunContext"
       - type: object
@@ -4271,6 +4780,21 @@ components:
           - string
           - "null"
           description: Why it was skipped or failed, or where it was moved.
+        refusal:
+          oneOf:
+          - $ref: "#/components/schemas/ErrorCode"
+            description: "`alreadyLoaded`, `fileRevised` or `duplicateFile`, if the file was refused as one that was seen before."
+          - type: "null"
+        headerText:
+          type:
+          - string
+          - "null"
+          description: The title and header lines that were dropped, cut at 1 KiB. Hidden from viewers.
+        footerText:
+          type:
+          - string
+          - "null"
+          description: The footer that was dropped, cut at 1 KiB. Hidden from viewers.
     RunFileList:
       type: object
       required:
@@ -4320,6 +4844,20 @@ components:
           - string
           - "null"
           description: Pass it as `cursor` to get the next page. Null on the last one.
+    RunMode:
+      type: object
+      description: >-
+        What one run does with files that have been loaded before, whatever its job
+        says.
+      properties:
+        onlyNew:
+          type: boolean
+          description: It skips them, as with `reader.onlyNew`.
+          default: false
+        reload:
+          type: boolean
+          description: It loads them again.
+          default: false
     RunState:
       type: string
       enum:
@@ -4802,14 +5340,22 @@ components:
       description: One string, or a list.
     SuccessMarker:
       type: object
-      description: A file whose presence says that a delivery is whole.
-      required:
-      - path
+      description: >-
+        A file whose presence says that a delivery is whole. It has either `path` or
+        `perFile`.
       properties:
         path:
           type: string
-          description: The marker file.
+          description: The one marker of all the files.
           default: ""
+        perFile:
+          type:
+          - string
+          - "null"
+          description: >-
+            The name of each file's own marker, such as `{file}.ok`. `{stem}` is the file's
+            name without its extension.
+          default: null
         timeoutMs:
           type: integer
           format: int64
@@ -4840,6 +5386,19 @@ components:
           type: string
         nullable:
           type: boolean
+    TableDescription:
+      type: object
+      required:
+      - exists
+      - columns
+      properties:
+        exists:
+          type: boolean
+        columns:
+          type: array
+          items:
+            $ref: "#/components/schemas/TargetColumn"
+          description: Those that a job can write.
     TableInfo:
       type: object
       description: A table, as browsing a data source shows it.
@@ -4868,6 +5427,35 @@ components:
           - string
           - "null"
           description: Pass it as `cursor` to get the next page. Null on the last one.
+    TableRequest:
+      type: object
+      required:
+      - dataSource
+      - table
+      properties:
+        dataSource:
+          type: string
+        table:
+          type: string
+          description: As in a writer. It may hold dates.
+        dataDate:
+          type:
+          - string
+          - "null"
+          format: date
+          description: By default yesterday.
+        timezone:
+          type:
+          - string
+          - "null"
+          description: By default the machine's.
+        dataDateOffset:
+          type:
+          - integer
+          - "null"
+          format: int32
+          description: As in a job. By default -1.
+      additionalProperties: false
     TableWriteMode:
       type: string
       enum:
@@ -4904,6 +5492,10 @@ components:
         replaceRows:
           type: boolean
           description: "MySQL, with `keys: [\"*\"]`: delete the rows that a record collides with, as `REPLACE` does."
+          default: false
+        keepRows:
+          type: boolean
+          description: "MySQL, with `keys: [\"*\"]`: leave a row that a record collides with as it is, as `INSERT IGNORE` does."
           default: false
         createTable:
           type: boolean
@@ -4942,6 +5534,26 @@ components:
           description: Keep `longshore_receipts` in the target, which settles a commit in doubt.
           default: true
       additionalProperties: false
+    TargetColumn:
+      type: object
+      description: A column of the table that a job writes to.
+      required:
+      - name
+      - sqlType
+      - required
+      properties:
+        name:
+          type: string
+        sqlType:
+          type: string
+        type:
+          oneOf:
+          - $ref: "#/components/schemas/ColumnType"
+            description: The reader's type for its values, if one suits them all.
+          - type: "null"
+        required:
+          type: boolean
+          description: "Whether a new row can't leave it out: it takes no null, and no default or trigger fills it."
     TextReaderConfig:
       type: object
       description: Options of the text reader, which splits each line at every delimiter.

@@ -137,6 +137,46 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/describe-table": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Describe the table that a writer names
+         * @description The name is looked up as a run would look it up.
+         */
+        post: operations["describe_table"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/files": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Search the files that were loaded, skipped, refused or marked
+         * @description Newest first. They outlive `retention`.
+         */
+        get: operations["search_files"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/guess": {
         parameters: {
             query?: never;
@@ -248,6 +288,46 @@ export interface paths {
          * @description They no longer need attention. Their runs stay as they are.
          */
         post: operations["dismiss_job_failures"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/jobs/{name}/files/forget": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Forget files, so that the next run loads them as new
+         * @description Their rows stay in the target.
+         */
+        post: operations["forget_files"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/jobs/{name}/files/mark": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Take files as loaded without loading them
+         * @description The job's runs skip them until their bytes change, and `afterLoad` leaves them in place.
+         */
+        post: operations["mark_files"];
         delete?: never;
         options?: never;
         head?: never;
@@ -919,6 +999,16 @@ export interface components {
             startBy?: components["schemas"]["Deadline"] | null;
             finishBy?: components["schemas"]["Deadline"] | null;
         };
+        /** @description The files that were marked or forgotten. */
+        AmendedFiles: {
+            /**
+             * Format: int64
+             * @description An archive counts once for each of its entries.
+             */
+            count: number;
+            /** @description The first 1,000. */
+            items: components["schemas"]["DeliveredFile"][];
+        };
         /** @description A job that needs a look. */
         Attention: {
             job: string;
@@ -961,7 +1051,7 @@ export interface components {
              */
             to: string;
             /**
-             * @description Leave out what has already been loaded.
+             * @description Leave out what has already been loaded. If false, its files are loaded again.
              * @default true
              */
             skipSucceeded?: boolean;
@@ -1019,7 +1109,11 @@ export interface components {
              */
             optional?: boolean;
             /** @default null */
-            format?: components["schemas"]["DatePattern"] | null;
+            format?: components["schemas"]["DateFormat"] | null;
+            /** @default null */
+            nullFormat?: components["schemas"]["Strings"] | null;
+            /** @default null */
+            strip?: components["schemas"]["Strings"] | null;
             /**
              * @description For a number: overrides the reader's `decimalSeparator`.
              * @default null
@@ -1056,12 +1150,33 @@ export interface components {
             /** @description From `/test-data-source`, for SFTP with no `hostKey`: the key that was tested. Save it as `hostKey` to pin it. */
             hostKey?: string;
         };
+        /** @description Where the sender states the sum of a column. Dirty records count, where their value can be read. */
+        ControlTotal: {
+            /** @description The name of one of the reader's columns. */
+            column: string;
+            /** @description Each file's `header` or `footer` sums that file; the `marker` sums the run. */
+            from: components["schemas"]["CountSource"];
+            /** @description A regular expression that matches exactly once. Its first group is the total. */
+            pattern: string;
+            /**
+             * Format: int32
+             * @description The stated total's implied decimals: with 2, `375` is 3.75.
+             */
+            scale?: number | null;
+            /** @description Whether the pattern may match several times. The totals are then added up. */
+            sum?: boolean;
+        };
         /** @enum {string} */
-        CountSource: "footer" | "marker";
+        CountSource: "header" | "footer" | "marker";
         /** @description In a run that succeeded, `recordsRead` is `recordsWritten` plus `recordsDirty`. */
         Counts: {
             /** Format: int64 */
             filesRead: number;
+            /**
+             * Format: int64
+             * @description Files that were left out because they, or their bytes, are already in the target.
+             */
+            filesSkipped: number;
             /**
              * Format: int64
              * @description Bytes fetched from the server.
@@ -1112,6 +1227,11 @@ export interface components {
              * @default true
              */
             caseSensitive?: boolean;
+            /**
+             * @description Whether a quoted field may hold line breaks. By default it may, unless its lines each look like a record.
+             * @default null
+             */
+            multiline?: boolean | null;
             /**
              * Format: int32
              * @description 1: a doubled quote is one quote. 2: a backslash escapes as well.
@@ -1172,6 +1292,8 @@ export interface components {
             nextCursor?: string | null;
         };
         DataSourceOrChanges: components["schemas"]["SavedDataSource"] | components["schemas"]["Changes"];
+        /** @description One string, or a list. */
+        DateFormat: string | string[];
         /** @description A Java-style pattern such as `yyyy-MM-dd HH:mm:ss`. */
         DatePattern: string;
         DayTotals: {
@@ -1188,6 +1310,37 @@ export interface components {
         Deadline: string;
         /** @description Any string. `\t`, `\n`, `\r`, `\x1e`, `\u001e` and `\001`, typed with a backslash, name characters. */
         Delimiter: string;
+        /** @description A file or an archive's entry, as a search of the ledger shows it. */
+        DeliveredFile: {
+            job: string;
+            /** @description From the data source's `rootPath`; an archive's entry is `archive!entry`. */
+            path: string;
+            /**
+             * Format: int64
+             * @description The size of the file, or of its archive, on the server.
+             */
+            size: number;
+            /** @description The SHA-256 of its unpacked bytes. Null if they were not read. */
+            digest?: string | null;
+            runId?: string | null;
+            /** Format: date */
+            dataDate?: string | null;
+            /**
+             * Format: date-time
+             * @description When it was loaded, skipped, refused or marked.
+             */
+            loadedAt?: string | null;
+            /** Format: int64 */
+            recordsWritten: number;
+            /** Format: int64 */
+            recordsDirty: number;
+            outcome: components["schemas"]["FileOutcome"];
+        };
+        DeliveredFileList: {
+            items: components["schemas"]["DeliveredFile"][];
+            /** @description Pass it as `cursor` to get the next page. Null on the last one. */
+            nextCursor?: string | null;
+        };
         /** @description A record that was set aside. */
         DirtyRecord: {
             /** @description The file, or `archive!entry`. */
@@ -1235,7 +1388,7 @@ export interface components {
          * @description The kind of a failure.
          * @enum {string}
          */
-        ErrorCode: "connection" | "timeout" | "noFiles" | "fileMissing" | "fileChanged" | "target" | "internal" | "invalidConfig" | "authentication" | "hostKey" | "permission" | "markerTimeout" | "badFile" | "dirtyLimit" | "tooFewRecords" | "reconcile" | "targetConflict" | "commitUnknown";
+        ErrorCode: "connection" | "timeout" | "noFiles" | "fileMissing" | "fileChanged" | "target" | "internal" | "invalidConfig" | "authentication" | "hostKey" | "permission" | "markerTimeout" | "badFile" | "dirtyLimit" | "tooFewRecords" | "reconcile" | "targetConflict" | "commitUnknown" | "alreadyLoaded" | "fileRevised" | "duplicateFile";
         /** @description What is done with a source file once a run is through with it. */
         FileAction: {
             /** @description Whether the file is moved or deleted. */
@@ -1250,6 +1403,11 @@ export interface components {
          * @enum {string}
          */
         FileFormat: "csv" | "text" | "zip";
+        /**
+         * @description What became of a file.
+         * @enum {string}
+         */
+        FileOutcome: "loaded" | "skipped" | "refused" | "marked";
         /**
          * @description `read` files become `loaded` with their commit. `written` and `removed` ones are at the target.
          * @enum {string}
@@ -1349,17 +1507,29 @@ export interface components {
             /** @description Pass it as `cursor` to get the next page. Null on the last one. */
             nextCursor?: string | null;
         };
+        ForgetRequest: {
+            paths: string[];
+        };
         /** @enum {string} */
         FtpMode: "passive" | "active";
         /** @enum {string} */
         FtpsTls: "explicit" | "implicit";
+        /** @description A proposed reader, and what is doubtful about it. */
         Guess: {
             reader: components["schemas"]["Reader"];
+            notes: components["schemas"]["GuessNote"][];
+        };
+        /** @description Something that the file does not settle. */
+        GuessNote: {
+            /** @description The reader's key to check, such as `encoding`, `csvReaderConfig.escapeMode` or `column.2.format`. */
+            key: string;
+            message: string;
         };
         GuessRequest: {
             dataSource: string;
             /** @description One file. */
             path: string;
+            archivePassword?: components["schemas"]["Secret"] | null;
         };
         /** @description One feed: what is read, where it goes, when, and who is told. */
         Job: {
@@ -1492,6 +1662,10 @@ export interface components {
              * @description By default the present time of day, on the day that gives the data date.
              */
             scheduledAt?: string | null;
+            /** @description Skip the files that have been loaded before. */
+            onlyNew?: boolean | null;
+            /** @description Load the files again that have been loaded before. */
+            reload?: boolean | null;
         };
         /** @description How columns find their place in the target. A list drops the columns that it leaves out. */
         Mapping: components["schemas"]["MappingRule"] | components["schemas"]["MappingPair"][];
@@ -1506,6 +1680,15 @@ export interface components {
         MappingRule: "byName" | "byPosition";
         MappingTemplate: {
             mapping: components["schemas"]["MappingPair"][];
+        };
+        MarkRequest: {
+            /** @description By default all the files that the job would read. */
+            paths?: string[] | null;
+            /**
+             * Format: date
+             * @description Fills in the job's dates. By default today plus its `dataDateOffset`.
+             */
+            dataDate?: string | null;
         };
         /** @enum {string} */
         Meta: "file" | "line" | "runId";
@@ -1537,8 +1720,18 @@ export interface components {
             /** @description Pass it as `cursor` to get the next page. Null on the last one. */
             nextCursor?: string | null;
         };
+        /**
+         * @description What is done with the same bytes under another path.
+         * @enum {string}
+         */
+        OnDuplicate: "fail" | "skip" | "load";
         /** @enum {string} */
         OnNoFiles: "fail" | "succeed";
+        /**
+         * @description What is done with other bytes under a path that was loaded before.
+         * @enum {string}
+         */
+        OnRevised: "fail" | "load" | "skip" | "replace";
         OnlyNew: boolean | ("file" | "set");
         /** @description A file that tells the next reader that the output is whole. */
         OutputMarker: {
@@ -1643,10 +1836,14 @@ export interface components {
             /** @default null */
             stableTimeout?: components["schemas"]["Span"] | null;
             /**
-             * @description Skip files that this job has already loaded. With `set`, any new or changed file reloads them all.
+             * @description Skip files that are already in the target. With `set`, any new or changed file reloads them all.
              * @default false
              */
             onlyNew?: components["schemas"]["OnlyNew"];
+            /** @default null */
+            onRevised?: components["schemas"]["OnRevised"] | null;
+            /** @default null */
+            onDuplicate?: components["schemas"]["OnDuplicate"] | null;
             /** @default null */
             afterLoad?: components["schemas"]["FileAction"] | null;
             /** @default null */
@@ -1684,11 +1881,8 @@ export interface components {
              * @default csv
              */
             fileFormat?: components["schemas"]["FileFormat"];
-            /**
-             * @description What stands between fields. Empty: the whole line is one field.
-             * @default ,
-             */
-            fieldDelimiter?: components["schemas"]["Delimiter"];
+            /** @default null */
+            fieldDelimiter?: components["schemas"]["Delimiter"] | null;
             /**
              * Format: int64
              * @description Lines dropped unparsed from the top of each file.
@@ -1696,21 +1890,41 @@ export interface components {
              */
             skipLines?: number;
             /**
-             * @description Whether each file's first record is a header.
+             * @description Whether each file's first record is a header. One that looks like data is dirty.
              * @default false
              */
             skipHeader?: boolean;
             /**
              * Format: int32
-             * @description Records dropped from the end of each file. Empty ones don't count.
+             * @description Records dropped from the end of each file. Empty ones don't count, and one that looks like data is dirty.
              * @default 0
              */
             skipFooter?: number;
+            /**
+             * @description A regular expression. The first line that matches and all after it are the footer, which every file must have.
+             * @default null
+             */
+            footerPattern?: string | null;
+            /**
+             * @description Whether a last record such as `Total,,12.50` is data. Otherwise it is dirty.
+             * @default false
+             */
+            allowTotalsRow?: boolean;
+            /**
+             * @description Lines that start with this are dropped.
+             * @default null
+             */
+            commentPrefix?: string | null;
             /**
              * @description An unquoted field equal to one of these is null.
              * @default \N
              */
             nullFormat?: components["schemas"]["Strings"];
+            /**
+             * @description Whether a quoted field that equals a `nullFormat` is null too.
+             * @default false
+             */
+            quotedNull?: boolean;
             /**
              * @description The number of fields in a record. By default that of the file's header, or else of its first record.
              * @default null
@@ -1757,14 +1971,18 @@ export interface components {
         /** @description Checks against what the sender declares. */
         Reconcile: {
             recordCount?: components["schemas"]["RecordCount"] | null;
+            /** @description Columns whose exact sum the sender states. */
+            totals?: components["schemas"]["ControlTotal"][];
             checksum?: components["schemas"]["Checksum"] | null;
         };
         /** @description Where the sender states the number of records. */
         RecordCount: {
-            /** @description Each file's `footer` counts that file; the `marker` counts the run. */
+            /** @description Each file's `header` or `footer` counts that file; the `marker` counts the run. */
             from: components["schemas"]["CountSource"];
             /** @description A regular expression that matches exactly once. Its first group is the count. */
             pattern: string;
+            /** @description Whether the pattern may match several times. The counts are then added up. */
+            sum?: boolean;
         };
         /** @description How a failure that may pass is tried again. */
         Retry: {
@@ -1783,6 +2001,10 @@ export interface components {
         RetryRequest: {
             /** @description For a run that failed with `commitUnknown`: whether its records are in the target. */
             committed?: boolean | null;
+            /** @description Skip the files that have been loaded before. */
+            onlyNew?: boolean | null;
+            /** @description Load the files again that have been loaded before. */
+            reload?: boolean | null;
         };
         /**
          * @description A `viewer` reads, except records. An `operator` also sees records and manages jobs and runs. An `admin` also
@@ -1791,7 +2013,7 @@ export interface components {
          */
         Role: "viewer" | "operator" | "admin";
         /** @description One load of one job for one data date, over all its attempts. */
-        Run: components["schemas"]["Counts"] & components["schemas"]["RunContext"] & {
+        Run: components["schemas"]["RunMode"] & components["schemas"]["Counts"] & components["schemas"]["RunContext"] & {
             id: string;
             job: string;
             state: components["schemas"]["RunState"];
@@ -1896,6 +2118,11 @@ export interface components {
             recordsDirty: number;
             /** @description Why it was skipped or failed, or where it was moved. */
             note?: string | null;
+            refusal?: components["schemas"]["ErrorCode"] | null;
+            /** @description The title and header lines that were dropped, cut at 1 KiB. Hidden from viewers. */
+            headerText?: string | null;
+            /** @description The footer that was dropped, cut at 1 KiB. Hidden from viewers. */
+            footerText?: string | null;
         };
         RunFileList: {
             items: components["schemas"]["RunFile"][];
@@ -1917,6 +2144,19 @@ export interface components {
             items: components["schemas"]["Run"][];
             /** @description Pass it as `cursor` to get the next page. Null on the last one. */
             nextCursor?: string | null;
+        };
+        /** @description What one run does with files that have been loaded before, whatever its job says. */
+        RunMode: {
+            /**
+             * @description It skips them, as with `reader.onlyNew`.
+             * @default false
+             */
+            onlyNew?: boolean;
+            /**
+             * @description It loads them again.
+             * @default false
+             */
+            reload?: boolean;
         };
         /** @enum {string} */
         RunState: "queued" | "waiting" | "running" | "succeeded" | "failed" | "cancelled" | "skipped";
@@ -2105,13 +2345,18 @@ export interface components {
         SslMode: "disable" | "allow" | "prefer" | "require" | "verify-ca" | "verify-full";
         /** @description One string, or a list. */
         Strings: string | string[];
-        /** @description A file whose presence says that a delivery is whole. */
+        /** @description A file whose presence says that a delivery is whole. It has either `path` or `perFile`. */
         SuccessMarker: {
             /**
-             * @description The marker file.
+             * @description The one marker of all the files.
              * @default
              */
-            path: string;
+            path?: string;
+            /**
+             * @description The name of each file's own marker, such as `{file}.ok`. `{stem}` is the file's name without its extension.
+             * @default null
+             */
+            perFile?: string | null;
             /**
              * Format: int64
              * @description The longest that one check may take, in milliseconds.
@@ -2135,6 +2380,11 @@ export interface components {
             sqlType: string;
             nullable: boolean;
         };
+        TableDescription: {
+            exists: boolean;
+            /** @description Those that a job can write. */
+            columns: components["schemas"]["TargetColumn"][];
+        };
         /** @description A table, as browsing a data source shows it. */
         TableInfo: {
             /** @description As a writer's `table` names it. */
@@ -2145,6 +2395,23 @@ export interface components {
             items: components["schemas"]["TableInfo"][];
             /** @description Pass it as `cursor` to get the next page. Null on the last one. */
             nextCursor?: string | null;
+        };
+        TableRequest: {
+            dataSource: string;
+            /** @description As in a writer. It may hold dates. */
+            table: string;
+            /**
+             * Format: date
+             * @description By default yesterday.
+             */
+            dataDate?: string | null;
+            /** @description By default the machine's. */
+            timezone?: string | null;
+            /**
+             * Format: int32
+             * @description As in a job. By default -1.
+             */
+            dataDateOffset?: number | null;
         };
         /** @enum {string} */
         TableWriteMode: "append" | "overwrite" | "upsert";
@@ -2176,6 +2443,11 @@ export interface components {
              * @default false
              */
             replaceRows?: boolean;
+            /**
+             * @description MySQL, with `keys: ["*"]`: leave a row that a record collides with as it is, as `INSERT IGNORE` does.
+             * @default false
+             */
+            keepRows?: boolean;
             /**
              * @description Create a missing table from the columns.
              * @default false
@@ -2211,6 +2483,14 @@ export interface components {
              * @default true
              */
             receipts?: boolean;
+        };
+        /** @description A column of the table that a job writes to. */
+        TargetColumn: {
+            name: string;
+            sqlType: string;
+            type?: components["schemas"]["ColumnType"] | null;
+            /** @description Whether a new row can't leave it out: it takes no null, and no default or trigger fills it. */
+            required: boolean;
         };
         /** @description Options of the text reader, which splits each line at every delimiter. */
         TextReaderConfig: {
@@ -2421,6 +2701,7 @@ export interface components {
 export type AlertEvent = components['schemas']['AlertEvent'];
 export type AlertOptions = components['schemas']['AlertOptions'];
 export type AlertRule = components['schemas']['AlertRule'];
+export type AmendedFiles = components['schemas']['AmendedFiles'];
 export type Attention = components['schemas']['Attention'];
 export type AttentionList = components['schemas']['AttentionList'];
 export type Backfill = components['schemas']['Backfill'];
@@ -2434,16 +2715,20 @@ export type CommitScope = components['schemas']['CommitScope'];
 export type Compression = components['schemas']['Compression'];
 export type Concern = components['schemas']['Concern'];
 export type ConnectionTest = components['schemas']['ConnectionTest'];
+export type ControlTotal = components['schemas']['ControlTotal'];
 export type CountSource = components['schemas']['CountSource'];
 export type Counts = components['schemas']['Counts'];
 export type CsvReaderConfig = components['schemas']['CsvReaderConfig'];
 export type DataSource = components['schemas']['DataSource'];
 export type DataSourceList = components['schemas']['DataSourceList'];
 export type DataSourceOrChanges = components['schemas']['DataSourceOrChanges'];
+export type DateFormat = components['schemas']['DateFormat'];
 export type DatePattern = components['schemas']['DatePattern'];
 export type DayTotals = components['schemas']['DayTotals'];
 export type Deadline = components['schemas']['Deadline'];
 export type Delimiter = components['schemas']['Delimiter'];
+export type DeliveredFile = components['schemas']['DeliveredFile'];
+export type DeliveredFileList = components['schemas']['DeliveredFileList'];
 export type DirtyRecord = components['schemas']['DirtyRecord'];
 export type DirtyRecordList = components['schemas']['DirtyRecordList'];
 export type Dismissal = components['schemas']['Dismissal'];
@@ -2453,14 +2738,17 @@ export type ErrorCode = components['schemas']['ErrorCode'];
 export type FileAction = components['schemas']['FileAction'];
 export type FileActionKind = components['schemas']['FileActionKind'];
 export type FileFormat = components['schemas']['FileFormat'];
+export type FileOutcome = components['schemas']['FileOutcome'];
 export type FileState = components['schemas']['FileState'];
 export type FileWriteMode = components['schemas']['FileWriteMode'];
 export type FileWriter = components['schemas']['FileWriter'];
 export type FolderEntry = components['schemas']['FolderEntry'];
 export type FolderEntryList = components['schemas']['FolderEntryList'];
+export type ForgetRequest = components['schemas']['ForgetRequest'];
 export type FtpMode = components['schemas']['FtpMode'];
 export type FtpsTls = components['schemas']['FtpsTls'];
 export type Guess = components['schemas']['Guess'];
+export type GuessNote = components['schemas']['GuessNote'];
 export type GuessRequest = components['schemas']['GuessRequest'];
 export type Job = components['schemas']['Job'];
 export type JobList = components['schemas']['JobList'];
@@ -2476,13 +2764,16 @@ export type Mapping = components['schemas']['Mapping'];
 export type MappingPair = components['schemas']['MappingPair'];
 export type MappingRule = components['schemas']['MappingRule'];
 export type MappingTemplate = components['schemas']['MappingTemplate'];
+export type MarkRequest = components['schemas']['MarkRequest'];
 export type Meta = components['schemas']['Meta'];
 export type Missed = components['schemas']['Missed'];
 export type MonthDay = components['schemas']['MonthDay'];
 export type NewToken = components['schemas']['NewToken'];
 export type Notification = components['schemas']['Notification'];
 export type NotificationList = components['schemas']['NotificationList'];
+export type OnDuplicate = components['schemas']['OnDuplicate'];
 export type OnNoFiles = components['schemas']['OnNoFiles'];
+export type OnRevised = components['schemas']['OnRevised'];
 export type OnlyNew = components['schemas']['OnlyNew'];
 export type OutputMarker = components['schemas']['OutputMarker'];
 export type Overview = components['schemas']['Overview'];
@@ -2506,6 +2797,7 @@ export type RunFile = components['schemas']['RunFile'];
 export type RunFileList = components['schemas']['RunFileList'];
 export type RunGroup = components['schemas']['RunGroup'];
 export type RunList = components['schemas']['RunList'];
+export type RunMode = components['schemas']['RunMode'];
 export type RunState = components['schemas']['RunState'];
 export type SavedDataSource = components['schemas']['SavedDataSource'];
 export type SavedJob = components['schemas']['SavedJob'];
@@ -2520,10 +2812,13 @@ export type SslMode = components['schemas']['SslMode'];
 export type Strings = components['schemas']['Strings'];
 export type SuccessMarker = components['schemas']['SuccessMarker'];
 export type TableColumn = components['schemas']['TableColumn'];
+export type TableDescription = components['schemas']['TableDescription'];
 export type TableInfo = components['schemas']['TableInfo'];
 export type TableList = components['schemas']['TableList'];
+export type TableRequest = components['schemas']['TableRequest'];
 export type TableWriteMode = components['schemas']['TableWriteMode'];
 export type TableWriter = components['schemas']['TableWriter'];
+export type TargetColumn = components['schemas']['TargetColumn'];
 export type TextReaderConfig = components['schemas']['TextReaderConfig'];
 export type TimeOfDay = components['schemas']['TimeOfDay'];
 export type Token = components['schemas']['Token'];
@@ -2875,6 +3170,74 @@ export interface operations {
             500: components["responses"]["Failed"];
         };
     };
+    describe_table: {
+        parameters: {
+            query?: {
+                /** @description With Temporal: the workers that connect. By default those of the first job that uses the data source. */
+                workerGroup?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TableRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TableDescription"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            413: components["responses"]["TooLarge"];
+            422: components["responses"]["Invalid"];
+            500: components["responses"]["Failed"];
+        };
+    };
+    search_files: {
+        parameters: {
+            query?: {
+                job?: string;
+                /** @description Part of a path or, with `*` or `?`, a pattern for a name or a whole path. Letter case doesn't count. */
+                name?: string;
+                /** @description The SHA-256 of the unpacked bytes, in hexadecimal. */
+                digest?: string;
+                /** @description The most items in the reply. A page never has more than 1,000. */
+                limit?: number;
+                /** @description The `nextCursor` of the page before. */
+                cursor?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DeliveredFileList"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            422: components["responses"]["Invalid"];
+            500: components["responses"]["Failed"];
+        };
+    };
     guess: {
         parameters: {
             query?: {
@@ -3157,6 +3520,72 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Dismissed"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
+            413: components["responses"]["TooLarge"];
+            422: components["responses"]["Invalid"];
+            500: components["responses"]["Failed"];
+        };
+    };
+    forget_files: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ForgetRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AmendedFiles"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
+            413: components["responses"]["TooLarge"];
+            422: components["responses"]["Invalid"];
+            500: components["responses"]["Failed"];
+        };
+    };
+    mark_files: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["MarkRequest"] | null;
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AmendedFiles"];
                 };
             };
             400: components["responses"]["BadRequest"];
@@ -3777,6 +4206,7 @@ export interface operations {
     list_run_files: {
         parameters: {
             query?: {
+                state?: components["schemas"]["FileState"];
                 /** @description The most items in the reply. A page never has more than 1,000. */
                 limit?: number;
                 /** @description The `nextCursor` of the page before. */

@@ -61,9 +61,10 @@ impl Format {
             if let Some((index, name, found)) =
                 misplaced.find_map(|(index, name)| Some((index, name, elsewhere(name)?)))
             {
+                let there = record_text(header.keys.get(*index).map_or("nothing", String::as_str));
                 return Err(format!(
                     "the header, on line {line}, has the column `{name}` at index {found}, but the job takes it from \
-                     index {index}; {advice}"
+                     index {index}, where it has {there}; {advice}"
                 ));
             }
         }

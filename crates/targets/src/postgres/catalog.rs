@@ -113,6 +113,7 @@ fn columns_query(table: &str, version: u32) -> String {
            SELECT attnum, attname, format_type(atttypid, atttypmod), atttypid, atttypmod, attnotnull,
                   attidentity, {is_generated},
                   (SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE adrelid = attrelid AND adnum = attnum)
+                  COLLATE \"default\"
            FROM pg_attribute WHERE attrelid = {table} AND attnum > 0 AND NOT attisdropped
            UNION ALL
            SELECT place, name, declared, typbasetype, typtypmod, not_null OR typnotnull,
