@@ -97,7 +97,7 @@ test("with no path prefix, pages show their empty, missing and failed states", a
   try {
     await page.goto("jobs/absent");
     await logIn(page, "admin", PASSWORD);
-    await expect(page.getByRole("alert")).toContainText("Not found");
+    await expect(page.getByRole("alert")).toContainText("There is no job of this name");
     const texts = {
       Overview: "Set up your first feed",
       Jobs: "No job yet",

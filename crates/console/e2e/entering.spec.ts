@@ -23,7 +23,12 @@ const saved = (page: Page) => expect(button(page, "Run now")).toBeVisible();
 
 const ways = Object.entries({ ...presses, "a press that takes no focus": pressWithoutFocus });
 for (const [index, [way, press]] of ways.entries()) {
-  test(`a date and a time are used as typed, when ${way} follows at once`, async ({ page, daemon, signIn, addFeed }) => {
+  test(`a date and a time are used as typed, when ${way} follows at once`, async ({
+    page,
+    daemon,
+    signIn,
+    addFeed,
+  }) => {
     const name = `at_once_${index}`;
     await signIn(name, "operator");
     await addFeed(name, { reader: { onNoFiles: "succeed" }, schedule: { type: "daily", at: "02:30" } });
@@ -42,7 +47,12 @@ for (const [index, [way, press]] of ways.entries()) {
 }
 
 for (const [index, [way, press]] of Object.entries(presses).entries()) {
-  test(`each choice sticks at ${way}, and another schedule keeps the time`, async ({ page, daemon, signIn, addFeed }) => {
+  test(`each choice sticks at ${way}, and another schedule keeps the time`, async ({
+    page,
+    daemon,
+    signIn,
+    addFeed,
+  }) => {
     const name = `choices_${index}`;
     await signIn(name, "operator");
     await addFeed(name, { schedule: { type: "weekly", days: ["tue", "fri"], at: "06:45" } });
@@ -61,7 +71,10 @@ for (const [index, [way, press]] of Object.entries(presses).entries()) {
   });
 }
 
-test("an option stays where it first shows, so that a press and its release meet the same one", async ({ page, signIn }) => {
+test("an option stays where it first shows, so that a press and its release meet the same one", async ({
+  page,
+  signIn,
+}) => {
   await signIn("steady", "operator");
   await page.goto("new-job?step=4");
   await expect(page.getByText("The job runs only when someone starts it.")).toBeVisible();
@@ -80,7 +93,12 @@ test("an option stays where it first shows, so that a press and its release meet
   expect(await places).toHaveLength(1);
 });
 
-test("text that stands for no value stops the form, also from another step", async ({ page, daemon, signIn, addFeed }) => {
+test("text that stands for no value stops the form, also from another step", async ({
+  page,
+  daemon,
+  signIn,
+  addFeed,
+}) => {
   await signIn("careless", "operator");
   await addFeed("unreadable", { schedule: { type: "daily", at: "02:30" } });
   const before = await daemon.job("unreadable");
@@ -101,7 +119,10 @@ test("text that stands for no value stops the form, also from another step", asy
   expect(await daemon.job("unreadable")).toEqual(before);
   await button(page, "Save").click();
   await saved(page);
-  expect(await daemon.job("unreadable")).toMatchObject({ limits: { bytesPerSecond: 500_000 }, schedule: { at: "07:00" } });
+  expect(await daemon.job("unreadable")).toMatchObject({
+    limits: { bytesPerSecond: 500_000 },
+    schedule: { at: "07:00" },
+  });
 
   await button(page, "Run now").click();
   await field(dialog(page), "Data date").fill("2026-02-30");
@@ -114,7 +135,7 @@ test("text that stands for no value stops the form, also from another step", asy
 });
 
 test("a list keeps what is typed into it", async ({ page, daemon, signIn, addFeed }) => {
-  await signIn("lister", "operator");
+  await signIn("list_typist", "operator");
   await addFeed("lists");
   await page.goto("jobs/lists/edit?step=2");
   await page.getByText("Parser options").click();
@@ -133,7 +154,7 @@ test("a list keeps what is typed into it", async ({ page, daemon, signIn, addFee
 });
 
 test("a backfill takes its typed dates, and Enter in one starts nothing", async ({ page, daemon, signIn, addFeed }) => {
-  await signIn("filler", "operator");
+  await signIn("range_typist", "operator");
   await addFeed("typed_range", { reader: { path: "/typed_range/{TX_DATE}.csv", onNoFiles: "succeed" } });
   await page.goto("jobs/typed_range");
   await page.locator(".months").getByRole("button").first().click();
@@ -148,10 +169,16 @@ test("a backfill takes its typed dates, and Enter in one starts nothing", async 
   expect(runs.data?.items.map(({ dataDate }) => dataDate).sort()).toEqual(["2025-03-01", "2025-03-02"]);
 });
 
-test("Run now takes an hour, and can skip or reload what has landed", async ({ page, daemon, sftp, signIn, addFeed }) => {
+test("Run now takes an hour, and can skip or reload what has landed", async ({
+  page,
+  daemon,
+  sftp,
+  signIn,
+  addFeed,
+}) => {
   await signIn("hourly", "operator");
   sftp.put("/by_hour/2025030108/a.csv", "id,city\n1,Oslo\n");
-  await addFeed("by_hour", { dataDateOffset: 0, reader: { path: "/by_hour/{RUN_TIME:yyyyMMddHH}", stableFor: "0s" } });
+  await addFeed("by_hour", { dataDateOffset: 0, reader: { path: "/by_hour/{RUN_TIME:yyyyMMddHH}" } });
   async function runAtEight(repeats: string) {
     await page.goto("jobs/by_hour");
     await button(page, "Run now").click();
@@ -164,8 +191,8 @@ test("Run now takes an hour, and can skip or reload what has landed", async ({ p
   }
   expect(await runAtEight("As the job says")).toEqual(["1"]);
   sftp.put("/by_hour/2025030108/b.csv", "id,city\n2,Lima\n");
-  expect(await runAtEight("Load only new files")).toEqual(["1", "2"]);
-  expect(await runAtEight("Reload them")).toEqual(["1", "1", "2", "2"]);
+  expect(await runAtEight("Skip what is loaded")).toEqual(["1", "2"]);
+  expect(await runAtEight("Load them again")).toEqual(["1", "1", "2", "2"]);
 });
 
 test("a half-made job outlives another target, a menu click, a reload and the session, but its secret doesn't", async ({
@@ -205,7 +232,12 @@ test("a half-made job outlives another target, a menu click, a reload and the se
   await expect(field(page, "Name")).toHaveValue("");
 });
 
-test("picking another file keeps the edited columns, and an added column shows", async ({ page, daemon, sftp, signIn }) => {
+test("picking another file keeps the edited columns, and an added column shows", async ({
+  page,
+  daemon,
+  sftp,
+  signIn,
+}) => {
   await signIn("picker", "operator");
   const names = Array.from({ length: 20 }, (_, index) => `field_${index}`);
   for (const file of ["a", "b"]) {
@@ -230,4 +262,21 @@ test("picking another file keeps the edited columns, and an added column shows",
   await expect(field(page, "Name").first()).toHaveValue("renamed");
   await button(page, "Add a column").click();
   await expect(field(page, "Name")).toHaveValue("data_date");
+});
+
+test("a half-made source outlives a reload, but its password doesn't", async ({ page, signIn }) => {
+  await signIn("source_drafter", "admin");
+  await page.goto("new-data-source");
+  await choose(page, "Type", "FTP");
+  await field(page, "Name").fill("half_source");
+  await field(page, "Password").fill("open-sesame");
+  await choose(page, "Type", "PostgreSQL");
+  await field(page, "Database").fill("dw");
+
+  await page.reload();
+  await expect(page.getByText("This is your unsaved draft")).toBeVisible();
+  await expect(field(page, "Name")).toHaveValue("half_source");
+  await expect(field(page, "Database")).toHaveValue("dw");
+  await expect(field(page, "Password")).toHaveValue("");
+  expect(JSON.stringify(await page.context().storageState())).not.toContain("open-sesame");
 });

@@ -9,7 +9,6 @@ import { test } from "./support/fixtures";
 
 const OSLO = "id,city\n1,Oslo\n";
 const LIMA = "id,city\n2,Lima\n";
-const reader = { stableFor: "0s" };
 
 async function confirm(page: Page, name: string): Promise<void> {
   await button(page.getByRole("main"), name).click();
@@ -24,7 +23,7 @@ test("a second run of the same file offers to load only what is new, or to load 
   addFeed,
 }) => {
   await signIn("clicker", "operator");
-  await addFeed("twice", { reader });
+  await addFeed("twice");
   const ids = () => daemon.query("twice_db", "select id from twice order by id");
   sftp.put("/twice/a.csv", OSLO);
   await daemon.runUntil("succeeded", "twice");
@@ -32,8 +31,12 @@ test("a second run of the same file offers to load only what is new, or to load 
 
   await page.goto(`runs/${await daemon.runUntil("failed", "twice")}`);
   await expect(page.getByRole("row", { name: "a.csv" })).toContainText("Refused");
-  await button(page, "Load only what is new").click();
+  await expect(page.getByRole("alert")).toContainText(
+    /A file is already loaded.*“Skip what is loaded”.*“Load them again”/,
+  );
+  await button(page, "Skip what is loaded").click();
   await expect(runState(page)).toHaveText("Succeeded");
+  await expect(page.getByRole("group", { name: "Files skipped" })).toHaveText("Files skipped1");
   expect(ids()).toEqual(["1", "2"]);
 
   await page.goto(`runs/${await daemon.runUntil("failed", "twice")}`);
@@ -52,7 +55,7 @@ test("a copy is marked and a revised file forgotten from the run that refused it
   addFeed,
 }) => {
   await signIn("arbiter", "operator");
-  await addFeed("resent", { reader: { ...reader, onlyNew: true } });
+  await addFeed("resent", { reader: { onlyNew: true } });
   const ids = () => daemon.query("resent_db", "select id from resent order by id");
   sftp.put("/resent/a.csv", OSLO);
   await daemon.runUntil("succeeded", "resent");
@@ -82,7 +85,7 @@ test("the files page finds a file by name or digest, and marks and forgets it", 
   addFeed,
 }) => {
   await signIn("seeker", "operator");
-  await addFeed("sought", { reader: { ...reader, onlyNew: true } });
+  await addFeed("sought", { reader: { onlyNew: true } });
   const ids = () => daemon.query("sought_db", "select id from sought order by id");
   sftp.put("/sought/old.csv", OSLO);
   sftp.put("/sought/new.csv", LIMA);
@@ -112,9 +115,15 @@ test("the files page finds a file by name or digest, and marks and forgets it", 
   expect(ids()).toEqual(["1", "2"]);
 });
 
-test("a viewer sees the ledger and a refusal, and is offered nothing", async ({ page, daemon, sftp, signIn, addFeed }) => {
+test("a viewer sees the ledger and a refusal, and is offered nothing", async ({
+  page,
+  daemon,
+  sftp,
+  signIn,
+  addFeed,
+}) => {
   await signIn("onlooker", "viewer");
-  await addFeed("watched", { reader });
+  await addFeed("watched");
   sftp.put("/watched/a.csv", OSLO);
   await daemon.runUntil("succeeded", "watched");
   await page.goto(`runs/${await daemon.runUntil("failed", "watched")}`);
@@ -125,9 +134,15 @@ test("a viewer sees the ledger and a refusal, and is offered nothing", async ({ 
   await expect(page.getByRole("button", { name: /Forget|Mark/ })).toHaveCount(0);
 });
 
-test("a run's files show the header and the footer that were not loaded", async ({ page, daemon, sftp, signIn, addFeed }) => {
-  await signIn("auditor", "operator");
-  await addFeed("framed", { reader: { ...reader, skipFooter: 1 } });
+test("a run's files show the header and the footer that were not loaded", async ({
+  page,
+  daemon,
+  sftp,
+  signIn,
+  addFeed,
+}) => {
+  await signIn("framer", "operator");
+  await addFeed("framed", { reader: { skipFooter: 1 } });
   sftp.put("/framed/a.csv", `${OSLO}TOTAL 1\n`);
   await page.goto(`runs/${await daemon.runUntil("succeeded", "framed")}`);
   await expect(page.getByRole("figure")).toHaveText([/header.*id,city/, /Footer.*TOTAL 1/]);

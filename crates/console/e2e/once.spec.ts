@@ -166,6 +166,42 @@ test("a create whose reply was lost can be sent again", async ({ page, daemon, s
   await expect(page.getByRole("row", { name: "Made once" })).toHaveCount(1);
 });
 
+test("a job and its backfill are made once, though their replies were lost", async ({
+  page,
+  daemon,
+  signIn,
+  addFeed,
+}) => {
+  await signIn("job_creator", "operator");
+  await addFeed("pattern", { reader: { path: "/pattern/{TX_DATE}.csv", onNoFiles: "succeed" } });
+  const { reader, writer } = await daemon.savedJob("pattern");
+  const editor = field(page, "The job as JSON");
+  await page.goto("new-job?view=json");
+  await editor.fill(JSON.stringify({ name: "pattern", reader, writer }));
+  await button(page, "Create the job").click();
+  await expect(page.getByRole("alert")).toContainText("This name is taken");
+
+  await editor.fill(JSON.stringify({ name: "job_once", reader, writer }));
+  await loseNextReply(page, "jobs");
+  await button(page, "Create the job").click();
+  await expect(page.getByText("Longshore did not answer")).toBeVisible();
+  await page.reload();
+  await button(page, "Create the job").click();
+
+  await page.locator(".months").getByRole("button").first().click();
+  await button(page, "Backfill").click();
+  await page.getByText("Leave out what has already loaded").click();
+  await loseNextReply(page, "jobs/job_once/backfills");
+  await button(dialog(page), "Start").click();
+  await expect(dialog(page)).toContainText("Longshore did not answer");
+  const runs = async () =>
+    (await daemon.api.GET("/api/v1/runs", { params: { query: { job: "job_once" } } })).data?.items;
+  await expect.poll(runs).toMatchObject([{ state: "succeeded" }]);
+  await button(dialog(page), "Start").click();
+  await expect(dialog(page)).toBeHidden();
+  expect(await runs()).toHaveLength(1);
+});
+
 test("accepting a key saves that key alone, beside the others", async ({ page, home, daemon, signIn }) => {
   await signIn("acceptor", "admin");
   const server = await SftpServer.start(join(home, "several_keys"));

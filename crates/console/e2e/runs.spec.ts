@@ -37,7 +37,7 @@ test("a failed run shows its error, its dirty records and its alert, and a retry
   await expect(page.getByRole("row", { name: "stock" })).toContainText(/Failed.*Too many dirty records/);
   await link(page, "Inbox 1").click();
   await expect(page.getByRole("listitem").filter({ hasText: "stock · " })).toContainText(
-    /Failed for good.*dirtyRecords/s,
+    /Failed for good.*“Dirty records allowed”/s,
   );
   await page.getByRole("link", { name: /^stock · / }).click();
   await expect(page).toHaveURL(runUrl);

@@ -130,11 +130,11 @@ test("a stored secret is lost only by choice", async ({ page, daemon, sftp, sign
 
 test("what jobs depend on is refused, with links to them", async ({ page, daemon, signIn, addFeed }) => {
   await signIn("tidier", "admin");
-  await daemon.addUser("oncall", "viewer");
-  await addFeed("dependent", { alerts: telling("oncall") });
+  await daemon.addUser("alerted", "viewer");
+  await addFeed("dependent", { alerts: telling("alerted") });
 
   await page.goto("users");
-  await button(page.getByRole("row", { name: "oncall" }), "Delete").click();
+  await button(page.getByRole("row", { name: "alerted" }), "Delete").click();
   await button(dialog(page), "Delete").click();
   await link(dialog(page), "dependent").click();
   await expect(page).toHaveURL(`${daemon.url}jobs/dependent`);

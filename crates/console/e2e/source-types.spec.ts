@@ -1,4 +1,3 @@
-import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 import { expect, type Page } from "@playwright/test";
@@ -8,7 +7,7 @@ import { PASSWORD } from "./support/daemon";
 import { test } from "./support/fixtures";
 import { FTP_USERNAME, ImplicitFtpsServer } from "./support/ftps";
 import { DATABASE, MariaDb } from "./support/mariadb";
-import { HOST, USERNAME } from "./support/sftp";
+import { deliver, HOST, USERNAME } from "./support/sftp";
 
 async function fill(page: Page, texts: Record<string, string>): Promise<void> {
   for (const [label, text] of Object.entries(texts)) {
@@ -69,7 +68,7 @@ test("an implicit FTPS source is trusted by its certificate, and read", async ({
     await expect(field(page, "CA certificate")).toHaveValue(/BEGIN CERTIFICATE/);
     await testAndSave(page, "ftps_in");
 
-    writeFileSync(join(server.folder, "a.csv"), "id,city\n1,Oslo\n");
+    deliver(join(server.folder, "a.csv"), "id,city\n1,Oslo\n");
     await daemon.addDatabase("ftps_db");
     await daemon.addJob({
       name: "from_ftps",

@@ -70,7 +70,12 @@ for (const [index, [way, press]] of Object.entries(presses).entries()) {
   });
 }
 
-test("removing a column of a headerless file leaves the others where they went", async ({ page, daemon, sftp, begin }) => {
+test("removing a column of a headerless file leaves the others where they went", async ({
+  page,
+  daemon,
+  sftp,
+  begin,
+}) => {
   sftp.put("/bare/a.csv", "1,Oslo,Norway,north\n2,Lima,Peru,south\n");
   await begin("bare", "/bare/a.csv");
   daemon.query("bare_db", "create table bare (id integer, city text, country text, side text)");
@@ -133,11 +138,19 @@ test("a table is new only if the database says so", async ({ page, daemon, signI
   }
 });
 
-test("a guessed type follows the table, and a mapping that can't fit it is refused", async ({ page, daemon, sftp, begin }) => {
+test("a guessed type follows the table, and a mapping that can't fit it is refused", async ({
+  page,
+  daemon,
+  sftp,
+  begin,
+}) => {
   sftp.put("/fitted/2025-03-01.csv", "id,amount,town\n123,5,Oslo\n456,6,Rome\n");
   sftp.put("/fitted/2025-03-02.csv", "id,amount,town\n007,1.5,Lima\n");
   await begin("fitted", "/fitted/{TX_DATE}.csv");
-  daemon.query("fitted_db", "create table fitted (id text, amount real, city text not null, made text not null default 'x')");
+  daemon.query(
+    "fitted_db",
+    "create table fitted (id text, amount real, city text not null, made text not null default 'x')",
+  );
   await field(page, "Data date").fill("2025-03-01");
   await guess(page);
   await field(page, "Table").fill("fitted");
@@ -158,10 +171,11 @@ test("a guessed type follows the table, and a mapping that can't fit it is refus
 });
 
 /** From `zip -P sesame`: `a.csv`, and `b.log` with the records `1;Oslo` and `2;Lima`. */
-const LOCKED_ZIP = "UEsDBAoACQAAAId8nV1PDJR8HAAAABAAAAAFAAAAYS5jc3YHZQTDSKIylg5tBlxkpf/l8GsxLVtwkJCp4mN5UEsHCE8MlHwcAAAA" +
-"EAAAAFBLAwQKAAkAAACHfJ1dhFN4JCIAAAAWAAAABQAAAGIubG9n2UfSUED06H4WY82St0OBsD3+psR2R34CDAG+ywsEH63DjFBL" +
-"BwiEU3gkIgAAABYAAABQSwECHgMKAAkAAACHfJ1dTwyUfBwAAAAQAAAABQAAAAAAAAABAAAApIEAAAAAYS5jc3ZQSwECHgMKAAkA" +
-"AACHfJ1dhFN4JCIAAAAWAAAABQAAAAAAAAABAAAApIFPAAAAYi5sb2dQSwUGAAAAAAIAAgBmAAAApAAAAAAA";
+const LOCKED_ZIP =
+  "UEsDBAoACQAAAId8nV1PDJR8HAAAABAAAAAFAAAAYS5jc3YHZQTDSKIylg5tBlxkpf/l8GsxLVtwkJCp4mN5UEsHCE8MlHwcAAAA" +
+  "EAAAAFBLAwQKAAkAAACHfJ1dhFN4JCIAAAAWAAAABQAAAGIubG9n2UfSUED06H4WY82St0OBsD3+psR2R34CDAG+ywsEH63DjFBL" +
+  "BwiEU3gkIgAAABYAAABQSwECHgMKAAkAAACHfJ1dTwyUfBwAAAAQAAAABQAAAAAAAAABAAAApIEAAAAAYS5jc3ZQSwECHgMKAAkA" +
+  "AACHfJ1dhFN4JCIAAAAWAAAABQAAAAAAAAABAAAApIFPAAAAYi5sb2dQSwUGAAAAAAIAAgBmAAAApAAAAAAA";
 
 test("a guess opens a locked zip at the entry that was asked for", async ({ page, sftp, begin }) => {
   sftp.put("/locked/both.zip", Buffer.from(LOCKED_ZIP, "base64"));
@@ -184,11 +198,19 @@ test("a guess's doubt stands beside its field until that is changed", async ({ p
   await expect(doubt).toBeHidden();
 });
 
-test("markers, footers, totals and a column's details are set in the form", async ({ page, daemon, sftp, signIn, addFeed }) => {
+test("markers, footers, totals and a column's details are set in the form", async ({
+  page,
+  daemon,
+  sftp,
+  signIn,
+  addFeed,
+}) => {
   await signIn("checker", "operator");
   sftp.put("/stated/a.csv", "# made today\nid,city,day\n¥1,-,01/03/2025\n¥2,Lima,2025-03-02\nTOTAL 3 COUNT 2\n");
   sftp.put("/stated/a.csv.ok", "");
-  await addFeed("stated", { reader: { column: [{ name: "id", type: "long" }, { name: "city" }, { name: "day", type: "date" }] } });
+  await addFeed("stated", {
+    reader: { column: [{ name: "id", type: "long" }, { name: "city" }, { name: "day", type: "date" }] },
+  });
   await page.goto("jobs/stated/edit?step=2");
   await page.getByText("Wait for a success marker").click();
   await page.getByText("One for each file").click();
@@ -236,7 +258,9 @@ test("markers, footers, totals and a column's details are set in the form", asyn
 
 test("a late alert on a job with no schedule is warned of", async ({ page, signIn, addFeed }) => {
   await signIn("late", "operator");
-  await addFeed("never_due", { alerts: [{ on: ["lateStart"], startBy: "06:00", recipients: ["late"], channels: ["inApp"] }] });
+  await addFeed("never_due", {
+    alerts: [{ on: ["lateStart"], startBy: "06:00", recipients: ["late"], channels: ["inApp"] }],
+  });
   await page.goto("jobs/never_due/edit?step=4");
   await expect(page.getByText("This job has no schedule")).toBeVisible();
   await choose(page, "Runs", "Daily");

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { userInfo } from "node:os";
 import { dirname, join } from "node:path";
 
@@ -11,6 +11,14 @@ import { find, isRoot, program, run, Server } from "./programs";
 
 export const HOST = "127.0.0.1";
 export const USERNAME = "partner";
+
+/** Writes a file as of an hour ago. A run would wait to see whether a newer one is still arriving. */
+export function deliver(file: string, content: string | Buffer): void {
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(file, content);
+  const earlier = new Date(Date.now() - 3_600_000);
+  utimesSync(file, earlier, earlier);
+}
 
 function makeKey(path: string): void {
   rmSync(path, { force: true });
@@ -67,9 +75,7 @@ export class SftpServer {
   }
 
   put(path: string, content: string | Buffer): void {
-    const file = join(this.folder, path);
-    mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(file, content);
+    deliver(join(this.folder, path), content);
   }
 
   read(path: string): string {

@@ -29,7 +29,11 @@ export function FilesPage() {
   });
   const actions = (
     <>
-      <SearchBox label={t("Name, pattern or SHA-256", "文件名、通配符或 SHA-256")} initial={search} onChange={setSearch} />
+      <SearchBox
+        label={t("Name, pattern or SHA-256", "文件名、通配符或 SHA-256")}
+        initial={search}
+        onChange={setSearch}
+      />
       <JobFilter value={job} onChange={setJob} />
       {useHasRole("operator") && <Button onClick={() => setMarking(true)}>{t("Mark files", "标记文件")}</Button>}
     </>

@@ -57,7 +57,11 @@ function FileAction({ file: { job, path, outcome, dataDate } }: { file: Delivere
   if (outcome === "refused") {
     const title = t(`Mark ${shown} as loaded?`, `将 ${shown} 标记为已加载？`);
     return (
-      <ActionButton size="small" confirm={{ title, content: marking.effect }} action={() => markFiles(job, { paths: [path], dataDate })}>
+      <ActionButton
+        size="small"
+        confirm={{ title, content: marking.effect }}
+        action={() => markFiles(job, { paths: [path], dataDate })}
+      >
         {marking.name}
       </ActionButton>
     );

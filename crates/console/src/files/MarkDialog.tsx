@@ -43,7 +43,10 @@ export function MarkDialog({ job, onClose }: { job?: string; onClose: () => void
   }
 
   async function mark({ job: name, dataDate, scope, paths = "" }: Entries) {
-    const named = paths.split("\n").map((path) => path.trim()).filter(Boolean);
+    const named = paths
+      .split("\n")
+      .map((path) => path.trim())
+      .filter(Boolean);
     if (!name) {
       throw refusal([{ pointer: "/job", detail: t("Choose a job", "请选择任务") }]);
     }
@@ -56,15 +59,33 @@ export function MarkDialog({ job, onClose }: { job?: string; onClose: () => void
   }
   const pathsHint = t("One to a line, from the data source's root.", "每行一个，从数据源的根目录写起。");
   return (
-    <FormDialog title={t("Mark files", "标记文件")} actionName={marking.name} draft={draft} action={mark} onClose={onClose}>
+    <FormDialog
+      title={t("Mark files", "标记文件")}
+      actionName={marking.name}
+      draft={draft}
+      action={mark}
+      onClose={onClose}
+    >
       <Typography.Paragraph type="secondary">{marking.effect}</Typography.Paragraph>
-      <ChoiceField at="/job" label={words.job} choices={namedAsTheyAre(saved.map(({ name }) => name))} onChoose={chooseJob} />
+      <ChoiceField
+        at="/job"
+        label={words.job}
+        choices={namedAsTheyAre(saved.map(({ name }) => name))}
+        onChoose={chooseJob}
+      />
       <DayField at="/dataDate" label={words.dataDate} />
       <ChoiceField at="/scope" label={t("Which files", "标记范围")} choices={scopes} />
       {draft.value.scope === "named" && (
         <Field<string> at="/paths" label={t("Paths", "文件路径")} hint={pathsHint}>
           {({ value, set, input }) => (
-            <Input.TextArea {...input} className="mono" autoSize={{ minRows: 2, maxRows: 10 }} spellCheck={false} value={value} onChange={(event) => set(event.target.value)} />
+            <Input.TextArea
+              {...input}
+              className="mono"
+              autoSize={{ minRows: 2, maxRows: 10 }}
+              spellCheck={false}
+              value={value}
+              onChange={(event) => set(event.target.value)}
+            />
           )}
         </Field>
       )}

@@ -46,7 +46,8 @@ export function DelimiterField(field: FieldProps) {
               popupMatchSelectWidth={false}
               options={[...presets, { value: TYPED, label: t("Other", "自定义") }]}
               value={isTyped ? TYPED : text}
-              onChange={choose}
+              // Also when it is the same choice: a comma that was chosen is not doubted, as the default one is.
+              onSelect={choose}
             />
             {isTyped && (
               <Input

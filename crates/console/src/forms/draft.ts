@@ -106,8 +106,7 @@ export function useDraft<Document extends object>(initial: Document, { isNew, ke
       kept.setState((state) => ({ ...state, aside: { ...state.aside, [key]: value } }));
     },
     report(error) {
-      const problem = problemOf(error);
-      const found = isNew && problem?.status === 409 ? [nameTaken] : problem?.errors;
+      const found = violationsIn(error, isNew);
       setReported(found ?? []);
       setFailure(found ? undefined : error);
       setRefusals((count) => (error === undefined ? count : count + 1));
@@ -120,6 +119,11 @@ export function useDraft<Document extends object>(initial: Document, { isNew, ke
 }
 
 export const nameTaken: Violation = { pointer: "/name", detail: t("This name is taken", "该名称已被使用") };
+
+export function violationsIn(error: unknown, isNew?: boolean): Violation[] | undefined {
+  const problem = problemOf(error);
+  return isNew && problem?.status === 409 ? [nameTaken] : problem?.errors;
+}
 
 /** The draft of the form that this component stands in. */
 export function useEnclosingDraft(): Draft {

@@ -3,6 +3,7 @@ import { Link } from "react-router";
 
 import { api } from "@/api/client";
 import type { AlertEvent, Notification } from "@/api/schema";
+import { KeyedText } from "@/parts/KeyedText";
 import { Moment } from "@/parts/Moment";
 import { Pill, type Tone } from "@/parts/Pill";
 import { useAction } from "@/parts/useAction";
@@ -41,7 +42,9 @@ export function Notice({ notice }: { notice: Notification }) {
           </Button>
         )}
       </Flex>
-      <div className={notice.read ? "verbatim muted" : "verbatim"}>{account}</div>
+      <div className={notice.read ? "verbatim muted" : "verbatim"}>
+        <KeyedText text={account} />
+      </div>
     </li>
   );
 }

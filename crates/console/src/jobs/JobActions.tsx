@@ -30,8 +30,8 @@ export function JobActions({ job }: { job: SavedJob }) {
   const question = {
     title: t(`Delete ${job.name}?`, `删除 ${job.name}？`),
     content: t(
-      "Its unfinished runs are cancelled, and Longshore forgets which files it has loaded. Past runs and loaded data stay.",
-      "未结束的运行将被取消，已加载文件的记录将被清除。历史运行和已写入的数据会保留。",
+      "Its unfinished runs are cancelled. Past runs, loaded data and the list of its files stay.",
+      "未结束的运行将被取消。历史运行、已写入的数据和已加载文件的记录会保留。",
     ),
   };
   return (

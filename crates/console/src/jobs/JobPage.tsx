@@ -38,7 +38,14 @@ export function JobPage() {
             <JobFacts job={saved} />
             <Calendar key={name} job={saved} />
             <JobCharts name={name} />
-            <Card title={words.runs} extra={<Link to={`${paths.files}?${createSearchParams({ job: name }).toString()}`}>{t("Its files", "已处理的文件")}</Link>}>
+            <Card
+              title={words.runs}
+              extra={
+                <Link to={`${paths.files}?${createSearchParams({ job: name }).toString()}`}>
+                  {t("Its files", "已处理的文件")}
+                </Link>
+              }
+            >
               <RunsTable filter={{ job: name }} emptyText={t("This job has not run yet.", "此任务还没有运行过。")} />
             </Card>
           </>

@@ -17,8 +17,8 @@ import { dataDateOf } from "./dates";
 
 const repeatChoices = {
   usual: t("As the job says", "按任务的设置"),
-  onlyNew: t("Load only new files", "只加载新文件"),
-  reload: t("Reload them", "重新加载"),
+  onlyNew: words.skipLoaded,
+  reload: words.loadAgain,
 };
 
 const repeatHints: Record<keyof typeof repeatChoices, string> = {

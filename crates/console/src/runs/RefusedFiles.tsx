@@ -12,6 +12,7 @@ import { paths } from "@/paths";
 import { errorNames } from "@/text/errors";
 import { formatCount, formatList, withVisibleControls } from "@/text/format";
 import { t } from "@/text/language";
+import { words } from "@/text/names";
 import { stepOf } from "@/wizard/stepKeys";
 
 /** The field of the job that settles each refusal for good. */
@@ -51,10 +52,10 @@ function WaysOn({ run, refusal, files }: { run: Run; refusal: Refusal; files: st
         {refusal === "alreadyLoaded" && (
           <>
             <ActionButton type="primary" action={() => retry({ onlyNew: true })}>
-              {t("Load only what is new", "只加载新内容")}
+              {words.skipLoaded}
             </ActionButton>
             <ActionButton confirm={reloadQuestion} action={() => retry({ reload: true })}>
-              {t("Load them again", "重新加载")}
+              {words.loadAgain}
             </ActionButton>
           </>
         )}

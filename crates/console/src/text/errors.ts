@@ -1,5 +1,8 @@
+import { isSubset } from "es-toolkit";
+
 import type { ErrorCode } from "@/api/schema";
 
+import { splitAtKeys } from "./keys";
 import { t } from "./language";
 
 export const errorNames: Record<ErrorCode, string> = {
@@ -21,6 +24,9 @@ export const errorNames: Record<ErrorCode, string> = {
   reconcile: t("The delivery doesn't add up", "对账不一致"),
   targetConflict: t("The output's name is taken", "目标文件已存在"),
   commitUnknown: t("The commit is in doubt", "无法确认是否已提交"),
+  alreadyLoaded: t("A file is already loaded", "文件已加载过"),
+  fileRevised: t("A loaded file has changed", "已加载的文件被修改"),
+  duplicateFile: t("A file is a copy of another", "文件与另一个文件内容相同"),
 };
 
 const chineseHints: Record<ErrorCode, string> = {
@@ -42,9 +48,17 @@ const chineseHints: Record<ErrorCode, string> = {
   reconcile: "收到的数据与发送方声明的不符。请对方重新发送后重试。",
   targetConflict: "请移走目标端的同名文件，或改用其他写入模式。",
   commitUnknown: "请到目标端确认本次的记录是否已写入，然后在重试时如实选择。",
+  alreadyLoaded:
+    "用 `--only-new` 只加载新内容；如已删除其记录，可用 `--reload`。如需每次都跳过已加载的文件，请设置 `reader.onlyNew`。",
+  fileRevised: "请设置 `reader.onRevised`。如只处理这一个文件，可将其标记为已加载，或清除记录后作为新文件加载。",
+  duplicateFile: "请设置 `reader.onDuplicate`。如只跳过这一个文件，可将其标记为已加载，或将其移走。",
 };
 
-/** The daemon speaks English, so Chinese readers get the advice for that kind of failure. */
+const keysIn = (text: string) =>
+  splitAtKeys(text, {}).flatMap((piece) => (typeof piece === "string" ? [] : piece.pointer));
+
+/** The daemon speaks English. Chinese readers get the advice for that kind of failure, and the daemon's if it adds a key. */
 export function adviceFor(code: ErrorCode, hint: string): string {
-  return t(hint, chineseHints[code]);
+  const general = chineseHints[code];
+  return t(hint, isSubset(keysIn(general), keysIn(hint)) ? general : `${general} ${hint}`);
 }

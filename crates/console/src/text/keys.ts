@@ -2,6 +2,7 @@
 
 import { jobLabels, listedPointer, sourceLabels } from "./labels";
 import { t } from "./language";
+import { words } from "./names";
 
 export interface NamedKey {
   pointer: string;
@@ -41,16 +42,28 @@ export interface KeyOptions {
   quotesUser?: boolean;
 }
 
+export const quoted = (label: string): string => t(`“${label}”`, `「${label}」`);
+
+/** The daemon also writes for the command line and the API. The console has buttons for these. */
+const controls = {
+  "`--only-new`": quoted(words.skipLoaded),
+  "`--reload`": quoted(words.loadAgain),
+  "retry with `committed` true or false": "say whether they are there",
+};
+
+const withControls = (text: string): string =>
+  Object.entries(controls).reduce((outer, [flag, control]) => outer.replaceAll(flag, control), text);
+
 /** The text in pieces: keys that have a field, and the text between them. */
 export function splitAtKeys(text: string, { near, quotesUser }: KeyOptions): (string | NamedKey)[] {
-  return text.split(/(`[a-z][A-Za-z.]*`)/).map((piece, index) => {
-    const name = piece.slice(1, -1);
-    const mayBeKey = index % 2 === 1 && !(quotesUser && isPlainWord(name));
-    return (mayBeKey ? findKey(name, near) : undefined) ?? piece;
-  });
+  return withControls(text)
+    .split(/(`[a-z][A-Za-z.]*`)/)
+    .map((piece, index) => {
+      const name = piece.slice(1, -1);
+      const mayBeKey = index % 2 === 1 && !(quotesUser && isPlainWord(name));
+      return (mayBeKey ? findKey(name, near) : undefined) ?? piece;
+    });
 }
-
-export const quoted = (label: string): string => t(`“${label}”`, `「${label}」`);
 
 export function withLabels(text: string, options: KeyOptions): string {
   return splitAtKeys(text, options)

@@ -153,5 +153,7 @@ export const words = {
   cancel: t("Cancel", "取消"),
   delete: t("Delete", "删除"),
   remove: t("Remove", "移除"),
+  skipLoaded: t("Skip what is loaded", "跳过已加载的内容"),
+  loadAgain: t("Load them again", "重新加载"),
   noLimit: t("No limit", "不限"),
 };

@@ -5,9 +5,11 @@ import { useState } from "react";
 import { ErrorBoundary } from "react-error-boundary";
 import { useLocation, useNavigate } from "react-router";
 
-import { api, problemOf } from "@/api/client";
+import { api } from "@/api/client";
+import { editableJob } from "@/api/editable";
 import type { Job, SavedJob } from "@/api/schema";
-import { useDraft } from "@/forms/draft";
+import { useSaveEdit } from "@/conflicts/useSaveEdit";
+import { useDraft, violationsIn } from "@/forms/draft";
 import { DraftForm } from "@/forms/DraftForm";
 import { JobFormContext } from "@/parts/KeyedText";
 import { useSearchParam } from "@/parts/useSearchParam";
@@ -44,6 +46,7 @@ export function Wizard({ initial, saved }: { initial: Job; saved?: SavedJob }) {
   const table = useTargetTable(typed.value, sample);
   const draft = { ...typed, value: withTargetTypes(typed.value, guessed, table.columns) };
   const check = useJobCheck({ draft, saved, table });
+  const saveEdit = useSaveEdit(draft);
   const [view = "", setView] = useSearchParam("view");
   const [stepNumber, setStepNumber] = useSearchParam("step");
   const [isJsonBroken, setJsonBroken] = useState(false);
@@ -59,7 +62,7 @@ export function Wizard({ initial, saved }: { initial: Job; saved?: SavedJob }) {
   }
   function showRefusal(error: unknown) {
     draft.report(error);
-    const first = Math.min(...(problemOf(error)?.errors?.map(stepOf) ?? []));
+    const first = Math.min(...(violationsIn(error, !saved)?.map(stepOf) ?? []));
     if (first < steps.length && first !== step) {
       goTo(first);
     }
@@ -74,9 +77,11 @@ export function Wizard({ initial, saved }: { initial: Job; saved?: SavedJob }) {
     ...handlers,
     async mutationFn() {
       const body = await check(steps.length);
-      await (saved
-        ? api.PUT("/api/v1/jobs/{name}", { params: { path: { name: saved.name } }, body })
-        : api.POST("/api/v1/jobs", { body }));
+      if (!saved) {
+        await api.POST("/api/v1/jobs", { body });
+      } else if (!(await saveEdit(editableJob(saved.name), body))) {
+        return;
+      }
       draft.forget();
       void message.success(words.saved);
       await navigate(paths.job(body.name));

@@ -12,6 +12,7 @@ import { withTargetTypes } from "./file/guessed";
 import { misfits } from "./mapping/misfits";
 import { previewQuery, sampleDates, tableQuery, tableRequest } from "./queries";
 import { stepOf } from "./stepKeys";
+import { steps } from "./steps";
 
 const MAPPING_STEP = stepOf({ pointer: "/mapping" });
 
@@ -57,7 +58,9 @@ export function useJobCheck({ draft, saved, table }: WizardState) {
   return async (step: number): Promise<Job> => {
     const job = enteredIn(draft);
     const violations = (await violationsOf(job)).filter((violation) => stepOf(violation) <= step);
-    refuseAny(!saved && takenNames.includes(job.name) ? [...violations, nameTaken] : violations);
+    // On saving, the daemon decides: the name may be taken by this very job, whose reply was lost.
+    const isTaken = !saved && step < steps.length && takenNames.includes(job.name);
+    refuseAny(isTaken ? [...violations, nameTaken] : violations);
     if (step < MAPPING_STEP || (saved && isEqual(whatMustFit(job), whatMustFit(draft.base)))) {
       return job;
     }

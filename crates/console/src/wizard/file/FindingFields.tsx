@@ -61,7 +61,8 @@ export function FindingFields() {
       <ListField at="/reader/include" split={splitPatterns} placeholder="*.csv" />
       <ListField at="/reader/exclude" split={splitPatterns} />
       <ChoiceField at="/reader/onNoFiles" choices={noFilesChoices} fallback="fail" />
-      <TextField at="/reader/stableFor" placeholder={t("Such as 2m", "例如 2m")} />
+      <TextField at="/reader/stableFor" placeholder={t("2s or 15s, for new files", "新文件 2s 或 15s")} />
+      <TextField at="/reader/stableTimeout" placeholder="1h" />
       <ChoiceField at="/reader/compress" choices={compressionNames} fallback="auto" />
       <ListField at="/reader/entryFilter" split={splitPatterns} placeholder={USUAL_ENTRIES.join(" ")} />
       <PasswordField at="/reader/archivePassword" isStored={saved?.secretsSet.includes("archivePassword")} />

@@ -47,12 +47,17 @@ interface Spelled {
 }
 
 function spelledIn(path: string, patterns: string[]): Spelled[] {
-  const literal = path.split(PLACEHOLDER).map((piece, index) => (index % 2 === 0 ? piece : "*")).join("");
+  const literal = path
+    .split(PLACEHOLDER)
+    .map((piece, index) => (index % 2 === 0 ? piece : "*"))
+    .join("");
   const found = patterns.flatMap((pattern) =>
-    [...literal.matchAll(expressionOf(pattern, (token) => ANY_DATE[token]))].flatMap(({ 0: text, index, groups = {} }) => {
-      const day = [groups.year, groups.month?.padStart(2, "0"), (groups.day ?? "1").padStart(2, "0")].join("-");
-      return dayjs(day).format(ISO_DAY) === day ? [{ day, text, index, hasTime: Boolean(groups.time) }] : [];
-    }),
+    [...literal.matchAll(expressionOf(pattern, (token) => ANY_DATE[token]))].flatMap(
+      ({ 0: text, index, groups = {} }) => {
+        const day = [groups.year, groups.month?.padStart(2, "0"), (groups.day ?? "1").padStart(2, "0")].join("-");
+        return dayjs(day).format(ISO_DAY) === day ? [{ day, text, index, hasTime: Boolean(groups.time) }] : [];
+      },
+    ),
   );
   // `05-12-2026` is two dates. A sample is more likely a recent file.
   const readings = Object.values(groupBy(found, ({ index }) => index));
