@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use chrono::{Days, NaiveDate, SubsecRound, Utc};
 use longshore_model::{Run, RunState};
-use longshore_testkit::{Daemon, Database, temp_folder};
+use longshore_testkit::{Daemon, Database, temp_folder, write_old_file};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -125,7 +125,7 @@ impl Bench {
 
     fn list_during_a_load(&mut self) {
         let records = "1234567,some text,2026-01-02,12.50\n".repeat(1_000_000);
-        std::fs::write(self.files.path().join("big.csv"), records).unwrap();
+        write_old_file(self.files.path().join("big.csv"), records);
         self.post("/jobs", manual_job("load", "/big.csv"));
         for _ in 0..200 {
             self.post("/jobs/load/runs", json!({}));

@@ -13,6 +13,8 @@ use tempfile::TempDir;
 
 use crate::{HOST, PASSWORD, Port, Process, USERNAME, temp_folder};
 
+const FILE_AGE: Duration = Duration::from_secs(3600);
+
 /// A data source from its JSON.
 pub fn data_source(keys: Value) -> DataSource {
     serde_json::from_value(keys).expect("a valid data source")
@@ -70,7 +72,7 @@ impl FileServer {
     /// Delivers a file whole, making its folders. A leading `/` means the served folder. Its time is an hour back, so
     /// that no run waits to see whether it is still arriving.
     pub fn put(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
-        self.put_at(path, content, SystemTime::now() - Duration::from_secs(3600));
+        self.put_at(path, content, SystemTime::now() - FILE_AGE);
     }
 
     pub fn put_at(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>, modified: SystemTime) {
@@ -107,4 +109,10 @@ impl FileServer {
     pub fn log(&self) -> String {
         self.process.as_ref().map(Process::log).unwrap_or_default()
     }
+}
+
+/// Writes a file that is too old to be watched as one that may still be arriving.
+pub fn write_old_file(path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
+    fs::write(&path, content).unwrap();
+    fs::File::open(path).unwrap().set_modified(SystemTime::now() - FILE_AGE).unwrap();
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::time::Duration;
 
-use longshore_model::DataSource;
+use longshore_model::{DataSource, SourceType};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -61,7 +61,7 @@ impl Landing {
 
     /// The `id,name` lines of a table in the order in which it gives them, or those of a folder's visible files.
     pub fn lines(&self, name: &str) -> Vec<String> {
-        let query = format!("select id, name from {name}");
+        let query = format!("select id, name from {}", self.quoted(name));
         match self {
             Self::Database(database) => database.rows(&query).iter().map(|row| row.join(",")).collect(),
             Self::Sqlite(home) => {
@@ -76,6 +76,10 @@ impl Landing {
                 str::from_utf8(&text).unwrap().lines().map(str::to_owned).collect()
             }
         }
+    }
+
+    pub fn quoted(&self, table: &str) -> String {
+        if self.source().kind == SourceType::Mysql { format!("`{table}`") } else { format!("\"{table}\"") }
     }
 
     /// Runs SQL in a target that is a database.

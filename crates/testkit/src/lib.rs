@@ -30,7 +30,7 @@ pub use cluster::Cluster;
 pub use daemon::{ADMIN_TOKEN, Daemon};
 pub use database::Database;
 pub use deliveries::{Findings, Operator, Summary};
-pub use files::{FileServer, data_source};
+pub use files::{FileServer, data_source, write_old_file};
 pub use ftp::Tls;
 pub use landing::{Audit, Landing, numbered_records};
 pub use mail::{Mail, MailCatcher};

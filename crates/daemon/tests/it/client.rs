@@ -2,11 +2,10 @@
 
 use std::fs;
 use std::sync::Once;
-use std::time::{Duration, SystemTime};
 
 use longshore_daemon::Daemon;
 use longshore_daemon::config::Config;
-use longshore_testkit::{HOST, eventually_async};
+use longshore_testkit::{HOST, eventually_async, write_old_file};
 use reqwest::header::HeaderMap;
 use reqwest::{Client, RequestBuilder};
 use serde_json::{Value, json};
@@ -131,10 +130,7 @@ impl Api {
 
     /// Delivers the file of [`DATA_DATE`].
     pub fn deliver(&self, content: impl AsRef<[u8]>) {
-        let path = self.state.inbox().join(format!("{DATA_DATE}.csv"));
-        fs::write(&path, content).unwrap();
-        // A file that was just written would be watched for a while.
-        fs::File::open(path).unwrap().set_modified(SystemTime::now() - Duration::from_secs(3600)).unwrap();
+        write_old_file(self.state.inbox().join(format!("{DATA_DATE}.csv")), content);
     }
 
     /// Starts the job `orders` for [`DATA_DATE`], and returns the run's id.

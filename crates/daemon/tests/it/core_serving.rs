@@ -1,12 +1,10 @@
 //! A whole daemon: dispatching, recovery, and taking over.
 
-use std::fs;
-
 use chrono::TimeDelta;
 use longshore_daemon::Daemon;
 use longshore_daemon::config::Config;
 use longshore_model::{Run, RunState, Span, Trigger};
-use longshore_testkit::{Database, HOST, eventually_async};
+use longshore_testkit::{Database, HOST, eventually_async, write_old_file};
 use serde_json::json;
 use tokio::net::TcpListener;
 use tokio::task::JoinHandle;
@@ -55,7 +53,7 @@ async fn reaches(state: &State, job: &str, wanted: RunState) -> Run {
 
 /// Queues a run that would take minutes.
 async fn queue_slow(state: &State) -> String {
-    fs::write(state.inbox().join("slow.csv"), "1\n".repeat(100_000)).unwrap();
+    write_old_file(state.inbox().join("slow.csv"), "1\n".repeat(100_000));
     let keys = json!({"name": "slow", "reader": {"path": "/slow.csv"}, "limits": {"bytesPerSecond": 1000}});
     state.queue(&state.add_job(keys).await, Trigger::Manual, 1).await
 }
@@ -67,8 +65,8 @@ async fn a_due_run_waits_loads_is_late_and_is_forgotten(state: State) {
     let daemon = Serving::start(&state).await;
     state.advance(TimeDelta::hours(1));
     reaches(&state, "orders", RunState::Waiting).await;
-    fs::write(state.inbox().join("2025-12-31.csv"), "1\n2\n").unwrap();
-    fs::write(state.inbox().join("_ok"), "").unwrap();
+    write_old_file(state.inbox().join("2025-12-31.csv"), "1\n2\n");
+    write_old_file(state.inbox().join("_ok"), "");
     state.advance(TimeDelta::minutes(1));
     assert_eq!(reaches(&state, "orders", RunState::Succeeded).await.counts.records_written, 2);
     let alert = eventually_async("it is told", async || state.column("SELECT event FROM alerts").pop()).await;
@@ -85,7 +83,7 @@ async fn places_are_shared_and_freed_by_a_cancel(state: State) {
     let marked = state.add_job(json!({"name": "marked", "reader": {"successMarker": {"path": "/never"}}})).await;
     state.queue(&marked, Trigger::Manual, 1).await;
     let slow = queue_slow(&state).await;
-    fs::write(state.inbox().join("2025-01-02.csv"), "1\n").unwrap();
+    write_old_file(state.inbox().join("2025-01-02.csv"), "1\n");
     let behind = state.queue(&state.add_job(json!({})).await, Trigger::Manual, 2).await;
     let daemon = Serving::start(&state).await;
     eventually_async("the slow run reads", async || (state.run(&slow).await.counts.bytes_read > 0).then_some(())).await;
@@ -107,7 +105,7 @@ async fn runs_go_on_after_a_crash_and_a_stop(state: State) {
     eventually_async("the run reads", async || (state.run(&slow).await.counts.bytes_read > 0).then_some(())).await;
     daemon.stop().await;
     assert_eq!(state.run(&slow).await.state, RunState::Waiting);
-    fs::write(state.inbox().join("slow.csv"), "1\n").unwrap();
+    write_old_file(state.inbox().join("slow.csv"), "1\n");
     let daemon = Serving::start(&state).await;
     let run = reaches(&state, "slow", RunState::Succeeded).await;
     assert_eq!((run.attempt, run.counts.records_written), (1, 1));

@@ -153,7 +153,7 @@ async fn a_copy_is_refused_in_the_same_run_or_a_later_one_packed_or_not() {
     rig.inbox.put("in/c.csv.zst", zstd::encode_all(numbered_records(0..3).as_bytes(), 1).unwrap());
     rig.next_run().fails(ErrorCode::DuplicateFile, &["/in/c.csv.zst", "/in/a.csv", "run-1"]).await;
     rig.job["reader"]["onDuplicate"] = json!("skip");
-    assert_eq!(rig.next_run().succeeds().await.files_skipped, 1);
+    assert_eq!(rig.next_run().succeeds().await.files_skipped, 2);
     assert_eq!(rig.landed(), ids(0..3));
 
     rig.deliver("in/d.csv", 0..3);
@@ -264,8 +264,8 @@ async fn a_scheduled_run_whose_date_has_landed_succeeds_with_a_warning() {
 async fn a_table_that_is_empty_or_missing_has_loaded_nothing() {
     for target in tables() {
         let mut rig = after_one_load(target, json!({})).await;
-        for emptying in ["delete from {}", "drop table {}"] {
-            rig.target.execute(&emptying.replace("{}", OUT));
+        for emptying in ["delete from", "drop table"] {
+            rig.target.execute(&format!("{emptying} {}", rig.target.quoted(OUT)));
             assert_eq!(rig.next_run().succeeds().await.records_written, 3, "{emptying}");
         }
         rig.next_run().fails(ErrorCode::AlreadyLoaded, &[]).await;

@@ -1,7 +1,6 @@
 //! What every [`Executor`] must do. Another executor's tests include this file and `state.rs`, and call
 //! [`executor_suite`].
 
-use std::fs;
 use std::sync::Arc;
 
 use chrono::TimeDelta;
@@ -10,7 +9,7 @@ use longshore_model::{
 };
 use longshore_runner::{Executor, run_log_layer};
 use longshore_store::Turn;
-use longshore_testkit::{Database, FileServer, Proxy, eventually_async};
+use longshore_testkit::{Database, FileServer, Proxy, eventually_async, write_old_file};
 use serde_json::{Value, json};
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
@@ -58,7 +57,7 @@ impl Bench {
     }
 
     async fn queue(&self, content: &str, keys: Value) -> String {
-        fs::write(self.state.inbox().join("2025-01-01.csv"), content).unwrap();
+        write_old_file(self.state.inbox().join("2025-01-01.csv"), content);
         self.state.queue(&self.state.add_job(keys).await, Trigger::Manual, 1).await
     }
 
@@ -108,7 +107,7 @@ pub async fn a_marker_is_checked_once_a_turn(bench: Bench) {
     bench.queue("1\n", json!({"reader": {"successMarker": {"path": "/_ok"}}})).await;
     let run = bench.take_turn().await;
     assert_eq!((run.state, run.started_at), (RunState::Waiting, None));
-    fs::write(bench.state.inbox().join("_ok"), "").unwrap();
+    write_old_file(bench.state.inbox().join("_ok"), "");
     bench.state.advance(TimeDelta::minutes(1));
     assert_eq!((bench.take_turn().await.state, bench.rows()), (RunState::Succeeded, 1));
 }
@@ -127,7 +126,7 @@ pub async fn a_stopped_turn_is_taken_up_again(bench: Bench) {
     stop.cancel();
     task.await.unwrap();
     assert_eq!(bench.state.run(&turn.run).await.state, RunState::Waiting);
-    fs::write(bench.state.inbox().join("2025-01-01.csv"), "1\n").unwrap();
+    write_old_file(bench.state.inbox().join("2025-01-01.csv"), "1\n");
     let run = bench.take_turn().await;
     assert_eq!((run.state, run.attempt, bench.rows()), (RunState::Succeeded, 1, 1));
 }
@@ -186,7 +185,7 @@ pub async fn a_hidden_file_goes_once_the_target_is_back(bench: Bench) {
     let (server, state) = (FileServer::sftp(), &bench.state);
     let proxy = Proxy::to(&server.source);
     state.store.create_source(&proxy.source).await.unwrap();
-    fs::write(state.inbox().join("2025-01-01.csv"), "1\n".repeat(10_000_000)).unwrap();
+    write_old_file(state.inbox().join("2025-01-01.csv"), "1\n".repeat(10_000_000));
     let mut job = job(json!({"limits": {"bytesPerSecond": 300_000}}));
     job.writer = serde_json::from_value(json!({"dataSource": proxy.source.name, "path": "/out.csv"})).unwrap();
     state.queue(&state.store.create_job(&job).await.unwrap().job, Trigger::Manual, 1).await;

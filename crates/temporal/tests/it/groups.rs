@@ -1,11 +1,9 @@
 //! `workerGroup`, and what a run shows while it waits for a worker.
 
-use std::fs;
-
 use longshore_model::{DataSource, ErrorCode, Run, RunState, Trigger};
 use longshore_runner::Inspector;
 use longshore_temporal::TemporalInspector;
-use longshore_testkit::{FileServer, eventually_async};
+use longshore_testkit::{FileServer, eventually_async, write_old_file};
 use serde_json::{Value, json};
 
 use crate::fleet::Fleet;
@@ -20,7 +18,7 @@ crate::on_postgres!(
 );
 
 async fn queue(state: &State, content: &str, keys: Value) -> String {
-    fs::write(state.inbox().join("2025-01-01.csv"), content).unwrap();
+    write_old_file(state.inbox().join("2025-01-01.csv"), content);
     state.queue(&state.add_job(keys).await, Trigger::Manual, 1).await
 }
 
@@ -85,7 +83,7 @@ async fn a_drain_that_runs_out_hands_the_run_on(state: State) {
     task.await.unwrap();
     assert_eq!(state.run(&id).await.state, RunState::Waiting);
 
-    fs::write(state.inbox().join("2025-01-01.csv"), "1\n").unwrap();
+    write_old_file(state.inbox().join("2025-01-01.csv"), "1\n");
     fleet.add_worker(&state, "default", 1).await;
     let run = fleet.take_turn(&state).await;
     assert_eq!((run.state, run.attempt, run.counts.records_written), (RunState::Succeeded, 1, 1));

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use longshore_engine::EngineSettings;
 use longshore_model::{ErrorCode, Run, RunState, Trigger};
 use longshore_runner::{Executor, Runner};
-use longshore_testkit::{Database, FileServer, Tls, eventually_async, numbered_records};
+use longshore_testkit::{Database, FileServer, Tls, eventually_async, numbered_records, write_old_file};
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
@@ -41,7 +41,7 @@ impl Scene {
     fn put(&self, path: &str, content: &str) {
         let path = self.state.inbox().join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, content).unwrap();
+        write_old_file(path, content);
     }
 
     /// Returns their size.
@@ -132,13 +132,15 @@ async fn channels_and_the_byte_rate_hold_over_all_workers(state: State) {
 
 async fn the_record_rate_and_the_cap_on_dirty_records_hold_over_all_workers(state: State) {
     let scene = Scene::new(state).await;
-    scene.put_numbered(6, 100);
+    for file in 0..6 {
+        scene.put(&format!("in/{file}.csv"), &(numbered_records(0..99) + &format!("99,{file}\n")));
+    }
     let reader = json!({"column": [{"index": 1, "type": "long"}]});
     let limits = json!({"channels": 6, "recordsPerSecond": 200, "dirtyRecords": 100});
     let (id, began) = (scene.queue(json!({"reader": reader, "limits": limits})).await, Instant::now());
     let run = scene.fleet.take_turn(&scene.state).await;
     assert!(began.elapsed() > Duration::from_millis(2750), "{:?}", began.elapsed());
-    assert_eq!((run.state, run.counts.records_dirty), (RunState::Succeeded, 600));
+    assert_eq!((run.state, run.counts.records_dirty), (RunState::Succeeded, 594));
     assert_eq!(scene.state.store.dirty_records(&id, &EVERYTHING).await.unwrap().items.len(), DIRTY_RECORDS_KEPT);
 }
 

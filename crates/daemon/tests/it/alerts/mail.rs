@@ -1,6 +1,6 @@
 //! Alerts by email.
 
-use longshore_testkit::{HOST, MailCatcher, PASSWORD, Tls, USERNAME, eventually_async};
+use longshore_testkit::{HOST, MailCatcher, PASSWORD, Tls, USERNAME, eventually_async, write_old_file};
 use serde_json::json;
 
 use super::{alerting, failure, until_delivered};
@@ -87,7 +87,7 @@ async fn one_missing_address_holds_up_no_other(state: State) {
     let mut job = alerting(&["admin", "oncall"], &["email"]);
     job["reader"] = json!({"dataSource": "inbox", "path": "/订单*.csv", "column": [{"type": "long", "index": 0}]});
     api.add_job(job).await;
-    std::fs::write(api.state.inbox().join("订单\r\nBcc: x@example.com.csv"), "x\n").unwrap();
+    write_old_file(api.state.inbox().join("订单\r\nBcc: x@example.com.csv"), "x\n");
     api.run_until("failed").await;
     let mail = eventually_async("a mail arrives", async || server.mail().pop()).await;
     assert_eq!(mail.to, ["oncall@example.com"]);
