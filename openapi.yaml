@@ -3669,12 +3669,46 @@ components:
           type: string
         path:
           type: string
-          description: One file.
+          description: As in a reader. The first file that it finds is sampled.
+        include:
+          oneOf:
+          - $ref: "#/components/schemas/Strings"
+          - type: "null"
+        exclude:
+          oneOf:
+          - $ref: "#/components/schemas/Strings"
+          - type: "null"
+        entryFilter:
+          oneOf:
+          - $ref: "#/components/schemas/Strings"
+          - type: "null"
         archivePassword:
           oneOf:
           - $ref: "#/components/schemas/Secret"
             description: The password of a zip. It is not returned.
           - type: "null"
+        dataDate:
+          type:
+          - string
+          - "null"
+          format: date
+          description: By default yesterday.
+        timezone:
+          type:
+          - string
+          - "null"
+          description: By default the machine's.
+        dataDateOffset:
+          type:
+          - integer
+          - "null"
+          format: int32
+          description: "As in a job: it gives `{RUN_TIME}` its day. By default -1."
+        job:
+          type:
+          - string
+          - "null"
+          description: A saved job whose `archivePassword` is used if none is given.
       additionalProperties: false
     Job:
       type: object

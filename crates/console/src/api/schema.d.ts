@@ -1527,9 +1527,26 @@ export interface components {
         };
         GuessRequest: {
             dataSource: string;
-            /** @description One file. */
+            /** @description As in a reader. The first file that it finds is sampled. */
             path: string;
+            include?: components["schemas"]["Strings"] | null;
+            exclude?: components["schemas"]["Strings"] | null;
+            entryFilter?: components["schemas"]["Strings"] | null;
             archivePassword?: components["schemas"]["Secret"] | null;
+            /**
+             * Format: date
+             * @description By default yesterday.
+             */
+            dataDate?: string | null;
+            /** @description By default the machine's. */
+            timezone?: string | null;
+            /**
+             * Format: int32
+             * @description As in a job: it gives `{RUN_TIME}` its day. By default -1.
+             */
+            dataDateOffset?: number | null;
+            /** @description A saved job whose `archivePassword` is used if none is given. */
+            job?: string | null;
         };
         /** @description One feed: what is read, where it goes, when, and who is told. */
         Job: {

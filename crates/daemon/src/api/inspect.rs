@@ -203,10 +203,7 @@ async fn preview(
     let dates = app.sample_dates(request.data_date, request.data_date_offset, zone)?;
     refuse_any(request.reader.violations().into_iter().map(|violation| violation.under("/reader")).collect())?;
     let source = app.file_source("/reader/dataSource", &request.reader.data_source).await?;
-    if let (Some(job), None) = (&request.job, &request.reader.archive_password) {
-        let stored = if_exists(app.store.job(job).await)?;
-        request.reader.archive_password = stored.and_then(|stored| stored.job.reader.archive_password);
-    }
+    app.lend_archive_password(request.job.as_deref(), &mut request.reader).await?;
     let reader = request.reader.with_dates(dates, zone);
     let preview = app.inspector_at(vantage)?.preview(&source, &reader, zone).await;
     preview.map(Json).map_err(|error| Problem::failure_at("/reader", error))
@@ -216,10 +213,22 @@ async fn preview(
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 struct GuessRequest {
     data_source: String,
-    /// One file.
+    /// As in a reader. The first file that it finds is sampled.
     path: String,
+    include: Option<Strings>,
+    exclude: Option<Strings>,
+    entry_filter: Option<Strings>,
     /// The password of a zip. It is not returned.
     archive_password: Option<Secret>,
+    /// By default yesterday.
+    data_date: Option<NaiveDate>,
+    /// By default the machine's.
+    #[schema(value_type = Option<String>)]
+    timezone: Option<Tz>,
+    /// As in a job: it gives `{RUN_TIME}` its day. By default -1.
+    data_date_offset: Option<i16>,
+    /// A saved job whose `archivePassword` is used if none is given.
+    job: Option<String>,
 }
 
 /// Propose a reader for a file
@@ -231,10 +240,28 @@ async fn guess(
     Body(request): Body<GuessRequest>,
 ) -> Result<Json<Guess>> {
     let source = app.file_source("/dataSource", &request.data_source).await?;
-    let given =
-        Reader { path: Strings(vec![request.path]), archive_password: request.archive_password, ..Reader::default() };
-    let guess = app.inspector_at(vantage)?.guess(&source, &given).await;
-    guess.map(Json).map_err(|error| Problem::failure_at("/path", error))
+    let zone = request.timezone.unwrap_or_else(machine_timezone);
+    let dates = app.sample_dates(request.data_date, request.data_date_offset, zone)?;
+    let mut given = Reader {
+        data_source: request.data_source,
+        path: Strings(vec![request.path]),
+        include: request.include,
+        exclude: request.exclude,
+        entry_filter: request.entry_filter.unwrap_or_else(|| Reader::default().entry_filter),
+        archive_password: request.archive_password,
+        ..Reader::default()
+    };
+    refuse_any(given.violations())?;
+    app.lend_archive_password(request.job.as_deref(), &mut given).await?;
+    let dated = given.with_dates(dates, zone);
+    let guess = app.inspector_at(vantage)?.guess(&source, &dated).await;
+    let mut guess = guess.map_err(|error| Problem::failure_at("/path", error))?;
+    // The proposal keeps the placeholders, so that it reads other days too.
+    if guess.reader.entry_filter == dated.entry_filter {
+        guess.reader.entry_filter = given.entry_filter;
+    }
+    guess.reader = Reader { path: given.path, include: given.include, exclude: given.exclude, ..guess.reader };
+    Ok(Json(guess))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -290,6 +317,15 @@ impl Services {
         let offset = TimeDelta::days(offset.unwrap_or(-1).into());
         let data_date = data_date.unwrap_or(wall.date() + offset);
         Ok(RunDates { data_date, scheduled_at: instant_of((data_date - offset).and_time(wall.time()), zone) })
+    }
+
+    /// An editor never sees a saved job's password, and so can't send it.
+    async fn lend_archive_password(&self, job: Option<&str>, reader: &mut Reader) -> Result<()> {
+        if let (Some(job), None) = (job, &reader.archive_password) {
+            let stored = if_exists(self.store.job(job).await)?;
+            reader.archive_password = stored.and_then(|stored| stored.job.reader.archive_password);
+        }
+        Ok(())
     }
 
     async fn named_source(&self, pointer: &str, name: &str) -> Result<DataSource> {
