@@ -2,8 +2,8 @@ import { defineConfig } from "@playwright/test";
 
 export default defineConfig({
   testDir: "e2e",
-  // The tests share one daemon. Each makes its own sources, jobs and users, so their order doesn't matter.
-  workers: 1,
+  // A worker's tests share one daemon. Each makes its own sources, jobs and users, so their order doesn't matter.
+  workers: 2,
   forbidOnly: true,
   reporter: "list",
   // Every wait is for an event, so these bounds matter only to a test that fails.

@@ -29,7 +29,12 @@ for (const [device, width, hasTouch] of [
       await addFeed(name, { alerts: [{ on: ["finalFailure"], recipients: [name], channels: ["inApp"] }] });
       await daemon.api.POST("/api/v1/tokens", { body: { user: name, name } });
       const run = await daemon.runUntil("failed", name);
-      await daemon.api.POST("/api/v1/jobs/{name}/files/mark", { params: { path: { name } }, body: {} });
+      const marked = `/${name}/${name}.csv`;
+      sftp.put(marked, "id,city\n1,Oslo\n");
+      await daemon.api.POST("/api/v1/jobs/{name}/files/mark", {
+        params: { path: { name } },
+        body: { paths: [marked] },
+      });
 
       const ofRun = ["files", "dirty", "attempts", "log"].map((tab) => `runs/${run}?tab=${tab}`);
       const ofJob = ["", "/edit"].map((part) => `jobs/${name}${part}`);

@@ -55,10 +55,10 @@ test("a job's second editor sees what the first changed, and undoes none of it",
   await addFeed("shared");
   await page.goto("jobs/shared/edit");
   await field(page, "Description").fill("Mine");
-  const theirs = await daemon.job("shared");
+  const theirs = await daemon.savedJob("shared");
   await daemon.api.PUT("/api/v1/jobs/{name}", {
     ...named("shared"),
-    body: { ...theirs!, description: "Theirs", reader: { ...theirs!.reader, path: "/moved" } },
+    body: { ...theirs, description: "Theirs", reader: { ...theirs.reader, path: "/moved" } },
   });
 
   await button(page, "Save").click();

@@ -51,8 +51,8 @@ test("after a login in another tab, a tab shows and acts as the user whom it nam
 }) => {
   await signIn("earlier", "operator");
   await daemon.addUser("later", "operator");
-  await addFeed("for_earlier", { alerts: telling("earlier") });
-  await addFeed("for_later", { alerts: telling("later") });
+  await addFeed("for_earlier", { alerts: telling("earlier"), retry: { attempts: 1 } });
+  await addFeed("for_later", { alerts: telling("later"), retry: { attempts: 1 } });
   await daemon.runUntil("failed", "for_earlier");
   await daemon.runUntil("failed", "for_later");
   await page.goto("inbox");

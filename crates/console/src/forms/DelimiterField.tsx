@@ -46,7 +46,7 @@ export function DelimiterField(field: FieldProps) {
               popupMatchSelectWidth={false}
               options={[...presets, { value: TYPED, label: t("Other", "自定义") }]}
               value={isTyped ? TYPED : text}
-              // Also when it is the same choice: a comma that was chosen is not doubted, as the default one is.
+              // Also when it is the same choice: while the key is absent, a file may choose another than the comma.
               onSelect={choose}
             />
             {isTyped && (

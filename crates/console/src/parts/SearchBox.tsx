@@ -20,7 +20,7 @@ export function SearchBox({ initial, label = t("Search", "搜索"), onChange }: 
       prefix={<SearchOutlined className="muted" aria-hidden />}
       placeholder={label}
       aria-label={label}
-      style={{ width: 220 }}
+      style={{ width: 250 }}
       defaultValue={initial}
       onChange={(event) => onChange(event.target.value)}
     />

@@ -45,7 +45,7 @@ export const jobLabels: Record<string, string> = {
   "/reader/exclude": t("Except names like", "排除"),
   "/reader/onNoFiles": t("If there is no file", "没有文件时"),
   "/reader/stableFor": t("Wait until unchanged for", "等待文件静止"),
-  "/reader/stableTimeout": t("Longest wait for a changing file", "等待文件静止的上限"),
+  "/reader/stableTimeout": t("Time-out if still changing", "等待文件静止的上限"),
   "/reader/compress": words.compression,
   "/reader/entryFilter": t("Entries of an archive", "压缩包内的文件"),
   "/reader/archivePassword": t("Password of a zip", "Zip 密码"),

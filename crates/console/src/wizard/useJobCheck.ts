@@ -40,13 +40,13 @@ export function useJobCheck({ draft, saved, table }: WizardState) {
   // A server that is down stops no edit. The steps say what they could not check.
   async function targetColumns(job: Job): Promise<TargetColumn[] | undefined> {
     const query = { ...tableQuery(tableRequest(job, sample)), staleTime: 0 };
-    const described = table.state === "unknown" ? null : await cache.fetchQuery(query).catch(() => null);
+    const described = table.state === "unknown" ? null : await cache.query(query).catch(() => null);
     return described?.exists ? described.columns : undefined;
   }
   async function sourceColumns(job: Job): Promise<string[]> {
     const listed = columnNames(job.reader);
     const query = previewQuery({ reader: job.reader, ...sampleDates(job, sample), job: saved?.name });
-    const preview = listed.length > 0 ? null : await cache.fetchQuery(query).catch(() => null);
+    const preview = listed.length > 0 ? null : await cache.query(query).catch(() => null);
     return preview?.columns.map(({ name }) => name) ?? listed;
   }
   function refuseAny(violations: Violation[]) {

@@ -51,8 +51,7 @@ export function FileStep() {
   const guessFrom = pathsOf(job)[0];
   function guessAgain() {
     setKept(false);
-    // The preview's first file has passed the reader's filters, which a guess doesn't know.
-    guess.mutate((preview.isBusy ? undefined : preview.query.data?.files[0]) ?? guessFrom ?? "");
+    guess.mutate(guessFrom ?? "");
   }
 
   return (

@@ -12,8 +12,16 @@ const isUsual = (entryFilter?: Strings) => isEqual(entryFilter ?? USUAL_ENTRIES,
 
 export function useGuess() {
   const { job, saved, set, sample, setGuessed } = useWizard();
-  const { dataSource, entryFilter, archivePassword } = job.reader;
-  const request = { dataSource, entryFilter, archivePassword, job: saved?.name, ...sampleDates(job, sample) };
+  const { dataSource, include, exclude, entryFilter, archivePassword } = job.reader;
+  const request = {
+    dataSource,
+    include,
+    exclude,
+    entryFilter,
+    archivePassword,
+    job: saved?.name,
+    ...sampleDates(job, sample),
+  };
   return useMutation({
     mutationFn: (path: string) => bodyOf(api.POST("/api/v1/guess", { body: { ...request, path } })),
     onSuccess({ reader, notes }) {

@@ -26,7 +26,7 @@ const unscheduledText = t(
 );
 
 export function AlertRuleFields({ at, rule, options }: { at: string; rule: AlertRule; options: AlertOptions }) {
-  const { draft, job, set } = useWizard();
+  const { draft, job } = useWizard();
   const isUnscheduled = (job.schedule?.type ?? "manual") === "manual";
   const byMail = rule.channels.includes("email");
   const lacksServer = byMail && options.channels.some(({ name, configured }) => name === "email" && !configured);
