@@ -8,7 +8,8 @@ use std::sync::{Arc, Mutex};
 use longshore_model::DataSource;
 use tempfile::TempDir;
 
-use crate::{HOST, PASSWORD, Port, Process, USERNAME, mariadb, mysql, postgres};
+use crate::programs::run;
+use crate::{HOST, PASSWORD, Port, Process, USERNAME, command, mariadb, mysql, postgres};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Product {
@@ -52,6 +53,12 @@ impl Server {
             Product::Mysql => mysql::query(source, statements),
         }
     }
+}
+
+/// Making a data folder takes seconds, so each kind of server does that once and then starts from copies.
+pub(crate) fn copy_data(template: &TempDir, home: &TempDir) {
+    // The folder itself gets the template's owner too, who is the account that the server runs as.
+    run(command("cp").arg("-pR").arg(template.path().join(".")).arg(home.path()));
 }
 
 /// An empty database of a test's own. Its account may do anything.

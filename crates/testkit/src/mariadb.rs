@@ -1,12 +1,14 @@
 //! MariaDB, with `local_infile` on and utf8mb4 as its character set.
 
 use std::fs;
+use std::path::Path;
 use std::process::Command;
 use std::sync::{Arc, LazyLock};
 
 use longshore_model::{DataSource, SourceType};
+use tempfile::TempDir;
 
-use crate::database::{Product, Server};
+use crate::database::{Product, Server, copy_data};
 use crate::files::loopback_source;
 use crate::programs::{plain_user_command, run, try_run};
 use crate::{Certificate, Database, HOST, PASSWORD, Port, Process, USERNAME, command, program, temp_folder};
@@ -18,6 +20,12 @@ const QUICK: [&str; 4] = [
     "--innodb-flush-method=nosync",
     "--debug-no-sync",
 ];
+
+static TEMPLATE: LazyLock<TempDir> = LazyLock::new(|| {
+    let home = temp_folder();
+    run(plain_user_command("mariadb-install-db", home.path()).args(basic_arguments(home.path())).arg("--skip-test-db"));
+    home
+});
 
 impl Database {
     /// A new database on the server that this process's tests share. It has no TLS.
@@ -37,9 +45,9 @@ impl Database {
     }
 }
 
-fn server(certificate: Option<Certificate>, settings: &[&str]) -> Arc<Server> {
-    let (home, port) = (temp_folder(), Port::reserve());
-    let folder = home.path().display();
+/// The options that the server and its installer share.
+fn basic_arguments(home: &Path) -> Vec<String> {
+    let folder = home.display();
     let base = program("mariadbd").ancestors().nth(2).unwrap().display().to_string();
     let mut arguments = vec![
         "--no-defaults".to_owned(),
@@ -49,7 +57,14 @@ fn server(certificate: Option<Certificate>, settings: &[&str]) -> Arc<Server> {
         "--skip-name-resolve".to_owned(),
     ];
     arguments.extend(QUICK.map(String::from));
-    run(plain_user_command("mariadb-install-db", home.path()).args(&arguments).arg("--skip-test-db"));
+    arguments
+}
+
+fn server(certificate: Option<Certificate>, settings: &[&str]) -> Arc<Server> {
+    let (home, port) = (temp_folder(), Port::reserve());
+    let folder = home.path().display();
+    let mut arguments = basic_arguments(home.path());
+    copy_data(&TEMPLATE, &home);
 
     let account = format!("grant all on *.* to {USERNAME} identified by '{PASSWORD}' with grant option;\n");
     fs::write(home.path().join("init.sql"), account).unwrap();

@@ -1,6 +1,4 @@
 //! MySQL 8.4, with utf8mb4 as its character set.
-//!
-//! Making its data folder takes seconds, so that is done once and each server gets a copy.
 
 use std::fs;
 use std::path::Path;
@@ -10,10 +8,10 @@ use std::sync::{Arc, LazyLock};
 use longshore_model::{DataSource, SourceType};
 use tempfile::TempDir;
 
-use crate::database::{Product, Server};
+use crate::database::{Product, Server, copy_data};
 use crate::files::loopback_source;
 use crate::programs::{mysql_program, run};
-use crate::{Certificate, Database, HOST, PASSWORD, Port, Process, USERNAME, command, mariadb, temp_folder};
+use crate::{Certificate, Database, HOST, PASSWORD, Port, Process, USERNAME, mariadb, temp_folder};
 
 /// Small files and few syncs. A commit still reaches the kernel, so it outlives the process.
 const QUICK: [&str; 6] = [
@@ -75,7 +73,7 @@ fn server(certificate: Option<Certificate>, settings: &[&str]) -> Arc<Server> {
     let home = temp_folder();
     let port = Port::reserve();
     let folder = home.path().display();
-    run(command("cp").arg("-R").arg(TEMPLATE.path().join("data")).arg(home.path()));
+    copy_data(&TEMPLATE, &home);
 
     let account = format!(
         "create user if not exists {USERNAME} identified by '{PASSWORD}';\n\

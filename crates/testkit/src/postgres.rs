@@ -4,11 +4,22 @@ use std::fs;
 use std::sync::{Arc, LazyLock};
 
 use longshore_model::{DataSource, SourceType};
+use tempfile::TempDir;
 
-use crate::database::{Product, Server};
+use crate::database::{Product, Server, copy_data};
 use crate::files::loopback_source;
 use crate::programs::{plain_user_command, run, try_run};
 use crate::{Certificate, Database, HOST, PASSWORD, Port, Process, USERNAME, command, program, temp_folder};
+
+static TEMPLATE: LazyLock<TempDir> = LazyLock::new(|| {
+    let home = temp_folder();
+    let password_file = home.path().join("password");
+    fs::write(&password_file, PASSWORD).unwrap();
+    run(plain_user_command("initdb", home.path())
+        .args(["--username", USERNAME, "--auth=password", "--encoding=UTF8", "--locale=C", "--no-sync", "--pwfile"])
+        .args([password_file, home.path().join("data")]));
+    home
+});
 
 impl Database {
     /// A new database on the server that this process's tests share. It has no TLS.
@@ -39,11 +50,7 @@ impl Database {
 
 fn server(certificate: Option<Certificate>, settings: &[&str]) -> Arc<Server> {
     let (home, port) = (temp_folder(), Port::reserve());
-    let password_file = home.path().join("password");
-    fs::write(&password_file, PASSWORD).unwrap();
-    run(plain_user_command("initdb", home.path())
-        .args(["--username", USERNAME, "--auth=password", "--encoding=UTF8", "--locale=C", "--no-sync", "--pwfile"])
-        .args([password_file, home.path().join("data")]));
+    copy_data(&TEMPLATE, &home);
 
     let usual = ["fsync=off", "full_page_writes=off", "max_connections=300", "timezone=UTC", "jit=off"];
     let mut arguments: Vec<_> = usual.iter().chain(settings).map(|setting| format!("--{setting}")).collect();

@@ -48,7 +48,11 @@ pub async fn describe(session: &mut dyn Session, name: &TableName) -> Result<Opt
     let (generated, columns): (Vec<&Row>, Vec<&Row>) = rows.iter().partition(is_generated);
     let json_checks = json_checks(session, &table, &columns).await?;
     let mut columns: Vec<Column> = columns.into_iter().map(|row| column(row, &json_checks)).collect();
-    let has_unseen_triggers = !facts.flag(2) && !sees_triggers(session, facts.text(4), &name.name).await?;
+    // So that a position means the same to the reader, which checks headers and footers against these columns.
+    columns.sort_by_key(|column| column.is_invisible);
+    let refuses_null = columns.iter().any(|column| !column.takes_null);
+    let has_unseen_triggers =
+        refuses_null && !facts.flag(2) && !sees_triggers(session, facts.text(4), &name.name).await?;
     for column in &mut columns {
         // These get a value from the server itself if no trigger gives one, so a trigger must be seen.
         let is_invented = column.base_type.starts_with("enum") || column.base_type == "timestamp";
@@ -166,10 +170,11 @@ fn kind(base_type: &str, arguments: &[i32], is_unsigned: bool, character_set: &s
         "time" => Kind::Time { decimals: first, clock: Clock::Span },
         "json" => Kind::Json { has_doubles: true },
         "char" | "varchar" => Kind::Text(Length::Characters(first as usize)),
-        // In another character set the text has another length, which only the server knows.
-        _ if base_type.ends_with("text") => {
-            Kind::Text(if character_set.starts_with("utf8") { bytes } else { Length::Unlimited })
-        }
+        _ if base_type.ends_with("text") => Kind::Text(match bytes {
+            // Only the server knows the length in another character set, but each character takes a byte at least.
+            Length::Bytes(most) if !character_set.starts_with("utf8") => Length::Characters(most),
+            _ => bytes,
+        }),
         _ if base_type.ends_with("blob") || base_type.ends_with("binary") => Kind::Bytes(bytes),
         _ => Kind::Other,
     }

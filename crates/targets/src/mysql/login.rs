@@ -51,12 +51,16 @@ impl Login {
         outcome.map_err(|later| fault(if tries_tls_first { later } else { error }))
     }
 
-    /// The driver panics at MariaDB's `parsec`, unless it is built with a dozen more crates.
+    /// The driver panics at MariaDB's `parsec`, unless it is built with a dozen more crates, and at a password that
+    /// is too long for the server's RSA key.
     async fn open(&self, source: &DataSource, is_encrypted: bool) -> Result<Conn, Error> {
         AssertUnwindSafe(self.connect(source, is_encrypted)).catch_unwind().await.unwrap_or_else(|panic| {
             match panic.downcast_ref::<&str>() {
                 Some(text) if text.contains("parsec") => {
                     Err(DriverError::UnknownAuthPlugin { name: "parsec".into() }.into())
+                }
+                Some(&"message too long") => {
+                    Err(std::io::Error::other("a `password` of this length can only be sent over TLS").into())
                 }
                 _ => resume_unwind(panic),
             }

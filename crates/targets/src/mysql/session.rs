@@ -23,8 +23,8 @@ use crate::table::watchdog::Watchdog;
 const MODE: &str = "SET SESSION sql_mode = CONCAT_WS(',', 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO', \
     NULLIF(REPLACE(REPLACE(@@sql_mode, 'NO_BACKSLASH_ESCAPES', 'STRICT_ALL_TABLES'), \
     'EMPTY_STRING_IS_NULL', 'STRICT_ALL_TABLES'), ''))";
-/// Safe updates would refuse the `DELETE` of `overwrite`.
-const READING: &str = "sql_notes = 1, sql_safe_updates = 0, NAMES utf8mb4";
+/// Safe updates would refuse the `DELETE` of `overwrite`, and the limit that goes with them would cut our queries short.
+const READING: &str = "sql_notes = 1, sql_safe_updates = 0, sql_select_limit = 18446744073709551615, NAMES utf8mb4";
 /// Only MariaDB limits the time of a statement that writes, and only it reads such a comment.
 const FACTS: &str = "SELECT @@local_infile, @@max_allowed_packet, @@time_zone, \
     TIMESTAMPDIFF(SECOND, UTC_TIMESTAMP(), NOW()) /*M! , @@max_statement_time */";
@@ -165,7 +165,10 @@ pub fn fault(error: Error) -> Fault {
         // MariaDB's codes for the last two, to which MySQL gives other meanings.
         (4150 | 4151, _) if error.message.contains("locked") => ErrorCode::Authentication.into(),
         // A table that can't be made: its names, its key or its number of columns.
-        (1059 | 1060 | 1070 | 1071 | 1074 | 1117 | 1166 | 1170 | 1173 | 3750, _) => ErrorCode::InvalidConfig.into(),
+        (1059 | 1060 | 1070 | 1071 | 1074 | 1103 | 1117 | 1166 | 1170 | 1173 | 3750, _) => {
+            ErrorCode::InvalidConfig.into()
+        }
+        (1005, _) if error.message.contains("errno: 185") => ErrorCode::InvalidConfig.into(),
         (1044 | 1142 | 1143 | 1227 | 1370, _) => ErrorCode::Permission.into(),
         // Interrupted, killed, or failed in the middle of a commit: what became of the statement is not known.
         (1180 | 1317 | 1927, _) | (_, "08") => ErrorCode::Connection.into(),

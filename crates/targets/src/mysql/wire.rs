@@ -96,12 +96,9 @@ impl Choices {
     }
 
     fn allow(&self, text: &[u8]) -> bool {
+        let is_listed = |given: &str| self.values.iter().any(|value| value == given);
         // The catalog shows a character past U+FFFF as a question mark.
-        let is_spelled = |value: &str, given: &str| {
-            value == given
-                || value.chars().eq(given.chars().map(|letter| if letter > '\u{ffff}' { '?' } else { letter }))
-        };
-        let is_value = |given: &str| self.values.iter().any(|value| is_spelled(value, given));
+        let is_value = |given: &str| is_listed(given) || is_listed(&given.replace(|letter| letter > '\u{ffff}', "?"));
         str::from_utf8(text).is_ok_and(|text| if self.is_set { text.split(',').all(is_value) } else { is_value(text) })
     }
 }

@@ -5,13 +5,15 @@
 
 use std::collections::HashSet;
 
-use chrono::{Datelike, Days, FixedOffset, Months, NaiveDate, NaiveTime, Offset, TimeZone};
+use chrono::{Datelike, Days, FixedOffset, Months, NaiveDate, NaiveTime, Offset, TimeZone, Utc};
 use chrono_tz::Tz;
 use longshore_model::ErrorCode;
 
 use super::literal;
 use crate::table::database::Session;
 use crate::table::fault::Fault;
+
+const YEAR: u64 = 366;
 
 #[derive(Clone, Copy)]
 pub struct JobZone {
@@ -32,7 +34,16 @@ impl JobZone {
             Some(offset) => try_zone(session, &offset.to_string()).await?,
             None => false,
         };
-        if is_set && offsets.iter().all(|offset| *offset == offsets[0]) || !minds_zone(session, &statement).await? {
+        let is_fitting = is_set && offsets.iter().all(|offset| *offset == offsets[0]);
+        let present = Utc::now().with_timezone(&self.zone).offset().fix();
+        if is_fitting && (offsets[0] == Some(present) || !reads_clock(&statement)) {
+            return Ok(());
+        }
+        if !minds_zone(session, &statement).await? {
+            // Only the clock can depend on the zone then.
+            return try_zone(session, &present.to_string()).await.map(drop);
+        }
+        if is_fitting {
             return Ok(());
         }
         let message = format!(
@@ -47,7 +58,8 @@ impl JobZone {
     fn offsets(self, statement: &str) -> Vec<Option<FixedOffset>> {
         let mut periods = periods(statement);
         if periods.is_empty() {
-            periods.push((self.data_date, self.data_date + Days::new(1)));
+            let length = if cuts_long_periods(statement) { YEAR } else { 1 };
+            periods.push((self.data_date, self.data_date + Days::new(length)));
         }
         let reach = Days::new(interval_days(statement));
         let midnights = periods.into_iter().flat_map(|(start, end)| {
@@ -64,6 +76,11 @@ pub fn is_set_by(statement: &str) -> bool {
     let statement = statement.to_lowercase();
     words(&statement).any(|word| word == "set")
         && statement.split("time_zone").skip(1).any(|after| after.trim_start().starts_with(['=', ':']))
+}
+
+fn reads_clock(statement: &str) -> bool {
+    let starts = ["current_", "curdate", "curtime", "localtime", "sysdate"];
+    words(statement).any(|word| word == "now" || starts.iter().any(|start| word.starts_with(start)))
 }
 
 /// False if the server has no such zone.
@@ -95,9 +112,17 @@ fn periods(text: &str) -> Vec<(NaiveDate, NaiveDate)> {
     text.split(|letter: char| !letter.is_ascii_digit() && !"-/.".contains(letter)).filter_map(period).collect()
 }
 
+/// Whether the statement picks weeks, months or years, as `month(at) = 3` does. They may begin under any offset.
+fn cuts_long_periods(statement: &str) -> bool {
+    let packed: String = statement.split_whitespace().collect();
+    let cuts_by = |unit: &&str| packed.contains(&format!("{unit}(")) || packed.contains(&format!("extract({unit}"));
+    let is_year = |text: &str| text.trim_end_matches('%').parse().is_ok_and(|year: u32| (1971..2038).contains(&year));
+    let is_long = ["year", "quarter", "month", "week"].iter().any(cuts_by) || packed.split('\'').any(is_year);
+    is_long && !["day", "dayofmonth"].iter().any(cuts_by)
+}
+
 /// How many days the statement's `INTERVAL`s add up to, or a year if that is less.
 fn interval_days(statement: &str) -> u64 {
-    const YEAR: u64 = 366;
     let words: Vec<&str> = words(statement).collect();
     let days = |window: &[&str]| {
         let Ok(count) = window[1].parse::<u32>().map(u64::from) else { return YEAR };
@@ -136,7 +161,11 @@ mod tests {
     #[test]
     fn finds_the_offsets_of_the_days_that_a_statement_names() {
         let job = JobZone { zone: chrono_tz::Europe::Berlin, data_date: NaiveDate::from_ymd_opt(2026, 7, 1).unwrap() };
-        let cases: [(&str, &[i32]); 10] = [
+        let cases: [(&str, &[i32]); 14] = [
+            ("year(at) = 2026", &[1, 2]),
+            ("extract(month from at) = 3", &[1, 2]),
+            ("at like '2026%'", &[1, 2]),
+            ("month(at) = 7 and day(at) = 1", &[2]),
             ("call reload(@day, 198801, 2026.03)", &[2]),
             ("at >= '2026-01-05 10:00' and at < '9999-12-31'", &[1]),
             ("date(at) = 20260105", &[1]),

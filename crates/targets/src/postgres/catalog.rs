@@ -15,8 +15,8 @@ pub const ALL_COLUMNS: &str = "
       AND has_any_column_privilege(c.oid, 'INSERT')
     ORDER BY 1, attnum";
 
-/// The base type of a composite type, a user's range, or an array of those or of ranges or domains. The server reads
-/// what is inside by itself.
+/// The base type of a composite type, a user's range, or an array of those or of ranges. The server reads what is
+/// inside by itself.
 pub const NESTED: &str = "nested";
 
 /// The table `c`, and its partitions and children at any depth.
@@ -105,7 +105,7 @@ pub fn cascading_children(name: &TableName) -> String {
     )
 }
 
-/// Follows each domain down to the type that it stands on.
+/// Follows each domain down to the type that it stands on, and an array of domains to an array of that type.
 fn columns_query(table: &str, version: u32) -> String {
     let is_generated = if version >= 120_000 { "attgenerated <> ''" } else { "false" };
     format!(
@@ -116,9 +116,12 @@ fn columns_query(table: &str, version: u32) -> String {
                   COLLATE \"default\"
            FROM pg_attribute WHERE attrelid = {table} AND attnum > 0 AND NOT attisdropped
            UNION ALL
-           SELECT place, name, declared, typbasetype, typtypmod, not_null OR typnotnull,
-                  identity, computed, COALESCE(fallback, typdefault COLLATE \"default\")
-           FROM c JOIN pg_type t ON t.oid = type WHERE typtype = 'd')
+           SELECT place, name, declared, COALESCE(b.typarray, t.typbasetype), COALESCE(e.typtypmod, t.typtypmod),
+                  not_null OR t.typnotnull, identity, computed, COALESCE(fallback, t.typdefault COLLATE \"default\")
+           FROM c JOIN pg_type t ON t.oid = type
+             LEFT JOIN pg_type e ON e.oid = t.typelem AND t.typtype <> 'd'
+             LEFT JOIN pg_type b ON b.oid = e.typbasetype
+           WHERE t.typtype = 'd' OR b.typarray <> 0)
          SELECT name, declared,
                 CASE WHEN typtype = 'e' THEN 'anyenum'
                      WHEN t.oid >= 16384 AND typtype IN ('c', 'r', 'm') OR typcategory = 'A' AND EXISTS (
@@ -126,7 +129,10 @@ fn columns_query(table: &str, version: u32) -> String {
                        THEN '{NESTED}'
                      WHEN t.oid < 16384 THEN typname::text END,
                 format_type(type, modifier), typcategory = 'S', not_null, identity, computed, fallback
-         FROM c JOIN pg_type t ON t.oid = type WHERE typtype <> 'd' ORDER BY place"
+         FROM c JOIN pg_type t ON t.oid = type
+         WHERE typtype <> 'd' AND NOT EXISTS (
+           SELECT FROM pg_type e JOIN pg_type b ON b.oid = e.typbasetype WHERE e.oid = t.typelem AND b.typarray <> 0)
+         ORDER BY place"
     )
 }
 

@@ -133,9 +133,13 @@ pub fn copy_fault(error: sqlx::Error, table: &str) -> Fault {
     let context = server.and_then(|error| error.r#where()?.lines().find(|line| line.contains("COPY")));
     let context = context.map(|context| context.replacen(table, "", 1)).unwrap_or_default();
     let row = first_number(&context).and_then(|line| line.checked_sub(1));
-    // Some types report bad input as a syntax error.
-    let is_bad_input = row.is_some() && server.is_some_and(|error| error.code() == "42601");
     let named = context.split_once(", column ").and_then(|(_, rest)| rest.split(": ").next());
+    // Some types report bad input as a syntax error, and `regclass` and its like as a missing object.
+    let is_bad_input = server.is_some_and(|error| match error.code() {
+        "42601" => row.is_some(),
+        "42602" | "42704" | "42725" | "42883" | "42P01" | "3F000" => named.is_some(),
+        _ => false,
+    });
     let fault = fault(error);
     let kind = if is_bad_input { FaultKind::BadRow } else { fault.kind };
     Fault { kind, row, column: fault.column.or(named.map(str::to_owned)), message: fault.message }

@@ -62,7 +62,7 @@ pub fn elements(declared: Declared<'_>) -> Option<Elements> {
     };
     match kind(Declared { base_type, ..declared }) {
         Kind::Integer { min: ..0, .. } | Kind::Boolean | Kind::Bytes(_) | Kind::Other => None,
-        Kind::Decimal { whole: NUMERIC_WHOLE, .. } => None,
+        Kind::Decimal { whole: NUMERIC_WHOLE, .. } | Kind::Text(Length::Unlimited) => None,
         kind => Some(Elements { kind, is_array: declared.base_type.starts_with('_') }),
     }
 }

@@ -140,9 +140,7 @@ pub fn fit<'a>(
         (Kind::Money(currency), _) => Cell::Text(money(value, currency, notation, rounding, scratch)?),
         (Kind::Interval { last_field, decimals }, _) => {
             let text = text_of(value, plan, &mut scratch.text).trim_ascii();
-            if !rounding {
-                interval::check(text, last_field, decimals)?;
-            }
+            interval::check(text, last_field, decimals, rounding)?;
             Cell::Text(text)
         }
         (Kind::Json { has_doubles }, _) => {
@@ -242,6 +240,10 @@ fn decimal<'a>(
     scratch: &'a mut Scratch,
 ) -> Result<Decimal<'a>, Misfit> {
     let mut number = notation.to_decimal(value, &mut scratch.read)?;
+    // A double is a measure, so it is no id that a spreadsheet has cut short.
+    if decimals <= 0 && !matches!(value, Value::Double(_)) {
+        number.check_all_digits_given()?;
+    }
     let mut powers = number.powers();
     if powers.is_some_and(|(_, last)| last < -decimals) {
         if !rounding {

@@ -12,6 +12,7 @@ impl TableTarget {
         let mut lease = self.sessions.lease().await?;
         let table = self.describe(lease.session()).await?;
         lease.give_back();
+        self.described.lock().await.clone_from(&table);
         let field = |column: &Column| Field::new(&column.name, type_of(column));
         Ok(table.map(|table| TableColumns::new(table.columns.iter().map(field).collect(), self.job.mapping.as_ref())))
     }

@@ -22,7 +22,6 @@ pub fn statement(
     let names: Vec<&str> = outputs.iter().map(|output| output.name.as_str()).collect();
     let keys = find_keys(writer, &names)?;
     let key_fields: Vec<&Field> = keys.iter().map(|&key| &schema.fields[outputs[key].field]).collect();
-    check_length(&name.name, dialect.longest_name, "shorten `writer.table`")?;
     let mut parts = Vec::new();
     for (position, output) in outputs.iter().enumerate() {
         check_length(&output.name, dialect.longest_name, "give the column a shorter one in `mapping`")?;
@@ -47,7 +46,7 @@ pub fn statement(
 }
 
 /// PostgreSQL would cut a longer name without a word.
-fn check_length(name: &str, longest: Length, advice: &str) -> Result<()> {
+pub fn check_length(name: &str, longest: Length, advice: &str) -> Result<()> {
     let limit = match longest {
         Length::Bytes(most) if name.len() > most => format!("{most} bytes"),
         Length::Characters(most) if name.chars().count() > most => format!("{most} characters"),

@@ -66,7 +66,10 @@ fn write_converted<W: Wire>(
         Value::Boolean(flag) if W::BOOLEANS_ARE_DIGITS => Value::Long(flag.into()),
         value => value,
     };
-    if let (Some(elements), Value::Text(text), false) = (column.elements, value, value.is_blank()) {
+    if let Some(elements) = column.elements
+        && let Value::Text(text) = value
+        && !value.is_blank()
+    {
         return wire.cell(index, column, Cell::Text(&elements::rewrite(text.trim(), elements, plan, scratch)?), out);
     }
     match fit(value, column.kind, &field.notation, plan, scratch)? {

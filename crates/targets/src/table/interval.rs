@@ -71,10 +71,17 @@ impl Sum {
 }
 
 /// `last_field` is the unit of a number that has none, and `decimals` are those of a second.
-pub fn check(text: &[u8], last_field: Unit, decimals: i32) -> Result<(), Misfit> {
+pub fn check(text: &[u8], last_field: Unit, decimals: i32, rounding: bool) -> Result<(), Misfit> {
+    // The server takes a comma for a space, and `1,5 hours` for a day and five hours.
+    if text.windows(3).any(|part| part[1] == b',' && part[0].is_ascii_digit() && part[2].is_ascii_digit()) {
+        return Err(Misfit::Is("has a comma in a number, which is not allowed in"));
+    }
     let has_seconds = last_field == Unit::SECOND;
+    if rounding || has_seconds && decimals == 6 && !text.contains(&b'.') {
+        return Ok(());
+    }
     let finest = if has_seconds { Unit::Microseconds(10_u32.pow(6 - decimals.clamp(0, 6) as u32)) } else { last_field };
-    match sum(&String::from_utf8_lossy(text).to_lowercase(), last_field) {
+    match sum(&String::from_utf8_lossy(text).to_lowercase().replace(',', " "), last_field) {
         Some(sum) if sum.is_whole_in(finest) => Ok(()),
         None if has_seconds && !has_decimals_beyond(text, decimals) => Ok(()),
         Some(_) => Err(Misfit::WouldLose("its smaller parts")),

@@ -37,6 +37,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use longshore_model::{Commit, CommitPhase, ErrorCode, Job, Result, RunFile, TableColumn, TableInfo, TableWriter};
 use longshore_records::{Schema, TableColumns};
+use tokio::sync::Mutex;
 
 use self::database::{Database, Session};
 use self::destination::TableDestination;
@@ -61,19 +62,26 @@ pub struct TableTarget {
     name: TableName,
     run_id: String,
     ledger: Arc<OnceLock<LedgerTable>>,
+    /// The table as the reader has just been told of it, which spares `prepare` the same queries.
+    described: Arc<Mutex<Option<Table>>>,
 }
 
 impl TableTarget {
     pub fn new(database: Arc<dyn Database>, job: &Job, writer: &TableWriter, run_id: &str) -> Result<Self> {
         statements::check(writer, database.dialect().syntax)?;
+        let name = TableName::parse(&writer.table);
+        if writer.create_table {
+            create::check_length(&name.name, database.dialect().longest_name, "shorten `writer.table`")?;
+        }
         Ok(Self {
             sessions: Sessions::new(database.clone()),
             database,
             job: Arc::new(job.clone()),
             writer: Arc::new(writer.clone()),
-            name: TableName::parse(&writer.table),
+            name,
             run_id: run_id.to_owned(),
             ledger: Arc::default(),
+            described: Arc::default(),
         })
     }
 
@@ -168,7 +176,11 @@ impl Target for TableTarget {
         let mut lease = self.sessions.lease().await?;
         let session = lease.session();
         statements::run(session, "setupSql", &self.writer.setup_sql).await?;
-        let (mut table, mut create) = (self.describe(session).await?, None);
+        let mut table = self.described.lock().await.take();
+        if table.is_none() || !self.writer.setup_sql.is_empty() {
+            table = self.describe(session).await?;
+        }
+        let mut create = None;
         if table.is_none() && self.writer.create_table && schema.fields.is_empty() {
             // Empty files give no columns to make the table from, and there are no rows to erase.
             table = Some(Table::default());

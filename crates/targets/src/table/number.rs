@@ -28,7 +28,7 @@ pub fn reads_back(number: Decimal<'_>, float: f64, single: bool, scratch: &mut S
     let (always_kept, smallest_power) =
         if single { (f32::DIGITS, f32::MIN_10_EXP) } else { (f64::DIGITS, f64::MIN_10_EXP) };
     let digits = first - last + 1;
-    if digits <= always_kept as i32 && first >= smallest_power {
+    if digits <= always_kept as i32 && first >= smallest_power || is_within_half_a_digit(number, first, last, float) {
         return true;
     }
     let is_printed_by = |format: std::fmt::Arguments<'_>, scratch: &mut String| {
@@ -44,6 +44,22 @@ pub fn reads_back(number: Decimal<'_>, float: f64, single: bool, scratch: &mut S
         false => is_printed_by(format_args!("{float:e}"), scratch),
     };
     is_shortest || digits <= MOST_DIGITS && is_printed_by(format_args!("{float:.*e}", digits as usize - 1), scratch)
+}
+
+/// Spares the printing for most floats that a program has written out. False also where 128 bits can't tell.
+fn is_within_half_a_digit(number: Decimal<'_>, first: i32, last: i32, float: f64) -> bool {
+    const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
+    const EXPONENT_BIAS: i32 = 1075;
+    let bits = float.abs().to_bits();
+    // The float is `mantissa * 2^exponent`, so in units of the last digit it is `mantissa * 5^-last >> shift`.
+    let shift = EXPONENT_BIAS - (bits >> FRACTION_BITS) as i32 + last;
+    if first - last >= 19 || !(-27..=0).contains(&last) || !(1..64).contains(&shift) {
+        return false;
+    }
+    let mantissa = bits & ((1 << FRACTION_BITS) - 1) | 1 << FRACTION_BITS;
+    let stored = u128::from(mantissa) * u128::from(5_u64.pow(last.unsigned_abs()));
+    let written = (last..=first).rev().fold(0, |sum, power| sum * 10 + u64::from(number.digit(power)));
+    stored.abs_diff(u128::from(written) << shift) < 1 << (shift - 1)
 }
 
 /// Whether any number in `text` has a non-zero digit beyond that many decimals.
@@ -75,6 +91,24 @@ mod tests {
             let result = rounded(Decimal::parse(text).unwrap(), decimals, &mut scratch);
             assert_eq!(result.text().parse::<f64>().unwrap(), expected, "{text}");
         }
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn integers_and_printing_agree_on_the_digits_of_a_float(digits in "[1-9]\\.[0-9]{14,17}[1-9]", power in -3..14) {
+            let text = format!("{digits}e{power}");
+            let float: f64 = text.parse().unwrap();
+            let printed = format!("{float:.*e}", digits.len() - 2);
+            let number = Decimal::parse(&text).unwrap();
+            let (first, last) = number.powers().unwrap();
+            assert!(!is_within_half_a_digit(number, first, last, float) || text == printed, "{text} is {printed}");
+        }
+    }
+
+    #[test]
+    fn a_usual_double_needs_no_printing() {
+        assert!(is_within_half_a_digit(Decimal::parse("0.30000000000000004").unwrap(), -1, -17, 0.1 + 0.2));
+        assert!(!is_within_half_a_digit(Decimal::parse("0.30000000000000005").unwrap(), -1, -17, 0.1 + 0.2));
     }
 
     #[test]

@@ -20,19 +20,25 @@ pub async fn check(session: &mut dyn Session, plan: &Plan, writer: &TableWriter)
              `overwrite` would double them; give it a policy for `DELETE`, or choose another `writer.writeMode`"
         )));
     }
+    let (key, upsert) = match is_overwrite {
+        true => ("`overwrite`", "set `writer.writeMode` to `upsert`"),
+        false => ("`writer.replaceRows`", "use `upsert` without it"),
+    };
+    let advice = format!("{upsert} or, if that is meant, `append` after a `DELETE` in `writer.preSql`");
+    refuse_cascades(session, plan, key, &advice).await
+}
+
+/// Fails if the deletes that the job's `key` asks for would spread to other tables.
+pub async fn refuse_cascades(session: &mut dyn Session, plan: &Plan, key: &str, advice: &str) -> Result<()> {
+    let name = &plan.name;
     let children = session.query(&(plan.dialect.cascading_children)(name)).await;
     let children = children.map_err(|fault| fault.during(format_args!("reading the foreign keys to {name}")))?;
     let children: Vec<&str> = children.iter().map(|row| row.text(0)).collect();
     if children.is_empty() {
         return Ok(());
     }
-    let (key, upsert) = match is_overwrite {
-        true => ("`overwrite`", "set `writer.writeMode` to `upsert`"),
-        false => ("`writer.replaceRows`", "use `upsert` without it"),
-    };
     Err(ErrorCode::InvalidConfig.because(format!(
-        "{key} deletes rows of the table {name}, and foreign keys would then delete or change rows of {}; {upsert} \
-         or, if that is meant, `append` after a `DELETE` in `writer.preSql`",
+        "{key} deletes rows of the table {name}, and foreign keys would then delete or change rows of {}; {advice}",
         listed(&children)
     )))
 }

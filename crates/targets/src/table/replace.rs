@@ -4,6 +4,7 @@ use longshore_model::{ErrorCode, Job, Meta, Result};
 
 use super::database::Session;
 use super::fault::Fault;
+use super::overwrite::refuse_cascades;
 use super::plan::Plan;
 use super::statements::Syntax;
 use crate::{Replaced, crash_point};
@@ -14,6 +15,8 @@ pub async fn delete_rows(session: &mut dyn Session, job: &Job, plan: &Plan, repl
     let slot = plan.slots.iter().find(|slot| names_file(slot.position)).ok_or_else(|| {
         ErrorCode::InvalidConfig.because("`onRevised: replace` needs the `meta: file` column, which `mapping` drops")
     })?;
+    let advice = "set `writer.writeMode` to `upsert` and `reader.onRevised` to `load`";
+    refuse_cascades(session, plan, "`onRevised: replace`", advice).await?;
     let column = plan.dialect.identifier(&slot.column.name);
     for Replaced { file, records } in replaced {
         let name = (plan.dialect.literal)(file);

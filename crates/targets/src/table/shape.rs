@@ -33,7 +33,7 @@ impl fmt::Display for TableName {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Table {
-    /// Those that can be written.
+    /// Those that can be written, the invisible ones last.
     pub columns: Vec<Column>,
     /// The names of those that the database computes.
     pub generated: Vec<String>,

@@ -22,15 +22,21 @@ struct Time<'a> {
     offset: &'a str,
 }
 
-/// Writes the value as `08:30:00.000000`, which every server reads in one way.
+/// Spells the value as `08:30:00`, perhaps with decimals, which every server reads in one way.
 pub fn fit<'a>(
-    value: Value<'_>,
+    value: Value<'a>,
     decimals: i32,
     clock: Clock,
     notation: &Notation,
     plan: &Plan,
     out: &'a mut Vec<u8>,
 ) -> Result<&'a [u8], Misfit> {
+    if let Value::Text(text) = value
+        && clock != Clock::ZonedDay
+        && is_plain(text.as_bytes(), decimals)
+    {
+        return Ok(text.as_bytes());
+    }
     let mut text = Vec::new();
     value.write_text(plan.zone, &mut text);
     let text = String::from_utf8_lossy(&text);
@@ -59,6 +65,17 @@ pub fn fit<'a>(
         (_, offset) => write!(out, "{offset}").ok(),
     };
     Ok(out)
+}
+
+/// Whether it is so spelled already, and fits.
+fn is_plain(text: &[u8], decimals: i32) -> bool {
+    let [b'0'..=b'2', b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9', rest @ ..] = text
+    else {
+        return false;
+    };
+    let fits =
+        |fraction: &[u8]| (1..=decimals as usize).contains(&fraction.len()) && fraction.iter().all(u8::is_ascii_digit);
+    text < b"24".as_slice() && (rest.is_empty() || rest.strip_prefix(b".").is_some_and(fits))
 }
 
 fn of_date(value: Value<'_>, notation: &Notation, plan: &Plan) -> Result<Time<'static>, Misfit> {

@@ -5,7 +5,7 @@ use longshore_model::SourceType;
 use longshore_testkit::Landing;
 use serde_json::json;
 
-use super::{all, is, sql};
+use super::{all, is, is_mariadb, sql};
 use crate::loading::{Loading, targets};
 
 async fn fields_find_their_columns(landing: &Landing) {
@@ -31,7 +31,9 @@ async fn a_missing_table_is_named(landing: &Landing) {
 async fn names_are_never_sql(landing: &Landing) {
     let load = Loading::table(landing, json!({"table": "Order \"x\"; `y`'s", "createTable": true}));
     load.lands("select,名 称,\"a\"\"b`c'd\\\"\n1,2,3\n").await;
-    assert_eq!(sql(landing, r#"select "select", "名 称", "a""b`c'd\" from "Order ""x""; `y`'s""#), "1|2|3");
+    // MySQL's client takes a backslash between double quotes for an escape.
+    let last = if is(landing, SourceType::Mysql) { r#"`a"b``c'd\`"# } else { r#""a""b`c'd\""# };
+    assert_eq!(sql(landing, &format!(r#"select "select", "名 称", {last} from "Order ""x""; `y`'s""#)), "1|2|3");
 }
 
 async fn a_table_may_name_its_schema(landing: &Landing) {
@@ -77,6 +79,16 @@ async fn strings_are_read_as_their_columns_need(landing: &Landing) {
     assert_eq!(rows, "7|1000|y|2026-01-02|007\n700|NULL|n|2026-01-03|");
 }
 
+async fn an_id_that_a_spreadsheet_has_cut_is_no_whole_number(landing: &Landing) {
+    sql(landing, "create table t (n bigint)");
+    let load = || Loading::table(landing, json!({"allowRounding": true}));
+    for column in ["n", "n:decimal"] {
+        assert_eq!(load().columns(&[column]).dirty_lines("1.10101E+17\n").await, [1]);
+    }
+    load().columns(&["n:double"]).lands("1.10101E+17\n").await;
+    assert_eq!(all(landing), "110101000000000000");
+}
+
 async fn generated_columns_are_left_to_the_database(landing: &Landing) {
     sql(landing, "create table t (a int primary key, twice int generated always as (a * 2) stored, b int)");
     Loading::table(landing, json!({})).with("reader", json!({"path": "/in.csv"})).lands("1,5\n").await;
@@ -117,10 +129,11 @@ async fn a_wide_table_is_created_or_its_limit_is_named(landing: &Landing) {
     };
     let load = Loading::table(landing, json!({"createTable": true}));
     load.fails(&text(2001), InvalidConfig, "`mapping`").await;
-    if is(landing, SourceType::Mysql) {
+    let is_narrow = is(landing, SourceType::Mysql) && !is_mariadb(landing);
+    if is_narrow {
         load.fails(&text(250), InvalidConfig, "`sqlType`").await;
     }
-    load.lands(&text(if is(landing, SourceType::Mysql) { 190 } else { 250 })).await;
+    load.lands(&text(if is_narrow { 190 } else { 250 })).await;
 }
 
 in_every_database!(
@@ -129,6 +142,7 @@ in_every_database!(
     a_wide_table_is_created_or_its_limit_is_named,
     fields_find_their_columns,
     a_missing_table_is_named,
+    an_id_that_a_spreadsheet_has_cut_is_no_whole_number,
     names_are_never_sql,
     a_table_may_name_its_schema,
     a_created_table_holds_every_type,

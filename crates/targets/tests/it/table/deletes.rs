@@ -1,11 +1,13 @@
-//! `overwrite` deletes all of the table's rows, and none of another's.
+//! `overwrite` and `onRevised: replace` delete the rows that they must, and none of another table's.
 
-use longshore_model::ErrorCode::{InvalidConfig, Permission};
+use longshore_model::Counts;
+use longshore_model::ErrorCode::{FileRevised, InvalidConfig, Permission};
+use longshore_targets::{Begun, Replaced};
 use longshore_testkit::Landing;
 use serde_json::json;
 
 use super::{account, all, sql};
-use crate::loading::Loading;
+use crate::loading::{Loading, assert_error};
 
 fn overwrite(landing: &Landing) -> Loading {
     Loading::table(landing, json!({"writeMode": "overwrite", "receipts": false}))
@@ -26,7 +28,27 @@ async fn overwrite_empties_no_other_table(landing: &Landing) {
     assert_eq!(sql(landing, "select t.id, items.p, notes.p from t, items, notes"), "1|1|1");
 }
 
-in_every_database!(overwrite_empties_no_other_table);
+async fn a_revised_file_replaces_its_own_rows_and_no_others(landing: &Landing) {
+    sql(landing, "create table t (id int primary key, file varchar(20))");
+    sql(landing, "insert into t values (1, 'a.csv'), (2, 'A.csv'), (3, 'b.csv'), (4, 'b.csv')");
+    let column = json!([{"index": 0, "name": "id"}, {"meta": "file", "name": "file"}]);
+    let load = Loading::table(landing, json!({})).with("reader", json!({"path": "/in.csv", "column": column}));
+    let destination = load.prepare("").await.unwrap().destination;
+    let replace = async |file: &str| {
+        let replaced = [Replaced { file: file.to_owned(), records: Some(1) }];
+        let Begun::Load(mut load) = destination.begin_replacing(file, &replaced).await? else { panic!("landed") };
+        load.seal().await?;
+        load.commit(Counts::default()).await.unwrap();
+        Ok(())
+    };
+    replace("a.csv").await.unwrap();
+    assert_error(replace("b.csv").await.unwrap_err(), FileRevised, "2 rows");
+    sql(landing, "create table child (id int, foreign key (id) references t (id) on delete cascade)");
+    assert_error(replace("A.csv").await.unwrap_err(), InvalidConfig, "`child`");
+    assert_eq!(sql(landing, "select id from t order by id"), "2\n3\n4");
+}
+
+in_every_database!(overwrite_empties_no_other_table, a_revised_file_replaces_its_own_rows_and_no_others);
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_cascade_is_seen_through_views_and_partitions() {

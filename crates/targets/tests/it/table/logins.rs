@@ -29,6 +29,25 @@ async fn a_method_that_the_driver_lacks_is_named() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn mariadb_accounts_log_in_by_ed25519() {
+    let landing = super::mariadb();
+    sql(&landing, "install soname 'auth_ed25519'; create table t (a int)");
+    let source = account(&landing, "insert", 9);
+    sql(&landing, &format!("alter user {} identified via ed25519 using password('{PASSWORD}')", source.username()));
+    assert_eq!(targets().test(&source).await, Ok(()));
+    let password = Some(serde_json::from_value(json!("wrong")).unwrap());
+    assert_error(targets().test(&DataSource { password, ..source }).await.unwrap_err(), Authentication, "denied");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_password_too_long_for_rsa_is_no_panic() {
+    let password = Some(serde_json::from_value(json!("x".repeat(250))).unwrap());
+    let landing = super::mysql();
+    let error = targets().test(&DataSource { password, ..landing.source() }).await.unwrap_err();
+    assert!(error.message.contains("over TLS"), "{error}");
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn a_password_that_scram_can_not_take_is_named_and_not_quoted() {
     let database = Database::private_postgres(&[]);
     let rules = database.sql("show hba_file");

@@ -3,7 +3,7 @@ use longshore_testkit::{Database, Landing, numbered_records};
 use serde_json::json;
 
 use super::{all, is_mariadb, sql};
-use crate::loading::Loading;
+use crate::loading::{Loading, targets};
 
 /// Each is a type, a text that it takes, how the server shows that, and a text that it would cut or replace.
 const TYPES: [(&str, &str, &str, &str); 12] = [
@@ -67,6 +67,25 @@ async fn update_and_replace_act_on_any_of_the_tables_keys(landing: &Landing) {
     assert_eq!(all(landing), "1\n1");
 }
 
+async fn keep_rows_passes_over_taken_keys_and_nothing_else(landing: &Landing) {
+    sql(landing, "create table t (id int primary key, mail varchar(9) unique, v int check (v > 0))");
+    let load = Loading::table(landing, json!({"writeMode": "upsert", "keys": ["*"], "keepRows": true}));
+    assert_eq!(load.dirty_lines("id,mail,v\n1,a,1\n1,b,2\n2,a,3\n3,c,0\n4,d,4\n").await, [5]);
+    assert_eq!(all(landing), "1|a|1\n4|d|4");
+}
+
+async fn text_in_another_character_set_keeps_its_last_spaces(landing: &Landing) {
+    sql(landing, "create table t (v tinytext character set latin1)");
+    let full = "é".repeat(255);
+    assert_eq!(Loading::table(landing, json!({})).dirty_lines(&format!("v\n{full}\n\"{full} \"\n")).await, [3]);
+}
+
+async fn an_empty_field_is_null_in_json(landing: &Landing) {
+    sql(landing, "create table t (id int, v json)");
+    Loading::table(landing, json!({})).lands("id,v\n1,\n").await;
+    assert_eq!(all(landing), "1|NULL");
+}
+
 async fn keys_collide_as_their_collation_says(landing: &Landing) {
     sql(landing, "create table t (k varchar(9) collate utf8mb4_general_ci primary key)");
     assert_eq!(Loading::table(landing, json!({})).dirty_lines("k\na\nA\na\\\na\\\n").await, [3, 5]);
@@ -106,6 +125,8 @@ async fn invisible_columns_have_no_position(landing: &Landing) {
     Loading::table(landing, json!({})).with("reader", json!({"path": "/in.csv"})).lands("1,2\n").await;
     Loading::table(landing, json!({})).lands("hidden,a,b\n8,3,4\n").await;
     assert_eq!(sql(landing, "select hidden, a, b from t"), "7|1|2\n8|3|4");
+    let described = targets().columns(&landing.source(), "t").await.unwrap().unwrap();
+    assert_eq!(described.iter().map(|column| column.name.as_str()).collect::<Vec<_>>(), ["a", "b", "hidden"]);
     if !is_mariadb(landing) {
         let setup = ["set sql_generate_invisible_primary_key = on"];
         let load = Loading::table(landing, json!({"table": "made", "createTable": true, "setupSql": setup}));
@@ -173,6 +194,9 @@ async fn kept_columns_and_their_keys_may_be_of_any_type(landing: &Landing) {
 in_every_mysql!(
     nothing_is_cut_or_replaced,
     update_and_replace_act_on_any_of_the_tables_keys,
+    keep_rows_passes_over_taken_keys_and_nothing_else,
+    text_in_another_character_set_keeps_its_last_spaces,
+    an_empty_field_is_null_in_json,
     keys_collide_as_their_collation_says,
     numbered_columns_bits_and_flags_keep_their_values,
     triggers_mend_and_refuse_rows,

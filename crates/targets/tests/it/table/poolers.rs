@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use longshore_model::{CommitPhase, ErrorCode, SourceType, Span};
 use longshore_targets::Settled;
-use longshore_testkit::{Audit, Database, Landing, PgBouncer, numbered_records};
+use longshore_testkit::{Audit, Database, HOST, Landing, PASSWORD, PgBouncer, USERNAME, command, numbered_records};
 use serde_json::json;
 
 use super::{all, is, sql};
@@ -53,6 +53,18 @@ async fn files_wait_for_the_poolers_one_connection() {
     let land = async |unit| prepared.write(unit, "a\n1\n").await?.land().await;
     futures_util::future::try_join_all(["/a", "/b", "/c"].map(land)).await.unwrap();
     assert_eq!(sql(&landing, "select count(*) from t"), "3");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_load_leaves_no_setting_to_the_poolers_next_client() {
+    let (landing, pooler) = pooled();
+    sql(&landing, "create table t (a int)");
+    let load = Loading::table(&landing, json!({"setupSql": ["select 1"], "preSql": ["select 1"]}));
+    load.with("timezone", json!("Europe/Berlin")).through(&pooler.source).lands("a\n1\n").await;
+    let mut next = command("psql");
+    next.args(["-XAt", "-h", HOST, "-p", &pooler.source.port().to_string(), "-U", USERNAME, &pooler.source.name]);
+    let shown = next.args(["-c", "show timezone"]).env("PGPASSWORD", PASSWORD).env_remove("PGTZ").output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&shown.stdout), "Asia/Tokyo\n");
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -206,7 +206,7 @@ async fn money_is_the_same_amount_in_every_locale() {
         let load = Loading::table(&landing, json!({}));
         let reader = json!({"path": "/in.csv", "fieldDelimiter": ";", "column": [with_comma]});
         let mut dirty = load.with("reader", reader).dirty_lines("1,50\n").await;
-        let text = "m,many\n12.50,{12.50}\n-1234,{-1234}\n\"1,50\",\n0.001,\n1,{0.001}\n";
+        let text = "m,many\n12.50,{12.50}\n-1234,{-1234}\n\"1,500\",\n0.001,\n1,{0.001}\n";
         dirty.extend(Loading::table(&landing, json!({})).dirty_lines(text).await);
         assert_eq!(dirty, if locale == "ja_JP" { &[1, 2, 4, 5, 6][..] } else { &[4, 5, 6] }, "{locale}");
         assert_eq!(sql(&landing, "select m::numeric from t where m = coalesce(many[1], m)"), expected, "{locale}");

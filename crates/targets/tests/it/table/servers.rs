@@ -240,7 +240,21 @@ async fn an_abort_ends_a_session_that_waits_for_a_lock(landing: &Landing) {
     holder.commit().await.unwrap();
 }
 
+async fn an_attempt_ends_the_stale_session_of_its_own_run_and_no_other(landing: &Landing) {
+    sql(landing, "create table t (a int primary key)");
+    let run = Loading::table(landing, json!({}));
+    let frozen = run.write("a\n1\n").await.unwrap().sealed().await.unwrap();
+    let other = Loading::table(landing, json!({})).write("a\n2\n").await.unwrap().sealed().await.unwrap();
+    assert_eq!(run.open().unwrap().end_stale_sessions().await.unwrap().len(), 1);
+    run.lands("a\n1\n").await;
+    let counts = frozen.counts();
+    assert!(frozen.load.commit(counts).await.is_err());
+    other.commit().await.unwrap();
+    assert_eq!(all(landing), "1\n2");
+}
+
 in_every_server!(
+    an_attempt_ends_the_stale_session_of_its_own_run_and_no_other,
     no_value_is_changed_unasked,
     typed_values_meet_the_same_limits,
     many_small_files_share_a_statement,

@@ -38,9 +38,9 @@ async fn a_conflict_clause_loses_no_row_beside_a_trigger_and_leaves_the_trigger_
     );
     let text = "a,b,c\n1,1,0\n1,2,0\n2,1,0\n3,3,\n4,4,0\n";
     assert_eq!(Loading::table(&landing, json!({})).dirty_lines(text).await, [3, 4, 5]);
-    let upsert = Loading::table(&landing, json!({"writeMode": "upsert", "keys": ["a"]}));
-    assert_eq!(upsert.dirty_lines("a,b\n1,5\n6,4\n").await, [3]);
-    upsert.lands("a\n1\n").await;
+    let upsert = || Loading::table(&landing, json!({"writeMode": "upsert", "keys": ["a"]}));
+    assert_eq!(upsert().dirty_lines("a,b\n1,5\n6,4\n").await, [3]);
+    upsert().lands("a\n1\n").await;
     assert_eq!(all(&landing), "1|5|0\n4|4|0");
 }
 

@@ -67,7 +67,21 @@ mod clock_changes {
         assert_eq!(sql(landing, "select id from t"), "4");
     }
 
-    in_every_mysql!(a_day_with_two_offsets_is_refused_only_where_they_matter);
+    /// One of the two days has another offset than today, whenever this runs.
+    async fn the_clock_shows_the_present_time_whatever_the_day(landing: &Landing) {
+        sql(landing, "create table t (day date, minutes int)");
+        for day in ["2026-01-15", "2026-07-15"] {
+            let note =
+                format!("update t set minutes = timestampdiff(minute, utc_timestamp(), now()) where day = '{day}'");
+            in_berlin(landing, json!({"postSql": [note]})).lands(&format!("day\n{day}\n")).await;
+        }
+        assert_eq!(sql(landing, "select count(distinct minutes), min(minutes) in (60, 120) from t"), "1|1");
+    }
+
+    in_every_mysql!(
+        a_day_with_two_offsets_is_refused_only_where_they_matter,
+        the_clock_shows_the_present_time_whatever_the_day,
+    );
 }
 
 /// The servers are in UTC+8, and the job is not.

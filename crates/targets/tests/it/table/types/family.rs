@@ -63,6 +63,8 @@ impl Family {
             Self::Time => time(random, 27),
             Self::Interval => {
                 let time = if random.random_ratio(1, 3) { "00:00:00".to_owned() } else { time(random, 24) };
+                // A 60th second is the next minute here, and would be printed as that.
+                let time = time.replace(":60", ":01");
                 format!("{} days {time}", random.random_range(2..999))
             }
             Self::Listed => unreachable!(),

@@ -26,19 +26,20 @@ const JSON: &[&str] = &["[1234567890.123456789]", r#"{"a": 1, "b": {"a": 2}}"#, 
 const TEXT: &[&str] = &["a ", "😀", "a\0"];
 const SINGLE: &[&str] = &["0.1", "16777216", "16777217", "1e39", "NaN"];
 const DOUBLE: &[&str] = &["0.30000000000000004", "9007199254740993", "1e309", "NaN"];
-const DATE: &[&str] = &["2026/1/2 => 2026-01-02", "2026-01-02 08:30", "2026-02-30", "0000-00-00", "today"];
+const DATE: &[&str] = &["2026/1/2 => 2026-01-02", "2026-01-02 08:30:00", "2026-02-30", "0000-00-00", "today"];
 const TIMESTAMP: &[&str] = &["2026-01-02T08:30+08:00 => 2026-01-02 00:30:00", "2026-01-02 08:30:00.1234567"];
 
 #[rustfmt::skip]
 pub const POSTGRES: &[Type] = &[
     of(&["smallint"], Number, &["-32768", "32768", "7.0", "7.5"]),
     of(&["integer"], Number, &["2147483647", "2147483648"]),
-    of(&["bigint"], Number, &["9223372036854775807", "9223372036854775808"]),
+    of(&["bigint"], Number, &["9223372036854775807", "9223372036854775808", "1.10101E+17"]),
     of(&["numeric"], Number, &["1234567890.123456789", "1e200000", "NaN"]),
     of(&["numeric(5,2)", "price"], Number, &["999.990", "1000", "1.005"]),
+    of(&["numeric(20)"], Number, &["7e2", "7.5", "1.10101E+17"]),
     of(&["real"], Single, SINGLE),
     of(&["double precision"], Double, DOUBLE),
-    of(&["money"], Number, &["-12.50", "$12.50 => 12.50", "1,50", "1.005", "92233720368547758.08"]),
+    of(&["money"], Number, &["-12.50", "$12.50 => 12.50", "1,50 => 1.50", "1,500", "1.005", "92233720368547758.08"]),
     of(&["boolean"], Listed, &["yes => t", "0 => f", "2"]),
     of(&["text", "name"], Text, TEXT),
     of(&["varchar(3)"], Text, &["甲乙丙", "abcd", "abc "]),
@@ -50,7 +51,7 @@ pub const POSTGRES: &[Type] = &[
     of(&["timestamp(0)", "timestamptz(0)"], Moment, &["2026-01-02 08:30:00.0", "2026-01-02 08:30:00.5"]),
     of(&["time"], Time, &["8:30 PM => 20:30:00", "083000 => 08:30:00", "24:00:00", "0830", "08:30.5", "23:59:60", "08:30:00+08:00"]),
     of(&["timetz"], Time, &["08:30:00+08:00 => 08:30:00+08", "0830"]),
-    of(&["interval"], Interval, &["1.5 days => 1 day 12:00:00", "P1Y2MT3M => 1 year 2 mons 00:03:00", "0.3 years", "0.1 ms => 00:00:00.0001", "0.1 us"]),
+    of(&["interval"], Interval, &["1.5 days => 1 day 12:00:00", "P1Y2MT3M => 1 year 2 mons 00:03:00", "0.3 years", "0.1 ms => 00:00:00.0001", "0.1 us", "1 day, 2:03:04 => 1 day 02:03:04", "1,5 hours"]),
     of(&["interval(0)"], Interval, &["1.5 min => 00:01:30", "1500 ms"]),
     of(&["interval day"], Interval, &["2 => 2 days", "1 week => 7 days", "1 day 02:00", "1.5", "24 hours", "P1DT2H"]),
     of(&["interval year"], Interval, &["24 months => 2 years", "1-6"]),
@@ -78,8 +79,10 @@ pub const POSTGRES: &[Type] = &[
     of(&["circle"], Listed, &["<(1,2),3>", "<(1,2),-3>"]),
     array(&["integer[]"], Number, &["{{1,2},{3,NULL}}", "{1.5}"]),
     array(&["numeric(4,1)[]"], Number, &["{1.50,NaN} => {1.5,NaN}", "{1.55}", "{155e-2}"]),
+    array(&["price[]"], Number, &["{1.5} => {1.50}", "{1.005}", "{-1}"]),
     array(&["real[]"], Single, &["[0:1]={0.1,NULL}", "{16777217}"]),
     array(&["double precision[]"], Double, &["{Infinity}", "{9007199254740993}"]),
+    array(&["text[]"], Listed, &[r#"{"a ",NULL}"#, "{a"]),
     array(&["varchar(3)[]"], Listed, &[r#"{"a,b","\"",NULL}"#, r#"{"abc "}"#]),
     array(&["date[]"], Moment, &["{2026-01-02,infinity}", "{2026-01-02 08:30}", "{01/02/2026}"]),
     array(&["timestamp(0)[]", "timestamptz(0)[]"], Moment, &["{2026-01-02T08:30+08} => {2026-01-02 00:30:00}", "{2026-01-02 08:30:00.5}"]),
@@ -113,8 +116,8 @@ pub const MYSQL: &[Type] = &[
     of(&["smallint"], Number, &["32767", "32768"]),
     of(&["mediumint"], Number, &["8388607", "8388608"]),
     of(&["int"], Number, &["2147483647", "2147483648"]),
-    of(&["bigint"], Number, &["9223372036854775807", "9223372036854775808"]),
-    of(&["bigint unsigned"], Number, &["18446744073709551615", "18446744073709551616", "-1"]),
+    of(&["bigint"], Number, &["9223372036854775807", "9223372036854775808", "1.10101E+17"]),
+    of(&["bigint unsigned"], Number, &["18446744073709551615", "18446744073709551616", "-1", "1.10101E+17"]),
     of(&["decimal(5,2)", "double(5,2)"], Number, &["999.990", "1000", "1.005"]),
     of(&["decimal(65,30)"], Number, &["1234567890.123456789", "1e35", "1e-31"]),
     of(&["float"], Single, SINGLE),
@@ -143,7 +146,18 @@ pub const MYSQL: &[Type] = &[
     of(&["geometry", "point", "linestring", "polygon", "multipoint", "multilinestring", "multipolygon", "geometrycollection"], Listed, &["POINT(1 2)"]),
 ];
 
-pub const ONLY_MYSQL: &[Type] = &[json(&["json"], Double, JSON)];
+pub const ONLY_MYSQL: &[Type] = &[json(
+    &["json"],
+    Double,
+    &[
+        "[0.1]",
+        "[6.599809472721821e-10]",
+        "[1234567890.123456789]",
+        r#"{"a": 1, "b": {"a": 2}}"#,
+        r#"{"a": 1, "a": 2}"#,
+        "[1,",
+    ],
+)];
 
 pub const ONLY_MARIADB: &[Type] = &[
     json(&["json"], Number, JSON),
@@ -153,7 +167,7 @@ pub const ONLY_MARIADB: &[Type] = &[
 ];
 
 pub const SQLITE: &[Type] = &[
-    of(&["INTEGER", "TINYINT"], Number, &["9223372036854775807", "9223372036854775808", "7.5"]),
+    of(&["INTEGER", "TINYINT"], Number, &["9223372036854775807", "9223372036854775808", "7.5", "1.10101E+17"]),
     of(&["REAL", "FLOAT", "DOUBLE"], Double, DOUBLE),
     of(&["NUMERIC", "DECIMAL(5,2)"], Double, &["1000.005", "9007199254740993", "1234567890.123456789"]),
     of(&["BOOLEAN"], Listed, &["yes => 1", "2"]),
