@@ -127,7 +127,7 @@ test("a job writes a file, with a column renamed and one added", async ({ page, 
   await field(page, "Name").fill("relay");
   await nextStep(page, 2);
   await field(page, "Path").fill("/relay/*.tsv");
-  await expect(page.getByText("/relay/a.tsv")).toBeVisible();
+  await expect(page.getByRole("alert")).toContainText(/a\.tsv.*“Delimiter”.*“Fields in a record”: 1/);
   await button(page, "Guess the format").click();
   await expect(page.getByRole("cell", { name: "Lima", exact: true })).toBeVisible();
   await page.getByRole("tab", { name: "Columns and types" }).click();

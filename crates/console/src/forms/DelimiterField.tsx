@@ -1,4 +1,5 @@
 import { Flex, Input, Select } from "antd";
+import { isNil } from "es-toolkit";
 import { useState } from "react";
 
 import { t } from "@/text/language";
@@ -25,7 +26,8 @@ function spelled(delimiter: string): string {
     .replaceAll("\\u00", "\\x");
 }
 
-export function DelimiterField(field: FieldProps) {
+/** `placeholder` says what applies while the key is absent, if that is not simply the comma. */
+export function DelimiterField({ placeholder, ...field }: FieldProps & { placeholder?: string }) {
   const [isTyping, setTyping] = useState(false);
   return (
     <Field<string> {...field}>
@@ -45,9 +47,9 @@ export function DelimiterField(field: FieldProps) {
               virtual={false}
               popupMatchSelectWidth={false}
               options={[...presets, { value: TYPED, label: t("Other", "自定义") }]}
-              value={isTyped ? TYPED : text}
-              // Also when it is the same choice: while the key is absent, a file may choose another than the comma.
-              onSelect={choose}
+              placeholder={placeholder}
+              value={isTyped ? TYPED : placeholder && isNil(value) ? undefined : text}
+              onChange={choose}
             />
             {isTyped && (
               <Input

@@ -54,9 +54,16 @@ const controls = {
 const withControls = (text: string): string =>
   Object.entries(controls).reduce((outer, [flag, control]) => outer.replaceAll(flag, control), text);
 
+/** Such as `fieldCount: 1`. */
+const KEY_WITH_VALUE = /`([a-z]+[A-Z.][A-Za-z.]*): ([^`]+)`/g;
+
+const splitSetting = (whole: string, name: string, value: string): string =>
+  findKey(name) ? `\`${name}\`: ${value}` : whole;
+
 /** The text in pieces: keys that have a field, and the text between them. */
 export function splitAtKeys(text: string, { near, quotesUser }: KeyOptions): (string | NamedKey)[] {
   return withControls(text)
+    .replace(KEY_WITH_VALUE, splitSetting)
     .split(/(`[a-z][A-Za-z.]*`)/)
     .map((piece, index) => {
       const name = piece.slice(1, -1);

@@ -78,6 +78,8 @@ export const jobLabels: Record<string, string> = {
   "/writer/lineDelimiter": t("Line end", "换行符"),
   "/writer/table": t("Table", "目标表"),
   "/writer/keys": t("Key columns", "主键字段"),
+  "/writer/replaceRows": t("Replace a colliding row whole (MySQL)", "主键冲突时整行替换（MySQL）"),
+  "/writer/keepRows": t("Leave a colliding row as it is (MySQL)", "主键冲突时保留原有记录（MySQL）"),
   "/writer/createTable": t("Create the table if it is missing", "表不存在时自动创建"),
   "/writer/preSql": t("SQL before the rows, in the same transaction", "写入前执行的 SQL（同一事务）"),
   "/writer/postSql": t("SQL after the rows, in the same transaction", "写入后执行的 SQL（同一事务）"),

@@ -5,6 +5,7 @@ import { switchVariant } from "@/forms/draft";
 import { EncodingField } from "@/forms/EncodingField";
 import { FlagField } from "@/forms/FlagField";
 import { NumberField } from "@/forms/NumberField";
+import { t } from "@/text/language";
 import { fileFormatNames } from "@/text/names";
 
 import { useWizard } from "../context";
@@ -24,7 +25,7 @@ export function FormatFields() {
   return (
     <div className="fields">
       <ChoiceField at="/reader/fileFormat" choices={fileFormatNames} fallback="csv" onChoose={chooseFormat} />
-      <DelimiterField at="/reader/fieldDelimiter" />
+      <DelimiterField at="/reader/fieldDelimiter" placeholder={t("Comma, or the header's", "逗号，或按表头识别")} />
       <EncodingField at="/reader/encoding" />
       <NumberField at="/reader/skipLines" countsFrom={1} placeholder={1} />
       <HeaderField />

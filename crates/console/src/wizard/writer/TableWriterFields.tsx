@@ -67,6 +67,12 @@ export function TableWriterFields({ writer }: { writer: TableWriter }) {
             split={splitAtCommas}
           />
         )}
+        {(writer.keys?.includes("*") === true || writer.replaceRows === true || writer.keepRows) && (
+          <>
+            <FlagField at="/writer/replaceRows" wide />
+            <FlagField at="/writer/keepRows" wide />
+          </>
+        )}
         <FlagField at="/writer/createTable" wide />
       </div>
       <More title={t("SQL and commits", "SQL 与提交方式")}>
