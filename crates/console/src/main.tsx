@@ -18,7 +18,8 @@ const button = { autoInsertSpace: false, loadingIcon: <LoadingOutlined /> };
 
 createRoot(document.getElementById("root") ?? document.body).render(
   <StrictMode>
-    <ConfigProvider theme={theme} locale={libraryLocale} button={button} wave={{ disabled: true }}>
+    {/* A virtual list shows a screen reader only a few of its options, so only long lists ask for one. */}
+    <ConfigProvider virtual={false} theme={theme} locale={libraryLocale} button={button} wave={{ disabled: true }}>
       <App>
         <QueryClientProvider client={cache}>
           <RouterProvider router={router} />

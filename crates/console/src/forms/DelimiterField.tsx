@@ -44,7 +44,6 @@ export function DelimiterField({ placeholder, ...field }: FieldProps & { placeho
           <Flex gap={4}>
             <Select
               {...input}
-              virtual={false}
               popupMatchSelectWidth={false}
               options={[...presets, { value: TYPED, label: t("Other", "自定义") }]}
               placeholder={placeholder}

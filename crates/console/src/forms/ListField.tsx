@@ -58,7 +58,6 @@ function ChosenItems({ binding, items, options = [], placeholder, onChange }: In
       {...binding.input}
       {...search}
       mode="multiple"
-      virtual={false}
       options={options}
       placeholder={placeholder}
       value={items}

@@ -21,6 +21,7 @@ export function SuggestField({ suggestions, placeholder, ...field }: Props) {
           <div onKeyDownCapture={keepTabFromList}>
             <AutoComplete
               {...input}
+              virtual={offered.length > 50}
               placeholder={placeholder}
               options={offered.map((suggestion) => ({ value: suggestion }))}
               value={value ?? ""}

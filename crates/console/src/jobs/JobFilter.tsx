@@ -10,6 +10,7 @@ export function JobFilter({ value, onChange }: { value?: string; onChange: (job?
     <Select
       allowClear
       showSearch
+      virtual
       aria-label={words.job}
       placeholder={t("All jobs", "全部任务")}
       style={{ width: 220 }}

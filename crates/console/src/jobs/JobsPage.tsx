@@ -95,7 +95,6 @@ export function JobsPage() {
       <SearchBox initial={search} onChange={setSearch} />
       <Select
         allowClear
-        virtual={false}
         aria-label={words.state}
         placeholder={t("All states", "全部状态")}
         style={{ width: 180 }}

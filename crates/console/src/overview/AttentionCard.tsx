@@ -24,9 +24,9 @@ const columns: TableColumnsType<Attention> = [
     title: words.state,
     render: ({ concern }: Attention) => <Pill tone={concerns[concern].tone}>{concerns[concern].name}</Pill>,
   },
-  { title: words.job, width: "20%", render: ({ job }: Attention) => <Link to={paths.job(job)}>{job}</Link> },
+  { title: words.job, width: "15%", render: ({ job }: Attention) => <Link to={paths.job(job)}>{job}</Link> },
   { title: words.dataDate, render: ({ run }: Attention) => <RunDate run={run} /> },
-  { title: t("What is going on", "情况"), width: "40%", render: (item: Attention) => <AttentionNote item={item} /> },
+  { title: t("What is going on", "情况"), width: "35%", render: (item: Attention) => <AttentionNote item={item} /> },
   { title: t("Since", "时间"), render: ({ firstAt }: Attention) => <Moment at={firstAt} relative /> },
   {
     align: "right",

@@ -24,7 +24,6 @@ export function RunsPage() {
       <JobFilter value={job} onChange={setJob} />
       <Select
         allowClear
-        virtual={false}
         aria-label={words.state}
         placeholder={t("All states", "全部状态")}
         style={{ width: 180 }}

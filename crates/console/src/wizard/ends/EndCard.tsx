@@ -36,7 +36,6 @@ function SourceChoice({
       <Select<string, (typeof options)[number]>
         {...input}
         {...search}
-        virtual={false}
         placeholder={t("Choose a data source", "请选择数据源")}
         notFoundContent={sources.length === 0 ? noneText : undefined}
         options={options}

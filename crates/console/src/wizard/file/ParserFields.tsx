@@ -32,7 +32,13 @@ export function ParserFields() {
         <>
           <Field<number> at={`${at}/escapeMode`}>
             {({ value, set, input }) => (
-              <Select {...input} options={escapeModes} value={value ?? 1} onChange={(mode) => set(mode)} />
+              <Select
+                {...input}
+                popupMatchSelectWidth={false}
+                options={escapeModes}
+                value={value ?? 1}
+                onChange={(mode) => set(mode)}
+              />
             )}
           </Field>
           <TextField at={`${at}/recordDelimiter`} placeholder={t("A line break", "换行符")} />
@@ -40,6 +46,7 @@ export function ParserFields() {
             {({ value, set, input }) => (
               <Select
                 {...input}
+                popupMatchSelectWidth={false}
                 options={lineBreaks}
                 value={String(value ?? "usual")}
                 onChange={(choice) => set(choice === "usual" ? undefined : choice === "true")}

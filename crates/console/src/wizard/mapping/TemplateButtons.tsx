@@ -77,7 +77,6 @@ function EncodingQuestion({ tried = "UTF-8", onChoose }: { tried?: string; onCho
       aria-label={t("Encoding of the template", "模板的编码")}
       placeholder={words.encoding}
       style={{ width: 160 }}
-      virtual={false}
       options={ENCODINGS.map((value) => ({ value }))}
       onChange={(encoding) => onChoose(encoding)}
     />
