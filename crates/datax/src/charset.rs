@@ -6,7 +6,7 @@ use crate::Result;
 use crate::section::Section;
 
 /// Each encoding, and Java's names for it without their marks, their letter case and any `x-`.
-const NAMES: [(&str, &[&str]); 12] = [
+const NAMES: [(&str, &[&str]); 17] = [
     ("utf-8", &["utf8", "cp65001"]),
     ("gbk", &["cp936", "ms936", "mswin936", "windows936", "euccn", "gb231280", "gb23121980"]),
     ("gb18030", &["gb180302000", "gb180302022"]),
@@ -17,6 +17,11 @@ const NAMES: [(&str, &[&str]); 12] = [
     ("windows-874", &["cp874", "ms874", "tis620"]),
     ("koi8-r", &["koi8r"]),
     ("koi8-u", &["koi8u"]),
+    ("iso-2022-jp", &["iso2022jp", "jis"]),
+    ("iso-8859-15", &["iso885915fdis", "latin9", "cp923"]),
+    ("us-ascii", &["usascii", "ascii7", "cp367", "iso646us"]),
+    ("macintosh", &["macroman"]),
+    ("utf-16", &["utf16"]),
     ("utf-16le", &["utf16le", "utf16lebom", "unicodelittle", "unicodelittleunmarked"]),
     ("utf-16be", &["utf16be", "unicodebig", "unicodebigunmarked"]),
 ];

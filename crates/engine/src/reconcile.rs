@@ -57,8 +57,14 @@ impl Declaration {
     }
 
     fn read_count(&self, text: &str, place: &str) -> Result<u64> {
-        Ok(self.read(text, place, |count| count.parse().ok())?.into_iter().fold(0, u64::saturating_add))
+        Ok(self.read(text, place, parse_count)?.into_iter().fold(0, u64::saturating_add))
     }
+}
+
+/// A count is whole, so the commas in `1,234` can only stand between thousands.
+fn parse_count(text: &str) -> Option<u64> {
+    let is_grouped = text.split(',').skip(1).all(|group| group.len() == 3);
+    text.replace(',', "").parse().ok().filter(|_| is_grouped)
 }
 
 struct DeclaredTotal {

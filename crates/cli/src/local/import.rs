@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use longshore_model::{JobFile, Violation, from_json};
+use longshore_model::{DataSource, JobFile, Violation, from_json};
 use serde_json::{Value, json};
 
 use crate::job_file::{Document, Invalid, Parameters, Purpose};
@@ -58,17 +58,24 @@ impl Import {
 
 /// Adds a data source unless an earlier one differs from it only in its name, and returns the name to use.
 fn share(source: Value, sources: &mut Vec<Value>) -> Value {
-    let is_same = |earlier: &&Value| {
-        let mut renamed = source.clone();
-        renamed["name"] = earlier["name"].clone();
-        renamed == **earlier
-    };
-    if let Some(earlier) = sources.iter().find(is_same) {
+    if let Some(earlier) = sources.iter().find(|earlier| identity(earlier) == identity(&source)) {
         return earlier["name"].clone();
     }
     let name = source["name"].clone();
     sources.push(source);
     name
+}
+
+/// A data source with no name, and with its host and port spelled in one way.
+fn identity(source: &Value) -> Value {
+    let mut identity = source.clone();
+    identity["name"] = Value::Null;
+    // One that waits for a parameter can't be read yet, and is compared as it stands.
+    if let Ok(known) = from_json::<DataSource>(source) {
+        identity["host"] = known.host().to_lowercase().into();
+        identity["port"] = known.port().into();
+    }
+    identity
 }
 
 fn listed(document: &Document, key: &str) -> Vec<Value> {

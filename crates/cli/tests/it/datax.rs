@@ -184,7 +184,8 @@ fn import_makes_one_data_source_of_each_account() {
     let desk = Desk::new();
     for (name, user) in [("a", "acme"), ("b", "acme"), ("c", "other")] {
         let account = json!({"protocol": "ftp", "host": "ftp.example.com", "username": user, "path": name});
-        let reader = plugin("ftpreader", account, json!({}));
+        let respelled = if name == "b" { json!({"host": "FTP.example.com", "port": "21"}) } else { json!({}) };
+        let reader = plugin("ftpreader", account, respelled);
         desk.write_json(&format!("{name}.json"), &job(&reader, &json!({"name": "streamwriter"})));
     }
     let imported = desk.run("import a.json b.json c.json").json();

@@ -107,7 +107,8 @@ fn java_s_names_for_encodings_are_known() {
     let names = [("Cp936", "gbk"), ("MS936", "gbk"), ("x-mswin-936", "gbk"), ("UTF8", "utf-8"), ("UTF_8", "utf-8")];
     let others =
         [("ISO8859_1", "windows-1252"), ("Cp1252", "windows-1252"), ("SJIS", "shift_jis"), ("EUC_KR", "euc-kr")];
-    for (name, expected) in names.into_iter().chain(others) {
+    let rare = [("ISO8859_15_FDIS", "iso-8859-15"), ("MacRoman", "macintosh"), ("ISO2022JP", "iso-2022-jp")];
+    for (name, expected) in names.into_iter().chain(others).chain(rare) {
         let reader = reader_of(&[("/content/0/reader/parameter/encoding", json!(name))]);
         assert_eq!(from_json::<Encoding>(&reader["encoding"]).unwrap().to_string(), expected);
     }

@@ -39,6 +39,18 @@ async fn a_marker_counts_the_whole_run() {
 }
 
 #[tokio::test]
+async fn a_count_may_have_commas_between_thousands() {
+    let count = json!({"from": "marker", "pattern": "^rows=(.+)$"});
+    let reader = json!({"successMarker": {"path": "/in/ok"}, "reconcile": {"recordCount": count}});
+    let mut rig = Rig::new(json!({"reader": reader}));
+    rig.deliver("in/a.csv", 0..1200);
+    rig.inbox.put("in/ok", "rows=12,00\n");
+    rig.next_run().fails(ErrorCode::Reconcile, &["finds no number"]).await;
+    rig.inbox.put("in/ok", "rows=1,200\n");
+    assert_eq!(rig.next_run().succeeds().await.records_written, 1200);
+}
+
+#[tokio::test]
 async fn a_checksum_is_found_however_its_tool_lays_it_out() {
     const MD5: &str = "51dd0bbde3cd7e00cb70607dd31a6109";
     const SHA256: &str = "eba9741678765ab6fc4e631a0fd787adea681beb31961d0197fd4be035e0cb7e";

@@ -136,6 +136,6 @@ fn check_unusual(layout: &Layout, record: Record<'_>) -> Result<Option<&'static 
     } else if record.width() == 1 && record.is_blank() {
         Ok(Some(""))
     } else {
-        layout.check_width(record).map(|()| None)
+        layout.check_width(record).and_then(|()| layout.check_points(record)).map(|()| None)
     }
 }

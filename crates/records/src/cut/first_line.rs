@@ -17,7 +17,8 @@ pub(super) fn check_first_line(
 ) -> Result<(), String> {
     let line = first.line;
     let are_inferred = format.columns.as_ref().is_none_or(|columns| columns.are_inferred);
-    if header.is_some() && is_error_page(first.text) {
+    // Whole lines may well be markup or JSON.
+    if header.is_some() && !rules.dialect.delimiter().is_empty() && is_error_page(first.text) {
         return Err(format!(
             "line {line} is {}, not the header that `skipHeader` expects; the file may be a server's error page",
             record_text(quote(first.text))

@@ -133,7 +133,8 @@ impl Search {
 /// Whether a file's first line is what a server sends in place of the file.
 pub(super) fn is_error_page(line: &str) -> bool {
     let start = line.trim_start().chars().take(12).collect::<String>().to_lowercase();
-    ["<!doctype", "<html>", "<html ", "<?xml", "{\""].iter().any(|opening| start.starts_with(opening))
+    let is_element = start.starts_with('<') && line.contains("</");
+    is_element || ["<!doctype", "<html>", "<html ", "<?xml", "{\""].iter().any(|opening| start.starts_with(opening))
 }
 
 /// Other reasons why a header may not read as it should.

@@ -34,6 +34,12 @@ pub(crate) struct Layout {
     pub(super) width: usize,
     /// The fields of the first sound record: the width, and any empty ones after it.
     pub(super) usual_width: Option<usize>,
+    /// The fields of a record that needs no closer look, or 0 if every record does.
+    pub(super) unchecked_width: usize,
+    /// Whether the width counts an empty last field of the first record, which no column takes.
+    may_end_in_delimiter: bool,
+    /// Where a number first showed that the file has decimal commas, of which the job says nothing.
+    pub(super) decimal_comma_line: Option<u64>,
     /// What set the width, for messages.
     width_from: &'static str,
     /// The width, or more if a column's `index` lies beyond it.
@@ -76,6 +82,11 @@ impl Layout {
             _ => (first.width(), "the first record has"),
         };
         check_first_line(format, rules, first, header)?;
+        let may_end_in_delimiter = header.is_none()
+            && rules.field_count.is_none()
+            && inferred.is_none()
+            && (1..width).contains(&indexed_fields)
+            && first.field(width - 1) == Some("");
         // A header that nobody mentioned must not stand in for a `byPosition`, whose order it may contradict.
         let is_by_position =
             rules.heading == Heading::Absent && format.table.as_ref().is_some_and(|it| it.ignores_names());
@@ -122,6 +133,9 @@ impl Layout {
             has_header: header.is_some(),
             width,
             usual_width: None,
+            unchecked_width: 0,
+            may_end_in_delimiter,
+            decimal_comma_line: None,
             width_from,
             fewest_fields,
             constant_bytes,
@@ -164,13 +178,18 @@ impl Layout {
         text.max(RECORD_BYTES + FIELD_BYTES * self.places.len().max(record.width()))
     }
 
-    /// Whether a record has just the fields that the file's records should have.
+    /// Whether a record has just the fields that the file's records should have, and needs no closer look.
     #[inline]
     pub fn fits(&self, record: Record<'_>) -> bool {
-        let ends_in_a_delimiter = || record.width() == self.width + 1 && record.field(self.width) == Some("");
-        self.width == self.fewest_fields
-            && Some(record.width()) == self.usual_width
-            && (record.width() == self.width || ends_in_a_delimiter())
+        record.width() == self.unchecked_width && (record.width() == self.width || record.field(self.width) == Some(""))
+    }
+
+    pub(super) fn set_usual_width(&mut self, record: Record<'_>) {
+        let usual = record.width().max(self.width);
+        self.usual_width = Some(usual);
+        if self.width == self.fewest_fields && usual <= self.width + 1 && self.decimal_comma_line.is_none() {
+            self.unchecked_width = usual;
+        }
     }
 
     /// Whether the record shows how this file's lines end: with a delimiter after the last field, or with none.
@@ -191,10 +210,11 @@ impl Layout {
     pub fn check_width(&self, record: Record<'_>) -> Result<(), String> {
         let rules = &self.rules;
         let count = record.width();
-        let usual = self.usual_width.unwrap_or(count);
+        let usual = self.usual_width.unwrap_or(count.max(self.width));
         let has = || format!("the record has {count} field{}", if count == 1 { "" } else { "s" });
         let against_width = |advice| format!("{}, but {} {}; {advice}", has(), self.width_from, self.width);
-        if count < self.fewest_fields && !rules.allows_missing_fields {
+        let lacks_only_a_delimiter = self.may_end_in_delimiter && count + 1 == self.width;
+        if count < self.fewest_fields && !rules.allows_missing_fields && !lacks_only_a_delimiter {
             Err(match count < self.width {
                 true => against_width("set `allowMissingFields`, or `skipFooter` if it is a footer"),
                 false => format!(

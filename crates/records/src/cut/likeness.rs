@@ -2,46 +2,63 @@
 //!
 //! This is asked only of a line that is about to be dropped, and of a record that spans lines.
 
-use longshore_model::ColumnType;
-
 use super::{Layout, Place};
 use crate::Value;
 use crate::cleanup::TextScratch;
 use crate::split::Record;
+
+/// What a line's typed columns hold.
+#[derive(Default)]
+struct TypedValues {
+    empty: usize,
+    refused: usize,
+}
 
 impl Layout {
     pub(super) fn looks_like_data(&self, record: Record<'_>) -> bool {
         record.damage().is_none() && self.are_data(&record.fields().collect::<Vec<_>>())
     }
 
+    /// Whether some column holds text that is not of its type, so that the line could never load.
+    pub(super) fn refuses_a_value(&self, record: Record<'_>) -> bool {
+        self.typed_values(&record.fields().collect::<Vec<_>>()).refused > 0
+    }
+
     fn are_data(&self, fields: &[&str]) -> bool {
         let ends_blank = || fields.iter().skip(self.width).all(|field| field.trim().is_empty());
-        if fields.len() < self.fewest_fields || !(self.rules.allows_extra_fields || ends_blank()) {
-            return false;
-        }
+        let has_width = fields.len() >= self.fewest_fields && (self.rules.allows_extra_fields || ends_blank());
+        has_width
+            && !self.typed_columns.is_empty()
+            && matches!(self.typed_values(fields), TypedValues { empty: 0, refused: 0 })
+    }
+
+    fn typed_values(&self, fields: &[&str]) -> TypedValues {
+        let mut values = TypedValues::default();
         let mut text_scratch = TextScratch::default();
         let mut number_scratch = String::new();
-        let converts = |&(position, kind): &(usize, ColumnType)| {
-            let Place::Field(index) = self.places[position] else { return false };
+        for &(position, kind) in &self.typed_columns {
+            let Place::Field(index) = self.places[position] else { continue };
             let notation = &self.columns.schema.fields[position].notation;
-            let text = self.text(position, fields[index], &mut text_scratch);
-            text.is_some_and(|text| notation.read(text, kind, &mut number_scratch).is_ok_and(|it| it != Value::Null))
-        };
-        !self.typed_columns.is_empty() && self.typed_columns.iter().all(converts)
+            let text = fields.get(index).and_then(|field| self.text(position, field, &mut text_scratch));
+            match text.map(|text| notation.read(text, kind, &mut number_scratch)) {
+                None | Some(Ok(Value::Null)) => values.empty += 1,
+                Some(Ok(_)) => {}
+                Some(Err(_)) => values.refused += 1,
+            }
+        }
+        values
     }
 
     /// Whether the record is really several, which two stray quotes have joined.
     pub(super) fn is_joined_by_quotes(&self, record: Record<'_>) -> bool {
-        /// So many lines like data are no chance, even if a few others between them have an empty or a dirty value.
-        const TELLING_LINES: usize = 4;
         let dialect = &self.rules.dialect;
         let delimiter = dialect.delimiter();
         let spanning = || record.fields().filter_map(|field| dialect.quoted_lines(field));
         let hidden_fields: usize = spanning().map(|text| text.matches(delimiter).count()).sum();
-        if self.typed_columns.is_empty() || hidden_fields + 1 < self.fewest_fields {
+        if hidden_fields == 0 && self.typed_columns.is_empty() || hidden_fields + 1 < self.fewest_fields {
             return false;
         }
-        let mut lines = LineCounts::default();
+        let mut lines = LineCounts { width: self.usual_width.unwrap_or(record.width()), ..LineCounts::default() };
         let mut fields = Vec::new();
         for field in record.fields() {
             let Some(text) = dialect.quoted_lines(field) else {
@@ -56,13 +73,17 @@ impl Layout {
             }
         }
         lines.add(self, &mut fields);
-        lines.like_data >= 2 && lines.other == 0 || lines.like_data >= TELLING_LINES && lines.like_data > lines.other
+        lines.are_records()
     }
 }
 
 #[derive(Default)]
 struct LineCounts {
+    /// That of the file's records.
+    width: usize,
     like_data: usize,
+    /// Lines that would load, but have an empty typed column, or no typed column to go by.
+    loadable: usize,
     other: usize,
 }
 
@@ -72,8 +93,20 @@ impl LineCounts {
         if layout.are_data(fields) {
             self.like_data += 1;
         } else if fields.iter().any(|field| !field.trim().is_empty()) {
-            self.other += 1;
+            let is_loadable = fields.len() == self.width && layout.typed_values(fields).refused == 0;
+            *if is_loadable { &mut self.loadable } else { &mut self.other } += 1;
         }
         fields.clear();
+    }
+
+    fn are_records(&self) -> bool {
+        /// So many lines of one shape are no chance, even if a few others between them are dirty.
+        const MIN_LINES: usize = 4;
+        /// Lines of prose may well have one comma each.
+        const MIN_WIDTH_WITHOUT_TYPES: usize = 3;
+        let sound = self.like_data + self.loadable;
+        self.like_data >= 2 && self.other == 0
+            || self.like_data >= MIN_LINES && sound > self.other
+            || self.width >= MIN_WIDTH_WITHOUT_TYPES && sound >= MIN_LINES && sound >= 10 * self.other
     }
 }

@@ -85,8 +85,11 @@ impl Lookout {
     pub fn repeat(&self, record: Record<'_>, dialect: &Dialect) -> Option<Repeat> {
         let mut scratch = String::new();
         let mut key = |index: usize| record.field(index).map(|field| header_key(dialect.text(field, &mut scratch)));
-        let first = key(self.other_field.unwrap_or(0))?;
-        if self.headers.is_empty() || !(first.is_empty() || self.names.contains(&first)) {
+        // A field that is empty in every record must not cost each of them a list of its texts.
+        let mut first_named = self.headers.iter().flat_map(|header| &header[..2]).map(|(index, _)| *index);
+        let is_name =
+            |index| self.suspects_field(record, index) && key(index).is_some_and(|it| self.names.contains(&it));
+        if !first_named.any(is_name) {
             return None;
         }
         let keys: Vec<String> = (0..).map_while(key).collect();

@@ -1,6 +1,7 @@
 //! One file's bytes to blocks of data records: the part of reading that must go in order.
 
 mod backlog;
+mod decimal_comma;
 mod dropped;
 mod first_line;
 mod header;

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use longshore_model::record_text;
 
 use super::backlog::Backlog;
+use super::decimal_comma::SEARCHED_RECORDS;
 use super::dropped::{DroppedText, LastComments};
 use super::header::{Search, hints};
 use super::hints::is_totals_row;
@@ -51,10 +52,21 @@ pub(super) struct Sorter {
 pub(super) struct Body {
     pub layout: Arc<Layout>,
     lookout: Lookout,
-    /// Whether a record that the lookout clears needs nothing but packing.
+    /// Whether a record that the lookout clears, and that is no footer, needs nothing but packing.
     is_steady: bool,
+    /// The same, where no record can be a footer.
+    is_direct: bool,
+    /// The records so far, counted up to [`SEARCHED_RECORDS`].
+    first_records: u64,
     /// Kept until some record has a second field, if the job reads one.
     lone_records: Option<LoneRecords>,
+}
+
+impl Body {
+    #[inline(always)]
+    fn clears(&self, record: Record<'_>) -> bool {
+        record.flaw.is_none() && !self.lookout.suspects(record)
+    }
 }
 
 #[derive(Default)]
@@ -68,7 +80,7 @@ impl Take for Sorter {
     #[inline(always)]
     fn take(&mut self, record: Record<'_>) -> Result<(), Stop> {
         match &self.body {
-            Some(body) if body.is_steady && record.flaw.is_none() && !body.lookout.suspects(record) => {
+            Some(body) if body.is_direct && body.clears(record) => {
                 self.packer.push(record, &body.layout);
                 Ok(())
             }
@@ -113,7 +125,7 @@ impl Sorter {
 
     #[inline(never)]
     fn sort(&mut self, record: Record<'_>) -> Result<(), Stop> {
-        if record.text.starts_with(['\u{feff}', CTRL_Z]) {
+        if record.text.starts_with('\u{feff}') || record.text.starts_with(CTRL_Z) {
             return self.sort_after_seam(record);
         }
         self.sort_line(record)
@@ -186,7 +198,16 @@ impl Sorter {
 
     /// Passes on the oldest record of the backlog. With no header, the first data record that is not blank lays the
     /// file out, or else a blank one.
+    #[inline]
     fn release(&mut self) -> Result<(), Stop> {
+        if let (Some(body), Some(record)) = (&self.body, self.backlog.first())
+            && body.is_steady
+            && body.clears(record)
+        {
+            self.packer.push(record, &body.layout);
+            self.backlog.pop();
+            return Ok(());
+        }
         if self.body.is_none()
             && let Some(first) = self.backlog.first_filled().or_else(|| self.backlog.first())
         {
@@ -212,6 +233,8 @@ impl Sorter {
         self.body = Some(Body {
             lookout: Lookout::new(headers, &self.rules.dialect),
             is_steady: false,
+            is_direct: false,
+            first_records: 0,
             lone_records: reads_second_field.then(LoneRecords::default),
             layout: layout.into(),
         });
@@ -246,6 +269,7 @@ impl Sorter {
             let follows_records = body.layout.usual_width.is_some();
             if self.rules.refuses_totals_row && follows_records && is_totals_row(record, &self.rules.dialect) {
                 body.is_steady = false;
+                body.is_direct = false;
                 return Ok(self.totals_row.push(record, false)?);
             }
         }
@@ -262,7 +286,13 @@ impl Sorter {
     pub fn pack(&mut self, record: Record<'_>) -> Result<(), Stop> {
         let Some(body) = &mut self.body else { return Ok(()) };
         if body.layout.usual_width.is_none() && body.layout.may_set_usual_width(record) {
-            Arc::make_mut(&mut body.layout).usual_width = Some(record.width().max(body.layout.width));
+            Arc::make_mut(&mut body.layout).set_usual_width(record);
+        }
+        if body.first_records < SEARCHED_RECORDS {
+            body.first_records += 1;
+            if body.layout.shows_decimal_comma(record) {
+                Arc::make_mut(&mut body.layout).note_decimal_comma(record.line);
+            }
         }
         if record.width() > 1 && !record.is_blank() {
             body.lone_records = None;
@@ -271,12 +301,11 @@ impl Sorter {
         }
         body.layout.add_to_totals(record, &mut self.totals);
         self.packer.push(record, &body.layout);
-        let rules = &self.rules;
         body.is_steady = body.layout.usual_width.is_some()
+            && body.first_records == SEARCHED_RECORDS
             && body.lone_records.is_none()
-            && rules.footer_records == 0
-            && rules.footer_pattern.is_none()
             && self.totals.is_empty();
+        body.is_direct = body.is_steady && self.rules.footer_records == 0 && self.rules.footer_pattern.is_none();
         Ok(())
     }
 

@@ -35,9 +35,9 @@ impl Sorter {
             }
         }
         let header = Header::new(self.rules.dialect.texts(record));
-        // With no header promised, a full line above the names is a record, and they are a header in mid-file.
-        let is_slighter = |title: Record<'_>| filled_fields(title) < header.keys.len();
-        if self.format.wants(&header) && (heading != Heading::Absent || self.titles.filled_records().all(is_slighter)) {
+        // With no header promised, a full line above the names may be a record, and they a header in mid-file.
+        let is_title = |title: Record<'_>| filled_fields(title) < header.keys.len() || self.is_no_record(title);
+        if self.format.wants(&header) && (heading != Heading::Absent || self.titles.filled_records().all(is_title)) {
             return self.take_header(record, header);
         }
         if let Some(delimiter) = self.delimiter_of_header(record) {
@@ -70,8 +70,16 @@ impl Sorter {
         let lists_columns = self.format.columns.as_ref().is_some_and(|columns| !columns.are_inferred);
         let Some(table) = self.format.table.as_ref().filter(|_| !lists_columns) else { return false };
         self.titles.filled() + 1 < limits::HEADER_SEARCH_RECORDS
-            && (self.rules.heading == Heading::FirstRecord || filled_fields(record) < table.width())
+            && (self.rules.heading == Heading::FirstRecord
+                || filled_fields(record) < table.width()
+                || self.is_no_record(record))
             && self.layout_if_data(record).is_none()
+    }
+
+    /// Whether the line could never load as a record.
+    fn is_no_record(&self, record: Record<'_>) -> bool {
+        let layout = Layout::new(&mut self.format.clone(), &self.rules, &self.file, record, None);
+        layout.is_ok_and(|layout| layout.refuses_a_value(record))
     }
 
     /// The layout of a file that has no header and starts with this record, if the record then looks like data.

@@ -48,13 +48,13 @@ pub(super) fn typed(rows: &[&Row], names: &[String], reader: &Reader, notes: &mu
     let mut columns = Vec::new();
     for (index, sample) in samples.iter().enumerate() {
         let values = &values[index];
-        let is_id = is_long_id(&names[index], values);
+        let is_id = is_id(&names[index], sample);
         let mut column = if is_id { Column::default() } else { kinds::column_of(values, decimal_comma) };
         column.strip = (!sample.marks.is_empty()).then(|| Strings::of(&sample.marks));
         if column.kind != ColumnType::String && !sample.null_words.is_empty() {
             column.null_format = Some(Strings::of(&[&[NULL], &sample.null_words[..]].concat()));
         }
-        if let Some((key, doubt)) = kinds::doubt(values, column.kind).filter(|_| !is_id) {
+        if let Some((key, doubt)) = kinds::doubt(&names[index], values, &column, decimal_comma).filter(|_| !is_id) {
             notes.add(&format!("column.{index}.{key}"), format!("in the column {}, {doubt}", quote(&names[index])));
         }
         columns.push(column);
@@ -64,10 +64,15 @@ pub(super) fn typed(rows: &[&Row], names: &[String], reader: &Reader, notes: &mu
 }
 
 /// Such digits are nothing to compute with, and the next file's may start with a zero or hold a letter.
-fn is_long_id(name: &str, values: &[&str]) -> bool {
+fn is_id(name: &str, sample: &Sample) -> bool {
     const MIN_DIGITS: usize = 12;
-    let has_only_digits = |value: &&str| value.len() >= MIN_DIGITS && value.bytes().all(|byte| byte.is_ascii_digit());
-    name.ends_with('号') && values.iter().any(has_only_digits)
+    let has_only_digits = |value: &String| value.bytes().all(|byte| byte.is_ascii_digit());
+    let is_long = |value: &String| value.len() >= MIN_DIGITS && has_only_digits(value);
+    let is_guarded = |guards: &[&str]| {
+        sample.marks.iter().any(|mark| guards.contains(mark)) && sample.values.iter().all(has_only_digits)
+    };
+    // Some senders put a backtick or a tab beside amounts too.
+    is_guarded(&["=\"", "'"]) || name.ends_with('号') && (is_guarded(&["`", "\t"]) || sample.values.iter().any(is_long))
 }
 
 fn note_null_words(samples: &[Sample], columns: &[Column], names: &[String], notes: &mut Notes) {

@@ -66,6 +66,11 @@ fn by_statistics(head: &[u8], is_whole_file: bool) -> &'static Encoding {
     if invalid * 10 <= valid {
         return UTF_8;
     }
+    // Statistics take a lone `£` for Polish `Ł`, which no number follows.
+    let mut signs = head.iter().enumerate().filter(|(_, byte)| !byte.is_ascii());
+    if signs.all(|(at, byte)| *byte == 0xa3 && head.get(at + 1).is_some_and(u8::is_ascii_digit)) {
+        return WINDOWS_1252;
+    }
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(head, is_whole_file);
     detector.guess(could_be_a_few_hanzi(head).then_some(b"cn"), Utf8Detection::Deny)

@@ -33,7 +33,11 @@ fn is_footer(block: &[Row], above: &[Row], width: usize) -> bool {
     let is_ruled_off = is_decorated(&block[0], width);
     let is_marked = |at: usize| {
         let row = &block[at];
-        is_decorated(row, width) || is_labelled(row, above, width) || is_summary_header(&block[at..], above, width)
+        let is_summary_title = || is_caption(row, width) && is_summary_header(&block[at + 1..], above, width);
+        is_decorated(row, width)
+            || is_labelled(row, above, width)
+            || is_summary_header(&block[at..], above, width)
+            || is_summary_title()
     };
     let belongs = |at: usize| {
         let is_unlike_records = block[at].fields.len() != width && (is_ruled_off || block[at].filled().count() == 1);
@@ -45,6 +49,11 @@ fn is_footer(block: &[Row], above: &[Row], width: usize) -> bool {
 /// A comment or a rule.
 fn is_decorated(row: &Row, width: usize) -> bool {
     width > 1 && row.is_decorated() && (row.fields.len() != width || row.filled().count() == 1)
+}
+
+/// One text alone, where records have several fields.
+fn is_caption(row: &Row, width: usize) -> bool {
+    width > 1 && row.fields.len() == 1 && !is_typed(&row.fields[0])
 }
 
 /// `TOTAL,2`, `合计,,11` or `(2 rows)`.

@@ -85,11 +85,34 @@ pub(super) fn is_typed(field: &str) -> bool {
 }
 
 /// The key of a column to check, and why, where its values may be more than the guess made of them.
-pub(super) fn doubt(values: &[&str], kind: ColumnType) -> Option<(&'static str, String)> {
+pub(super) fn doubt(
+    name: &str,
+    values: &[&str],
+    column: &Column,
+    decimal_comma: Option<bool>,
+) -> Option<(&'static str, String)> {
     if let Some(id) = values.iter().find(|value| is_cut_id(value)) {
         return Some(("type", format!("{} may be an id whose last digits a spreadsheet has cut", quote(id))));
     }
-    let first = quote(values.first().filter(|_| kind == ColumnType::String)?);
+    let first = quote(values.first()?);
+    if column.kind.is_number() && are_day_numbers(name, values) {
+        return Some((
+            "type",
+            format!("{first} may be a spreadsheet's day number; ask for the cells to be saved as dates"),
+        ));
+    }
+    let mut pointed = values.iter().filter(|value| value.contains('.'));
+    if let Some(number) = pointed.clone().next().filter(|_| column.kind.is_number() && decimal_comma.is_none())
+        && pointed.all(|value| Notation::default().may_have_group_point(value))
+    {
+        return Some((
+            "groupSeparator",
+            format!("the point in {} is read as a decimal one, but may mark thousands", quote(number)),
+        ));
+    }
+    if column.kind != ColumnType::String {
+        return None;
+    }
     if OTHER_DATES.iter().filter(|notation| reads(values, ColumnType::Date, notation)).count() > 1 {
         return Some(("format", format!("{first} may have its day or its month first, so it stays a string")));
     }
@@ -104,6 +127,14 @@ pub(super) fn doubt(values: &[&str], kind: ColumnType) -> Option<(&'static str, 
     let mut untyped = sample.iter().filter(|value| !is_typed(value));
     let odd = untyped.next().filter(|_| untyped.count() * 10 < sample.len() && sample.len() >= 4)?;
     Some(("type", format!("{} is no number or date like most values, so they all stay strings", quote(odd))))
+}
+
+/// Whether a column that is named like a date holds the days since 1900 of some years around now.
+fn are_day_numbers(name: &str, values: &[&str]) -> bool {
+    let name = name.to_lowercase();
+    let is_date_name =
+        ["date", "time", "day", "_at", "_on", "日期", "时间"].iter().any(|ending| name.ends_with(ending));
+    is_date_name && values.iter().all(|value| value.parse().is_ok_and(|days: f64| (20_000.0..70_000.0).contains(&days)))
 }
 
 /// `1.10101E+17`, as spreadsheets write it.

@@ -4,6 +4,7 @@
 //! Last, the guessed reader reads the sample, and whatever it refuses becomes a note too.
 
 mod columns;
+mod doubts;
 mod encoding;
 mod footer;
 mod guards;
@@ -52,6 +53,7 @@ pub fn guess(head: &[u8], end: End<'_>) -> Result<Guess, String> {
     let table = Table::find(&rows, width);
     describe(&table, width, &mut reader, &mut notes)?;
     notes.try_out(&reader, &text);
+    doubts::of_quotes(&rows, width, &reader, &mut notes);
     Ok(Guess { reader: Reader { encoding: Encoding(encoding), ..reader }, notes: notes.into_list() })
 }
 
@@ -87,7 +89,8 @@ fn describe(table: &Table<'_>, width: usize, reader: &mut Reader, notes: &mut No
         column.name = table.header.map(|_| name);
         column.index = (index >= names.len()).then_some(index);
     }
-    notes.doubt_table(table, width);
+    doubts::of_top(table, width, notes);
+    doubts::of_end(table, width, notes);
     Ok(())
 }
 

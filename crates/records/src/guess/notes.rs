@@ -2,9 +2,6 @@
 
 use longshore_model::{GuessNote, Reader, RecordText};
 
-use super::kinds::is_typed;
-use super::splitting::Row;
-use super::table::Table;
 use crate::value::quote;
 use crate::{BlockSize, Cutter, Encoder, Format, Refusal, Value};
 
@@ -30,35 +27,12 @@ impl Notes {
         self.0.push(GuessNote { key: key.to_owned(), message: message.into() });
     }
 
-    pub fn into_list(self) -> Vec<GuessNote> {
-        self.0
+    pub fn has(&self, key: &str) -> bool {
+        self.0.iter().any(|note| note.key == key)
     }
 
-    /// Notes the rows at the table's edges that nothing shows to be what they were taken for.
-    pub fn doubt_table(&mut self, table: &Table<'_>, width: usize) {
-        let has_typed = |row: &Row| row.filled().any(is_typed);
-        let is_all_text = !table.data.iter().take(200).any(|row| has_typed(row));
-        match (table.header, table.data.first()) {
-            (Some(header), _) if is_all_text => {
-                self.add("skipHeader", format!("{} is taken for a header, but may be a record", quote(&header.text)));
-            }
-            (None, Some(first)) if is_all_text || !has_typed(first) => {
-                self.add("skipHeader", format!("{} is taken for a record, but may be a header", quote(&first.text)));
-            }
-            _ => {}
-        }
-        let may_be_record = |row: &&Row| row.fields.len() == width && row.filled().count() > 1 && has_typed(row);
-        if let Some(title) = table.titles.iter().find(may_be_record) {
-            self.add("skipLines", format!("{} is dropped as a title, but may be a record", quote(&title.text)));
-        }
-        if let [others @ .., last] = &table.data[..]
-            && others.len() >= 2
-            && last.fields.len() == width
-            && stands_out(last, others)
-        {
-            let message = format!("the last record, {}, is unlike the others, and may be a footer", quote(&last.text));
-            self.add("skipFooter", message);
-        }
+    pub fn into_list(self) -> Vec<GuessNote> {
+        self.0
     }
 
     /// Reads the sample as a run would, and notes the first thing that goes wrong.
@@ -81,15 +55,6 @@ impl Notes {
             count => format!(", like {count} more in the sample"),
         };
         self.add(&key, format!("{} would be dirty{others}: {reason}", quote(&first.raw)));
-    }
-}
-
-/// Whether the last row starts with a label where the others have a number, or with nothing where they have something.
-fn stands_out(last: &Row, others: &[&Row]) -> bool {
-    let mut fields = others.iter().rev().take(200).map(|row| row.fields[0].trim());
-    match last.fields[0].trim() {
-        "" => fields.all(|field| !field.is_empty()),
-        own => !is_typed(own) && fields.all(is_typed),
     }
 }
 

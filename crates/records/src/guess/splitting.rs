@@ -34,7 +34,7 @@ impl Row {
 
     /// Whether it starts as a comment or a rule does.
     pub fn is_decorated(&self) -> bool {
-        ["#", "--", "==", "**", "```"].iter().any(|start| self.text.starts_with(start))
+        ["#", "- ", "--", "==", "**", "```"].iter().any(|start| self.text.starts_with(start))
     }
 
     /// How much it speaks for its width. Lone fields are mostly titles and notes, of which a short table may have more

@@ -31,16 +31,24 @@ impl<'a> Table<'a> {
             let usual = usually_filled(rows);
             move |row: &Row| row.filled().count() * 2 > usual
         };
-        let is_data = |row: &&Row| row.fields.len() == width && row.filled().any(is_typed) && is_full(row);
+        // Where the records too start with `#`, that marks no title.
+        let is_remark = |row: &Row| row.is_decorated() && rows.last().is_some_and(|last| !last.is_decorated());
+        let is_data =
+            |row: &Row| row.fields.len() == width && row.filled().any(is_typed) && is_full(row) && !is_remark(row);
         let top = rows.iter().take(TOP_ROWS).take_while(|row| !is_data(row)).enumerate();
         let names = |(place, row): (usize, &Row)| {
             let could_name = is_full(row) && !row.filled().any(is_typed);
             could_name.then(|| (row.filled().count().min(width), place))
         };
         // The first of the fullest: a title is seldom as wide as the table, and data comes after its header.
-        let place =
-            top.filter_map(names).min_by_key(|&(filled, place)| (width - filled, place)).map(|(_, place)| place);
-        match place.filter(|&place| is_header(&rows[place], &rows[place + 1..])) {
+        let fullest = |from: usize| {
+            let places = top.clone().skip(from).filter_map(names);
+            places.min_by_key(|&(filled, place)| (width - filled, place)).map(|(_, place)| place)
+        };
+        let heads = |&place: &usize| is_header(&rows[place], &rows[place + 1..]);
+        let remarks = rows.iter().take_while(|row| is_remark(row)).count();
+        let heads_data = |place: &usize| heads(place) && rows.get(place + 1).is_some_and(is_data);
+        match fullest(remarks).filter(heads_data).or_else(|| fullest(0).filter(heads)) {
             Some(place) => Self::new(&rows[..place], Some(&rows[place]), &rows[place + 1..], width),
             None => {
                 // A spreadsheet pads its title to the table's width.
@@ -123,7 +131,7 @@ fn is_identifier(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_')
 }
 
-fn is_usual_name(text: &str) -> bool {
+pub(super) fn is_usual_name(text: &str) -> bool {
     let last_word = text.trim().rsplit(['_', ' ']).next().unwrap_or_default().to_lowercase();
     NAME_WORDS.contains(&last_word.as_str()) || NAME_ENDINGS.iter().any(|ending| last_word.ends_with(ending))
 }

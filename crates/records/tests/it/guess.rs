@@ -51,6 +51,7 @@ fn encodings() {
     {
         assert_guessed(file, ["编号", "城市"], &[["1", "北京"], ["2", "乌鲁木齐"]]);
     }
+    assert_guessed(b"id,price\n1,\xa35\n", ["id", "price"], &[["1", "5"]]);
     assert_guessed(b"id,city\n1,Z\xfcrich\n2,Besan\xe7on\n", ["id", "city"], &[["1", "Zürich"], ["2", "Besançon"]]);
 }
 
@@ -58,6 +59,13 @@ fn encodings() {
 fn titles_and_footers() {
     let (names, rows) = (["id", "name", "sum"], [["1", "a", "5"], ["2", "b", "6"]]);
     assert_guessed("Daily report\nMade 2026-01-02,,\n\nid,name,sum\n1,a,5\n2,b,6\nTOTAL,2\n", names, &rows);
+    assert_guessed(
+        "# Report, daily, all\n# rows,2,2026-01-02\n- by, the, bank\nid,name,sum\n1,a,5\n2,b,6\n",
+        names,
+        &rows,
+    );
+    assert_guessed("id,name,sum\n1,a,5\n2,b,6\n\n汇总信息\n总笔数,总金额\n2,¥11\n", names, &rows);
+    assert_guessed("#id,name,sum\n1,a,5\n2,b,6\n", ["#id", "name", "sum"], &rows);
     assert_guessed("id,name,sum,\n1,a,5,\n2,b,6,\n合计,,11,\n", names, &rows);
 }
 
@@ -103,7 +111,7 @@ fn the_head_of_a_file_may_end_anywhere() {
 
 #[test]
 fn a_type_is_given_only_if_every_value_reads_as_it_in_one_way() {
-    let cases: [(&[&str], &str); 16] = [
+    let cases: [(&[&str], &str); 17] = [
         (&["1", "-20", ""], "long"),
         (&["1", "NULL", "\\N"], "long"),
         (&["1", "2.50"], "decimal"),
@@ -114,6 +122,7 @@ fn a_type_is_given_only_if_every_value_reads_as_it_in_one_way() {
         (&["01/02/2026", "13/02/2026"], "date dd/MM/yyyy"),
         (&["01/02/2026", "03/04/2026"], "string"),
         (&["1,234", "5,678"], "string"),
+        (&["=\"11\"", "=\"12\""], "string"),
         (&["011", "120"], "string"),
         (&["+8613800000000"], "string"),
         (&["12345678901234567890123"], "string"),
@@ -140,7 +149,7 @@ fn noted(file: impl AsRef<[u8]>) -> Vec<String> {
 
 #[test]
 fn what_the_file_does_not_settle_is_noted() {
-    let cases: [(&[u8], &str); 12] = [
+    let cases: [(&[u8], &str); 21] = [
         (b"id,price\n1,\xa35\n2,ask\n", "encoding"),
         (b"id,city\n1,\xb1\xb1\xbe\xa9\n", "encoding"),
         (b"id,word\n1,\xc3\xa9\xcc\xa8\n", "encoding"),
@@ -151,12 +160,23 @@ fn what_the_file_does_not_settle_is_noted() {
         (b"id,day\n1,01/02/2026\n", "column.1.format"),
         (b"id|n\n1|1,234\n", "column.1.groupSeparator"),
         (b"id,n\n1.10101E+17,1\n", "column.0.type"),
+        (b"name,n\na,2\nb,3\nSum,5\n", "skipFooter"),
+        (b"name,n\na,2\nb,3\nc,4.5\nAll,9.50\n", "skipFooter"),
+        (b"D|1|a\nD|2|b\nD|3|c\nT|3|\n", "skipFooter"),
+        (b"H|20260301|x\nD|1|a\nD|2|b\nD|4|c\n", "skipLines"),
+        (b"region,2025,2026\nnorth,1,2\nsouth,3,4\n", "skipHeader"),
+        (b"id,weight\n,kg\n1,5\n2,6\n", "skipLines"),
+        (b"id;n\n1;1.200\n2;35.000\n", "column.1.groupSeparator"),
+        (b"id,paid_on\n1,46024\n", "column.1.type"),
+        (b"id,name\n", "column"),
         (b"id,n\n1,2\n2,3\nSumme,5\n", "skipFooter"),
         (b"id,n,note\n1,2,a\n2,3,b\n3,4\n", "allowMissingFields"),
     ];
     for (file, key) in cases {
         assert_eq!(noted(file), [key], "{}", String::from_utf8_lossy(file));
     }
+    assert!(noted("name,city\nAnn,\"Oslo\nBob,Rome\"\n").contains(&"csvReaderConfig.useTextQualifier".to_owned()));
+    assert!(noted("id,weight,sum\n1,1.200,2.50\n2,3.125,1.00\n3,4.000,9.00\n").is_empty());
     assert!(noted("id,city,sum\n1,Zürich,2.50\n2,北京,\\N\n").is_empty());
 }
 

@@ -118,6 +118,8 @@ fn a_header_without_the_columns_is_quoted() {
     {
         assert_bad(keys, page, &["Bad Gateway"]);
     }
+    assert_bad(id_name(json!({"skipHeader": true})), "<h1>Sorry, try later</h1>\n", &["Sorry"]);
+    assert_rows(json!({"skipHeader": true, "fieldDelimiter": ""}), "<?xml?>\n<a/>\n", &[["<a/>"]]);
     assert_bad(id_name(json!({"skipHeader": true})), "Service down\n", &["Service down", "skipLines"]);
     assert_rows(id_name(json!({"skipHeader": true})), "编号,姓名\n1,a\n2,b\n", &AB);
 }
@@ -153,7 +155,10 @@ fn a_header_or_a_sep_line_shows_a_delimiter_that_the_job_leaves_open() {
 #[test]
 fn a_table_s_names_find_the_header_of_a_reader_with_no_columns() {
     for keys in [json!({}), json!({"skipHeader": true})] {
-        for file in ["Orders of the day\n\nNAME,ID\na,1\n", "Orders\nname;id\na;1\n", "name,id\nname,id\na,1\n"] {
+        let wide_title = "Orders,of,today\nname,id\na,1\n";
+        for file in
+            [wide_title, "Orders of the day\n\nNAME,ID\na,1\n", "Orders\nname;id\na;1\n", "name,id\nname,id\na,1\n"]
+        {
             let outcome = into_table(keys.clone(), Json::Null, &[file]).unwrap();
             assert_eq!((outcome.rows, outcome.dirty), (vec![vec!["a".to_owned(), "1".to_owned()]], vec![]));
             assert!(outcome.names[0].eq_ignore_ascii_case("name"));
@@ -181,6 +186,9 @@ fn an_empty_last_field_does_not_hide_a_shift() {
     let ended = "id,name,note\n1,Ada,x,\n2,y,\n3,Lee, Jo,,\n4,Bo,,\n";
     assert_dirty(keys(json!({})), ended, &[(3, "allowExtraFields"), (4, "allowExtraFields")]);
     assert_eq!(read(keys(json!({"allowExtraFields": true})), ended).rows.len(), 4);
+    let headerless = "1,Ada,x,\n2,Bo,y\n3,Cy,z,unread\n4,Di\n";
+    assert_dirty(keys(json!({})), headerless, &[(2, "allowExtraFields"), (4, "allowMissingFields")]);
+    assert_dirty(keys(json!({"allowExtraFields": true})), headerless, &[(4, "allowMissingFields")]);
 }
 
 #[test]
@@ -195,6 +203,18 @@ fn two_stray_quotes_do_not_join_records() {
     let outcome = assert_dirty(keys(json!({"multiline": false})), file, &[(1, "multiline"), (4, "multiline")]);
     assert_eq!(outcome.lines, [2, 5]);
     assert_dirty(keys(json!({"multiline": false})), "1,a,\"x", &[(1, "multiline")]);
+}
+
+#[test]
+fn stray_quotes_show_where_types_are_empty_or_absent() {
+    let sparse = json!({"column": [{"index": 0, "type": "long"}, {"index": 1}, {"index": 2, "type": "long"}]});
+    assert_dirty(sparse.clone(), "1,\"a,5\n2,b,\n3,c\",6\n", &[(1, "multiline")]);
+    assert_dirty(sparse, "1,\"a,\n2,b,\n3,c,\n4,d\",\n", &[(1, "multiline")]);
+    assert_dirty(json!({}), "1,\"a,x\n2,b,x\n3,c,x\n4,d\",x\n5,e,x\n", &[(1, "multiline")]);
+    let address = "12 Main St\nSpringfield, IL, USA";
+    assert_rows(json!({}), format!("1,Ada,\"{address}\"\n"), &[["1", "Ada", address]]);
+    let verse = "Tinker\ntailor, soldier\nsailor, spy\nrich, poor";
+    assert_rows(json!({}), format!("1,\"{verse}\"\n"), &[["1", verse]]);
 }
 
 #[test]
@@ -259,4 +279,27 @@ fn a_quoted_null_is_null_only_on_request() {
     assert_eq!(assert_dirty(id_name(json!({"nullFormat": "NULL"})), file, &[(2, "NULL")]).rows, [["1", "NULL"]]);
     let text_reader = json!({"fileFormat": "text", "textReaderConfig": {"useTextQualifier": true}, "quotedNull": true});
     assert_rows(text_reader, "\"\\N\",\"a\"\n", &[[NULL, "a"]]);
+}
+
+#[test]
+fn lines_far_into_a_file_are_checked_like_the_first() {
+    let records = "1,a\n".repeat(30);
+    let file = format!("{records}ID,name\n#c\n,\n{records}1,a,\n\"Total\",2\n");
+    for (mut keys, last) in [(json!({}), &[(65, "skipFooter")][..]), (json!({"skipFooter": 1}), &[])] {
+        keys["column"] = json!([{"index": 0, "name": "id"}, {"index": 1, "name": "name"}]);
+        keys["commentPrefix"] = json!("#");
+        assert_eq!(assert_dirty(keys, &file, &[&[(64, "allowExtraFields")], last].concat()).rows.len(), 60);
+    }
+}
+
+#[test]
+fn a_point_is_in_doubt_in_a_file_with_decimal_commas() {
+    let column = json!([{"index": 0, "type": "long"}, {"index": 1, "type": "decimal"}]);
+    let file = format!("8;12,5\n35.000;1\n{}2;1.234\n3;1.5\n", "1;1.234,50\n".repeat(30));
+    let keys = json!({"fieldDelimiter": ";", "column": column});
+    assert_dirty(keys.clone(), &file, &[(2, "groupSeparator"), (33, "`1.234`")]);
+    assert_rows(keys, "35.000;1.234\n1;1,234.50\n", &[["35", "1.234"], ["1", "1234.50"]]);
+    let outcome =
+        into_table(json!({"fieldDelimiter": ";"}), Json::Null, &["1,5;a;x\n1.234;b;1.234\n2;c;1.234\n"]).unwrap();
+    assert_eq!(outcome.lines, [1, 3]);
 }
