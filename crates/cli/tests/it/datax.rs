@@ -140,7 +140,7 @@ fn a_record_wider_than_the_first_is_never_cut_on_its_way_to_a_file() {
 #[test]
 fn streamwriter_prints_its_records() {
     let desk = Desk::new();
-    desk.write("in.csv", "1,甲\n2,乙\n");
+    longshore_testkit::write_old_file(desk.path("in.csv"), "1,甲\n2,乙\n");
     let write =
         |keys| desk.write_json("job.json", &job(&local_reader(json!({})), &plugin("streamwriter", keys, json!({}))));
     write(json!({}));

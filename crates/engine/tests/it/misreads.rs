@@ -63,11 +63,12 @@ async fn an_existing_table_s_names_and_types_tell_titles_and_footers_from_data()
     let mut rig = Rig::new(json!({}));
     rig.deliver("in/a.csv", 0..1);
     rig.succeeds().await;
+    rig.job["reader"]["path"] = json!("/in/b.csv");
     rig.job["reader"]["column"] = json!(["*"]);
     rig.job["reader"]["skipFooter"] = json!(1);
-    rig.inbox.put("in/a.csv", "Orders\nNAME;ID\na;1\nb;2\n");
+    rig.inbox.put("in/b.csv", "Orders\nNAME;ID\na;1\nb;2\n");
     rig.next_run().fails(ErrorCode::DirtyLimit, &["line 4", "skipFooter"]).await;
-    rig.inbox.put("in/a.csv", "Orders\nNAME;ID\na;1\nb;2\n2;END\n");
+    rig.inbox.put("in/b.csv", "Orders\nNAME;ID\na;1\nb;2\n2;END\n");
     rig.next_run().succeeds().await;
     assert_eq!(rig.landed(), [0, 1, 2]);
 }

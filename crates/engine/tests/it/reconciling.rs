@@ -1,6 +1,6 @@
 //! Counts, totals and checksums that the sender declares.
 
-use longshore_model::ErrorCode;
+use longshore_model::{ErrorCode, RunMode};
 use serde_json::json;
 
 use crate::rig::Rig;
@@ -14,6 +14,7 @@ async fn a_footer_counts_its_own_file_with_dirty_records_and_without_blank_ones(
     rig.inbox.put("in/b.csv", "id,name\nTOTAL,0");
     assert_eq!(rig.succeeds().await.records_read, 2);
 
+    rig.mode = RunMode::RELOAD;
     rig.inbox.put("in/b.csv", "id,name\n2,a\nTOTAL,2\n");
     rig.next_run().fails(ErrorCode::Reconcile, &["/in/b.csv", "declares 2 records, but 1"]).await;
     for cut_short in ["id,name\n2,a\n3,b\n", ""] {
@@ -56,6 +57,7 @@ async fn a_checksum_is_found_however_its_tool_lays_it_out() {
     const SHA256: &str = "eba9741678765ab6fc4e631a0fd787adea681beb31961d0197fd4be035e0cb7e";
     for (kind, sum) in [("md5", MD5), ("sha256", SHA256)] {
         let mut rig = Rig::new(json!({"reader": {"reconcile": {"checksum": kind}}}));
+        rig.mode = RunMode::RELOAD;
         let sum_path = format!("in/a.csv.{kind}");
         rig.inbox.put("in/a.csv", "1,a\n");
         rig.fails(ErrorCode::Reconcile, &[&sum_path, "is missing"]).await;
