@@ -1,5 +1,6 @@
 //! A daemon and three workers as real processes. Each test breaks something in mid-load; every row must land once.
 
+use longshore_model::Span;
 use longshore_testkit::{
     Audit, Cluster, Database, Direction, FileServer, Landing, PASSWORD, Process, Proxy, Signal, eventually,
     numbered_records,
@@ -41,6 +42,8 @@ impl Scene {
         let hold = |job: &'static str, commit: &str| {
             let mut proxy = Proxy::to(&server.source);
             proxy.source.name = format!("partner_of_{job}");
+            // The stall lasts until the test ends it, however slow the machine.
+            proxy.source.timeout = Some(Span::from_secs(600));
             proxy.stall_after(Direction::ToClient, numbered_records(0..FILES * RECORDS_EACH).len() / 2);
             cluster.daemon.api("POST", "/data-sources", &json!(proxy.source));
             let reader = json!({

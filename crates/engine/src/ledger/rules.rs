@@ -175,8 +175,24 @@ impl Rules {
 
     /// The length of each member when it was last loaded.
     pub fn earlier_lengths(&self, candidate: &Candidate) -> HashMap<Member, u64> {
-        let binding = candidate.earlier.iter().filter(|entry| self.guards() && self.binds(entry) && has_records(entry));
-        binding.filter_map(|entry| Some((entry.member.clone(), entry.content.as_ref()?.length))).collect()
+        let copies = candidate.earlier.iter().filter(|entry| self.was_skipped(entry));
+        let binding = candidate.earlier.iter().filter(|entry| self.binds(entry));
+        let earlier = copies.chain(binding).filter(|entry| self.guards() && has_records(entry));
+        earlier.filter_map(|entry| Some((entry.member.clone(), entry.content.as_ref()?.length))).collect()
+    }
+
+    fn was_skipped(&self, entry: &LedgerEntry) -> bool {
+        entry.outcome == FileOutcome::Skipped
+            && self.is_ours(entry)
+            && (self.only_new || entry.constants == self.constants)
+    }
+
+    /// For a file that has never loaded: the bytes at its start that were skipped as the copy of another, if it has
+    /// grown since.
+    fn copied_length(&self, candidate: &Candidate, print: &Fingerprint) -> u64 {
+        let skipped = candidate.earlier.iter().rfind(|entry| entry.member == print.member && self.was_skipped(entry));
+        let start = skipped.and_then(|entry| entry.content.as_ref()).filter(|start| print.extends(start));
+        start.filter(|start| start.ends_with_line && self.may_grow && !self.reload).map_or(0, |start| start.length)
     }
 
     /// Rules on the files that have been read, in their order. With `are_one_load`, they land together or not at all,
@@ -235,7 +251,10 @@ impl Rules {
                 Some(same) => Ruling::Load(self.following(same, self.on_revised == OnRevised::Replace)),
                 None => self.on_other_bytes(candidate, print, last),
             },
-            _ => Ruling::Load(Admission::default()),
+            Some(_) => Ruling::Load(Admission::default()),
+            None => {
+                Ruling::Load(Admission { loaded_length: self.copied_length(candidate, print), ..Admission::default() })
+            }
         }
     }
 

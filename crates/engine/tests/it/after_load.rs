@@ -123,3 +123,14 @@ async fn a_destination_that_links_back_to_the_inbox_doubles_nothing() {
         assert!(rig.inbox.path("in/a.csv").exists());
     }
 }
+
+#[tokio::test]
+async fn a_commit_of_empty_files_that_is_cut_off_needs_no_asking() {
+    for reader in [json!({}), json!({"column": []})] {
+        let rig = Rig::new(json!({"reader": reader, "writer": {"receipts": false}}));
+        rig.inbox.put("in/a.csv", "");
+        rig.journal.written().fails_at = Some(CommitPhase::Committed);
+        assert!(matches!(rig.attempt().await, Outcome::InDoubt(_)));
+        assert_eq!(rig.succeeds().await.files_read, 1);
+    }
+}

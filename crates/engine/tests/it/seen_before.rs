@@ -162,6 +162,16 @@ async fn a_copy_is_refused_in_the_same_run_or_a_later_one_packed_or_not() {
 }
 
 #[tokio::test]
+async fn a_skipped_copy_that_grows_gives_only_its_new_records() {
+    let mut rig = after_one_load(Landing::sqlite(), json!({"reader": {"onlyNew": true, "onDuplicate": "skip"}})).await;
+    for end in [3, 5, 6] {
+        rig.deliver("in/b.csv", 0..end);
+        rig.next_run().succeeds().await;
+        assert_eq!(rig.landed(), ids(0..end));
+    }
+}
+
+#[tokio::test]
 async fn a_copy_is_named_as_one_where_a_unique_key_refuses_its_rows() {
     let setup = "create table if not exists out (id integer primary key, name text)";
     let keys = json!({"reader": {"onlyNew": true}, "writer": {"createTable": false, "setupSql": [setup]}});
