@@ -5,6 +5,7 @@ use longshore_model::{ErrorCode, Result, TableWriteMode, TableWriter};
 use super::database::Session;
 use super::fault::Fault;
 use super::plan::Plan;
+use super::statements::Syntax;
 use crate::mapping::listed;
 
 /// Refuses a write mode whose deletes would spread to other tables, or would pass over rows in silence.
@@ -45,11 +46,33 @@ pub async fn refuse_cascades(session: &mut dyn Session, plan: &Plan, key: &str, 
 
 pub async fn clear(session: &mut dyn Session, plan: &Plan) -> Result<(), Fault> {
     let table = plan.quoted_table();
-    session.execute(&(plan.dialect.clear)(&table)).await?;
+    let mut delete = (plan.dialect.clear)(&table);
+    if may_have_hidden_children(session, plan).await? {
+        // The trial fails where a hidden child forbids the delete. The real one then cascades to no child.
+        delete = format!(
+            "SAVEPOINT trial; {delete}; ROLLBACK TO SAVEPOINT trial;
+             SET @longshore_checks = @@foreign_key_checks, foreign_key_checks = 0; {delete};
+             SET foreign_key_checks = @longshore_checks"
+        );
+    }
+    session.execute(&delete).await?;
     if plan.table.may_keep_rows && !session.query(&format!("SELECT 1 FROM {table} LIMIT 1")).await?.is_empty() {
         let message = "row security, a trigger or a rule kept rows that `overwrite` had to delete; let this account \
                        delete them, or choose another `writer.writeMode`";
         return Err(Fault::new(ErrorCode::Permission, message));
     }
     Ok(())
+}
+
+/// MySQL shows an account no foreign key of a table on which it has no privilege.
+async fn may_have_hidden_children(session: &mut dyn Session, plan: &Plan) -> Result<bool, Fault> {
+    if plan.dialect.syntax != Syntax::Mysql || plan.table.unique_keys.is_empty() {
+        return Ok(false);
+    }
+    let schema = plan.name.schema.as_deref().map_or("DATABASE()".to_owned(), plan.dialect.literal);
+    let wide_grants = format!(
+        "SELECT 1 FROM information_schema.schema_privileges WHERE {schema} LIKE BINARY table_schema
+         UNION SELECT 1 FROM information_schema.user_privileges WHERE privilege_type IN ('SELECT', 'INSERT')"
+    );
+    Ok(session.query(&wide_grants).await?.is_empty())
 }

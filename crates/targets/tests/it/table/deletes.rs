@@ -3,7 +3,7 @@
 use longshore_model::Counts;
 use longshore_model::ErrorCode::{FileRevised, InvalidConfig, Permission};
 use longshore_targets::{Begun, Replaced};
-use longshore_testkit::Landing;
+use longshore_testkit::{Database, Landing};
 use serde_json::json;
 
 use super::{account, all, sql};
@@ -49,6 +49,24 @@ async fn a_revised_file_replaces_its_own_rows_and_no_others(landing: &Landing) {
 }
 
 in_every_database!(overwrite_empties_no_other_table, a_revised_file_replaces_its_own_rows_and_no_others);
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_child_that_mysql_hides_from_the_account_keeps_its_rows() {
+    for landing in [Database::mysql(), Database::mariadb()].map(Landing::Database) {
+        sql(
+            &landing,
+            "create table t (id int primary key); insert into t values (1), (2);
+             create table items (p int, foreign key (p) references t (id) on delete cascade); insert into items values (1)",
+        );
+        let narrow = account(&landing, "select, insert, delete", 9);
+        overwrite(&landing).through(&narrow).lands("id\n1\n3\n").await;
+        assert_eq!((all(&landing).as_str(), sql(&landing, "select p from items").as_str()), ("1\n3", "1"));
+
+        sql(&landing, "create table strict (p int, foreign key (p) references t (id)); insert into strict values (3)");
+        overwrite(&landing).through(&narrow).run("id\n1\n").await.unwrap_err();
+        assert_eq!(all(&landing), "1\n3");
+    }
+}
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_cascade_is_seen_through_views_and_partitions() {
