@@ -297,6 +297,7 @@ fn number(
     }
     let exact = notation.to_decimal(value, &mut scratch.read)?;
     if let Some(whole) = exact.is_whole().then(|| exact.truncated()).flatten() {
+        exact.check_all_digits_given()?;
         return Ok(Cell::Integer(whole));
     }
     let double = notation.to_double(Value::Decimal(exact), &mut scratch.rounded)?;

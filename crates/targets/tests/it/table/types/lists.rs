@@ -169,7 +169,7 @@ pub const ONLY_MARIADB: &[Type] = &[
 pub const SQLITE: &[Type] = &[
     of(&["INTEGER", "TINYINT"], Number, &["9223372036854775807", "9223372036854775808", "7.5", "1.10101E+17"]),
     of(&["REAL", "FLOAT", "DOUBLE"], Double, DOUBLE),
-    of(&["NUMERIC", "DECIMAL(5,2)"], Double, &["1000.005", "9007199254740993", "1234567890.123456789"]),
+    of(&["NUMERIC", "DECIMAL(5,2)"], Double, &["1000.005", "9007199254740993", "1234567890.123456789", "1.10101E+17"]),
     of(&["BOOLEAN"], Listed, &["yes => 1", "2"]),
     of(&["TEXT", "VARCHAR(1)", "CLOB", ""], Text, &["007", "a ", "😀", "a\0"]),
     of(&["BLOB"], Bytes, TEXT),
