@@ -15,6 +15,7 @@ mod files;
 mod inspections;
 mod jobs;
 mod leadership;
+mod migrations;
 mod open;
 mod outbox;
 mod overview;

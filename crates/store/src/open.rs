@@ -10,16 +10,14 @@ use std::time::Duration;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use sqlx::any::{AnyConnectOptions, AnyPoolOptions};
-use sqlx::migrate::{MigrateError, Migrator};
+use sqlx::migrate::MigrateError;
 use sqlx::{AnyPool, ConnectOptions, Connection};
 use tokio::sync::watch;
 
+use crate::migrations::migrator;
 use crate::sql::{Db, sql};
 use crate::vault::Vault;
 use crate::{Clock, Error, Result, Store};
-
-static SQLITE_MIGRATIONS: Migrator = sqlx::migrate!("../../migrations/sqlite");
-static POSTGRES_MIGRATIONS: Migrator = sqlx::migrate!("../../migrations/postgres");
 
 /// A commit's intent must outlive a power cut, hence `FULL`. The timeout is for other programs, such as a back-up.
 const SQLITE_SETUP: &str = "PRAGMA busy_timeout = 30000; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;
@@ -107,11 +105,11 @@ fn create_private(path: &Path) -> io::Result<PathBuf> {
 
 async fn migrate(db: &mut Db, file: Option<&PathBuf>) -> Result<()> {
     let migrated = match file {
-        None => POSTGRES_MIGRATIONS.run_direct(None, db, false).await,
+        None => migrator("postgres").run_direct(None, db, false).await,
         Some(file) => {
             let _alone = lock_folder(file).await.map_err(|error| unusable_file(file, error))?;
             sqlx::raw_sql("PRAGMA journal_mode = WAL").execute(&mut *db).await?;
-            SQLITE_MIGRATIONS.run_direct(None, db, false).await
+            migrator("sqlite").run_direct(None, db, false).await
         }
     };
     migrated.map_err(|error| match error {
