@@ -81,7 +81,7 @@ fn chosen(mut bits: u32) -> Option<Reader> {
 type Outcome = Result<(Vec<(u64, Vec<u8>)>, Vec<DirtyRecord>, Vec<String>), String>;
 
 fn read(format: &Format, file: &[u8], step: usize) -> Outcome {
-    let mut cutter = Cutter::new(format, "in.csv", 0, BlockSize { bytes: 8 * step, ..BlockSize::default() });
+    let mut cutter = Cutter::new(format, "in.csv", BlockSize { bytes: 8 * step, ..BlockSize::default() });
     file.chunks(step).try_for_each(|chunk| cutter.push(chunk)).map_err(|error| error.message)?;
     cutter.finish().map_err(|error| error.message)?;
     let (mut rows, mut dirty) = (Vec::new(), Vec::new());

@@ -20,7 +20,7 @@ pub fn open_runner(config: &Config, store: Store) -> anyhow::Result<Runner> {
         memory_budget: config.memory_budget.as_u64().try_into()?,
         spool_dir: config.data_dir.join("spool"),
         dirty_records_kept: config.dirty_records_kept.try_into()?,
-        fence: Some(config.fence()),
+        local_roots: Some(config.local_roots()),
     };
     let own_root = if config.local_roots.is_none() { config.local_roots() } else { Vec::new() };
     for folder in own_root.iter().chain([&settings.spool_dir]) {

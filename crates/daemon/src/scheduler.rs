@@ -6,7 +6,7 @@ use longshore_model::{Job, Missed, Timetable};
 use longshore_store::{Plan, Result, Store};
 
 /// The most missed times of one job that get a run each.
-const MOST_MISSED: usize = 1000;
+const MAX_MISSED: usize = 1000;
 /// The most scheduled runs of one job that may be queued.
 const LONGEST_QUEUE: u64 = 10_000;
 /// A daemon that could not sweep for this long, as on a suspended machine, was as good as down.
@@ -42,8 +42,7 @@ fn plan(job: &Job, first: DateTime<Utc>, missed_before: DateTime<Utc>, now: Date
     let due = latest_times(&timetable, first, now);
     let mut times = Vec::new();
     if let Some(oldest) = due.first().filter(|oldest| **oldest > first) {
-        let reason =
-            format!("this and all times before {oldest} were missed, and only the last {MOST_MISSED} are kept");
+        let reason = format!("this and all times before {oldest} were missed, and only the last {MAX_MISSED} are kept");
         times.push((first, Some(reason)));
     }
     let skips = job.schedule.missed() == Missed::Skip;
@@ -52,17 +51,17 @@ fn plan(job: &Job, first: DateTime<Utc>, missed_before: DateTime<Utc>, now: Date
     Plan { times, next_run_at: timetable.next_after(now) }
 }
 
-/// The last [`MOST_MISSED`] times from `first` to `now`. The window grows back from now, so that a year's downtime of
+/// The last [`MAX_MISSED`] times from `first` to `now`. The window grows back from now, so that a year's downtime of
 /// a job that runs every second is not walked through.
 fn latest_times(timetable: &Timetable, first: DateTime<Utc>, now: DateTime<Utc>) -> Vec<DateTime<Utc>> {
-    let mut window = TimeDelta::seconds(MOST_MISSED as i64);
+    let mut window = TimeDelta::seconds(MAX_MISSED as i64);
     loop {
         let start = first.max(now - window);
         let whole = (start == first).then_some(first);
         let mut times: Vec<_> =
             whole.into_iter().chain(timetable.after(start).take_while(|time| *time <= now)).collect();
-        if whole.is_some() || times.len() >= MOST_MISSED {
-            return times.split_off(times.len().saturating_sub(MOST_MISSED));
+        if whole.is_some() || times.len() >= MAX_MISSED {
+            return times.split_off(times.len().saturating_sub(MAX_MISSED));
         }
         window = window * 2;
     }

@@ -22,7 +22,7 @@ use crate::unpack;
 
 /// The read-ahead that one run's downloads share, and the least that each gets.
 const READ_AHEAD_BYTES: usize = 16 << 20;
-const LEAST_READ_AHEAD_BYTES: usize = 2 * CHUNK_BYTES;
+const MIN_READ_AHEAD_BYTES: usize = 2 * CHUNK_BYTES;
 /// The chunks and the block that a channel has in hand.
 const IN_HAND_BYTES: usize = 2 << 20;
 /// Formats whose decoders keep megabytes of history. Gzip keeps 32 KiB.
@@ -50,7 +50,7 @@ pub(crate) struct FileQueue {
 impl FileQueue {
     pub fn new(feed: Feed, remote: Remote, files: Vec<SourceFile>, channels: usize) -> Arc<Self> {
         let at_once = channels.min(files.len()).max(1);
-        let read_ahead = (READ_AHEAD_BYTES / at_once).max(LEAST_READ_AHEAD_BYTES).min(feed.byte_rate.step() / at_once);
+        let read_ahead = (READ_AHEAD_BYTES / at_once).max(MIN_READ_AHEAD_BYTES).min(feed.byte_rate.step() / at_once);
         let largest = files.iter().map(|file| file.size).max().unwrap_or(0).min(1 << 30) as usize;
         let has_wide_window =
             |file: &SourceFile| WIDE_WINDOW_SUFFIXES.iter().any(|suffix| file.path.to_lowercase().ends_with(suffix));
@@ -142,8 +142,7 @@ impl Channel {
     }
 
     fn reader_of(&self, download: Download) -> FileReader {
-        let position = self.queue.files.partition_point(|file| file.path < download.file().path);
-        FileReader::new(&self.queue.feed, self.remote(), &self.format, download, position)
+        FileReader::new(&self.queue.feed, self.remote(), &self.format, download)
     }
 
     /// Runs `work` on this channel and on further ones, up to `most` in all, each on a task of its own. Every further

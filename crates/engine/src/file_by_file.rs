@@ -11,12 +11,12 @@ use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use crate::Entry;
 use crate::arrival::left_changing;
 use crate::attempt::{Context, Halt};
+use crate::block_queue::{BlockQueue, queue_bytes};
 use crate::channels::Channel;
-use crate::conveyor::{Conveyor, conveyor_bytes};
 use crate::file_reader::FileReader;
 use crate::ledger::{Admitted, FileLedger, Review};
 use crate::load::MAX_ROUNDS;
-use crate::tally::too_few;
+use crate::record_counts::too_few;
 use crate::unit::Unit;
 
 /// The files that are to land one by one.
@@ -50,14 +50,14 @@ impl Context {
         files: Arc<FileByFile>,
         first: Channel,
         destination: Arc<dyn Destination>,
-        most_channels: usize,
+        max_channels: usize,
     ) -> Result<Vec<(SourceFile, Halt)>, Halt> {
         let capabilities = destination.capabilities();
-        let bytes_each = first.queue.at_most(capabilities.held_bytes + conveyor_bytes()) + first.queue.working_set();
+        let bytes_each = first.queue.at_most(capabilities.held_bytes + queue_bytes()) + first.queue.working_set();
         let (context, (failed, mut failures)) = (self.clone(), unbounded_channel());
         let work =
             move |channel| context.clone().land_each_file(files.clone(), channel, destination.clone(), failed.clone());
-        first.widen(most_channels, &self.engine.budget, bytes_each, work).await?;
+        first.widen(max_channels, &self.engine.budget, bytes_each, work).await?;
         Ok(std::iter::from_fn(|| failures.try_recv().ok()).collect())
     }
 
@@ -97,9 +97,9 @@ impl Context {
             let name = reader.file.path.clone();
             let unit = Unit { name, files: std::slice::from_ref(&admitted), declared_records: None, ledger, remote };
             let listed = &listed;
-            let read = move |conveyor: Conveyor| async move {
-                conveyor.carry(reader).await?;
-                drop(conveyor);
+            let read = move |blocks: BlockQueue| async move {
+                blocks.send_file(reader).await?;
+                drop(blocks);
                 self.confirm_arrived(listed, remote).await
             };
             match self.land(unit, destination, read).await {

@@ -24,8 +24,6 @@ use crate::{Engine, Progress};
 const LARGE_RECORD_BYTES: usize = 3 << 20;
 /// On a slow stream, records go on after this long without filling a block.
 const LONGEST_GATHERING: Duration = Duration::from_millis(200);
-/// Ordinals leave room for each file's archive entries.
-const ENTRY_BITS: u32 = 24;
 
 /// What all the files of one attempt share.
 pub(crate) struct Feed {
@@ -96,7 +94,6 @@ pub(crate) struct FileReader {
     pub entries: Vec<RunFile>,
     feed: Arc<Feed>,
     format: Format,
-    ordinal: u64,
     progress: Arc<FileProgress>,
     /// How far into a packed file the pieces so far reach. A plain file's pieces are its own bytes.
     packed_position: Option<u64>,
@@ -122,15 +119,14 @@ struct OpenEntry {
 }
 
 impl FileReader {
-    /// Nothing is fetched until the first block is asked for. `position` is the file's among those of the run.
-    pub fn new(feed: &Arc<Feed>, remote: &Remote, format: &Format, download: Download, position: usize) -> Self {
+    /// Nothing is fetched until the first block is asked for.
+    pub fn new(feed: &Arc<Feed>, remote: &Remote, format: &Format, download: Download) -> Self {
         let progress = FileProgress::new(&feed.progress, download.file());
         Self {
             file: download.file().clone(),
             entries: Vec::new(),
             feed: feed.clone(),
             format: format.clone(),
-            ordinal: (position as u64) << ENTRY_BITS,
             pieces: Some(feed.counted_pieces(remote, download, progress.clone())),
             progress,
             packed_position: None,
@@ -219,8 +215,7 @@ impl FileReader {
             name = format!("{name}!{entry_name}");
         }
         self.entries.push(RunFile::new(&name, FileState::Read));
-        self.ordinal += 1;
-        let new_cutter = || Cutter::new(&self.format, &name, self.ordinal, self.feed.block_size);
+        let new_cutter = || Cutter::new(&self.format, &name, self.feed.block_size);
         let cutter = new_cutter();
         let digester =
             self.feed.fingerprints.as_ref().map(|prints| prints.begin(&self.file.path, entry_name, new_cutter));

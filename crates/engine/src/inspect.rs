@@ -145,9 +145,8 @@ async fn head_of(
 ) -> Result<Preview> {
     let mut preview = Preview { files: paths_of(&files[..files.len().min(PREVIEW_FILES)]), ..Preview::default() };
     let (mut rows, mut records, mut bytes) = (Rows { zone, rows: Vec::new() }, 0, 0);
-    for (position, file) in files.iter().enumerate().take(PREVIEW_RECORDS) {
-        let mut reader =
-            FileReader::new(feed, remote, &format, remote.download(file).limit_buffer(CHUNK_BYTES), position);
+    for file in files.iter().take(PREVIEW_RECORDS) {
+        let mut reader = FileReader::new(feed, remote, &format, remote.download(file).limit_buffer(CHUNK_BYTES));
         format = reader.learn_format().await?;
         while records < PREVIEW_RECORDS
             && bytes < PREVIEW_BYTES

@@ -6,10 +6,11 @@
 mod after_load;
 mod arrival;
 mod attempt;
+mod block_queue;
 mod budget;
 mod channels;
-mod conveyor;
 mod crash;
+mod empty_destination;
 mod fetch;
 mod file_by_file;
 mod file_notices;
@@ -20,14 +21,13 @@ mod ledger;
 mod listing;
 mod load;
 mod markers;
-mod nowhere;
 mod plan;
 mod progress;
 mod reconcile;
+mod record_counts;
 mod recovery;
 mod sample;
 mod spread;
-mod tally;
 mod threads;
 mod throttle;
 mod unit;
@@ -38,7 +38,7 @@ use std::sync::Arc;
 
 use longshore_model::{DataSource, Job, Outcome, RunDates, RunMode, Trigger};
 use longshore_remote::Remotes;
-pub use longshore_remote::{Fence, HostKeys};
+pub use longshore_remote::{HostKeys, LocalRoots};
 use longshore_targets::Targets;
 pub use longshore_targets::{Emptied, FILE_CRASH_POINTS, Ledger, TABLE_CRASH_POINTS};
 use tokio_util::sync::CancellationToken;
@@ -62,7 +62,7 @@ pub struct EngineSettings {
     /// The most dirty records that are stored for one run. All are counted.
     pub dirty_records_kept: usize,
     /// If set, all that `local` and `sqlite` sources may reach.
-    pub fence: Option<Fence>,
+    pub local_roots: Option<LocalRoots>,
 }
 
 impl Default for EngineSettings {
@@ -71,7 +71,7 @@ impl Default for EngineSettings {
             memory_budget: budget::USUAL_BYTES,
             spool_dir: std::env::temp_dir(),
             dirty_records_kept: 10_000,
-            fence: None,
+            local_roots: None,
         }
     }
 }
@@ -104,8 +104,8 @@ pub struct Attempt {
 
 impl Engine {
     pub fn new(settings: EngineSettings, host_keys: Arc<dyn HostKeys>) -> Self {
-        let remotes = Remotes::new(host_keys, settings.fence.clone());
-        let targets = Targets::new(remotes.clone(), settings.fence.clone(), settings.spool_dir.clone());
+        let remotes = Remotes::new(host_keys, settings.local_roots.clone());
+        let targets = Targets::new(remotes.clone(), settings.local_roots.clone(), settings.spool_dir.clone());
         Self { budget: Budget::new(settings.memory_budget), settings: Arc::new(settings), remotes, targets }
     }
 

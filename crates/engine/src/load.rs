@@ -8,14 +8,14 @@ use longshore_targets::Destination;
 
 use crate::arrival::left_changing;
 use crate::attempt::{Context, Halt};
+use crate::block_queue::{BlockQueue, queue_bytes};
 use crate::budget::Reservation;
 use crate::channels::{Channel, FileQueue};
-use crate::conveyor::{Conveyor, conveyor_bytes};
 use crate::crash::crash_point;
+use crate::empty_destination::EmptyDestination;
 use crate::file_by_file::{FileByFile, is_of_one_file};
 use crate::file_reader::Feed;
 use crate::ledger::{FileLedger, Review};
-use crate::nowhere::Nowhere;
 use crate::plan::Plan;
 use crate::spread::Division;
 use crate::unit::Unit;
@@ -118,8 +118,8 @@ impl Context {
         // The first channel's connection is kept, since none may be waited for while the target is locked.
         let watching = self.has_fresh(files.iter()).then(|| channel.remote().clone());
         let files = &files;
-        let read = |conveyor: Conveyor| async move {
-            let work = move |channel| carry_all(channel, conveyor.clone());
+        let read = |blocks: BlockQueue| async move {
+            let work = move |channel| send_all(channel, blocks.clone());
             channel.widen(most, &self.engine.budget, bytes_each, work).await?;
             if let Some(remote) = watching {
                 self.confirm_arrived(files, &remote).await?;
@@ -148,7 +148,7 @@ impl Context {
             let Opened { _memory, channel, destination } = self.open_first(self.feed()?, &work.files).await?;
             let capabilities = destination.capabilities();
             let most = if capabilities.in_file_order { 1 } else { self.job.limits.channels as usize };
-            let most = most.min(capabilities.most_loads).min(work.files.len());
+            let most = most.min(capabilities.max_loads).min(work.files.len());
             // Only the target's own ledger keeps two workers from loading a file and its copy.
             let may_divide = may_divide && most > 1 && ledger.is_in_target();
             if let Some(schema) = channel.format.schema().filter(|_| may_divide).cloned() {
@@ -192,7 +192,7 @@ impl Context {
         channels: usize,
     ) -> Result<Opened, Error> {
         let queue = FileQueue::new(feed, self.remote.clone(), files.to_vec(), channels);
-        let memory = self.engine.budget.reserve(FIRST_LOAD_BYTES + conveyor_bytes() + queue.working_set()).await;
+        let memory = self.engine.budget.reserve(FIRST_LOAD_BYTES + queue_bytes() + queue.working_set()).await;
         let mut channel = queue.open_channel(format).await?;
         let table = self.target.columns().await.map_err(|error| self.of_target(error))?;
         channel.format = channel.format.into_table(table);
@@ -205,16 +205,16 @@ impl Context {
         let may_erase = self.job.writer.erases() && self.job.min_records() == 0;
         let schema = match (format.schema(), &self.job.writer) {
             (Some(schema), _) => schema,
-            (None, Writer::Table(_)) if !may_erase => return Ok(Arc::new(Nowhere)),
+            (None, Writer::Table(_)) if !may_erase => return Ok(Arc::new(EmptyDestination)),
             (None, _) => &no_columns,
         };
         self.target.prepare(schema).await.map_err(|error| self.of_target(error))
     }
 }
 
-async fn carry_all(mut channel: Channel, conveyor: Conveyor) -> Result<(), Error> {
+async fn send_all(mut channel: Channel, blocks: BlockQueue) -> Result<(), Error> {
     while let Some(file) = channel.next_file() {
-        conveyor.carry(file).await?;
+        blocks.send_file(file).await?;
     }
     Ok(())
 }

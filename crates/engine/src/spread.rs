@@ -17,7 +17,7 @@ use crate::{Attempt, Engine, Entry, Pace, threads};
 const PARTS_PER_CHANNEL: u64 = 8;
 /// A large run gets more parts, so that none keeps a worker's place for long.
 const USUAL_PART_BYTES: u64 = 256 << 20;
-const MOST_PARTS: u64 = 2000;
+const MAX_PARTS: u64 = 2000;
 /// What opening and committing one file costs, in bytes that take as long.
 const FILE_COST_BYTES: u64 = 64 << 10;
 
@@ -157,7 +157,7 @@ fn halt_of(outcome: Outcome) -> Halt {
 fn divide(files: Vec<SourceFile>, channels: u64) -> Vec<Vec<SourceFile>> {
     let cost = |file: &SourceFile| file.size.saturating_add(FILE_COST_BYTES);
     let total = files.iter().map(cost).fold(0, u64::saturating_add);
-    let wanted = (channels * PARTS_PER_CHANNEL).max(total / USUAL_PART_BYTES).min(MOST_PARTS);
+    let wanted = (channels * PARTS_PER_CHANNEL).max(total / USUAL_PART_BYTES).min(MAX_PARTS);
     let (share, mut filled) = (total.div_ceil(wanted), 0);
     let mut parts: Vec<Vec<SourceFile>> = Vec::new();
     for file in files {
@@ -198,6 +198,6 @@ mod tests {
     fn the_number_of_parts_is_bounded() {
         assert_eq!(divide(files([0, 0, 0]), 4).len(), 3);
         assert_eq!(divide(files([10; 320]), 4).len(), 32);
-        assert!(divide(files(std::iter::repeat_n(1 << 30, 100_001)), 32).len() as u64 <= 2 * MOST_PARTS);
+        assert!(divide(files(std::iter::repeat_n(1 << 30, 100_001)), 32).len() as u64 <= 2 * MAX_PARTS);
     }
 }

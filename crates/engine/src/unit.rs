@@ -11,11 +11,11 @@ use longshore_remote::Remote;
 use longshore_targets::{Begun, CommitError, Destination, Load, Settled};
 
 use crate::attempt::{Context, Halt};
-use crate::conveyor::{Conveyor, Deliveries, Delivery, conveyor};
+use crate::block_queue::{BlockQueue, BlockReceiver, Converted, block_queue};
 use crate::crash::crash_point;
 use crate::file_by_file::is_of_one_file;
 use crate::ledger::{Admitted, FileLedger};
-use crate::tally::Tally;
+use crate::record_counts::RecordCounts;
 
 /// How long a failed load may spend clearing away its hidden file. The next attempt does what is left.
 const CLEARING_TIME: Duration = Duration::from_secs(10);
@@ -31,14 +31,14 @@ pub(crate) struct Unit<'a> {
 }
 
 impl Context {
-    /// Lands all that `read` puts on the conveyor, or nothing. The commit is still to be finished.
+    /// Lands all that `read` queues, or nothing. The commit is still to be finished.
     pub(crate) async fn land<F: Future<Output = Result<()>>>(
         &self,
         unit: Unit<'_>,
         destination: &Arc<dyn Destination>,
-        read: impl FnOnce(Conveyor) -> F,
+        read: impl FnOnce(BlockQueue) -> F,
     ) -> Result<Commit, Halt> {
-        let mut tally = Tally::new(self, &unit.name, unit.declared_records);
+        let mut records = RecordCounts::new(self, &unit.name, unit.declared_records);
         let mut commit = Commit {
             unit: unit.name.clone(),
             phase: CommitPhase::Abandoned,
@@ -54,13 +54,13 @@ impl Context {
             Begun::Load(load) => load,
             Begun::AlreadyLanded(counts) => return Err(landed_before(&commit.files, counts).into()),
         };
-        let (conveyor, deliveries) = conveyor(destination.clone());
+        let (blocks, receiver) = block_queue(destination.clone());
         let preparing = async {
-            self.fill(load.as_mut(), &mut commit, &mut tally, read(conveyor), deliveries).await?;
+            self.fill(load.as_mut(), &mut commit, &mut records, read(blocks), receiver).await?;
             let entering = if unit.ledger.is_in_target() { None } else { Some(self.entering.lock().await) };
-            let entered = self.enter_load(unit.ledger, load.as_mut(), unit.files, |name| tally.counts_of(name));
+            let entered = self.enter_load(unit.ledger, load.as_mut(), unit.files, |name| records.counts_of(name));
             commit.ledger = Some(entered.await?.ok_or(Halt::Again)?);
-            commit.counts = tally.store().await?;
+            commit.counts = records.store().await?;
             commit.intent = load.intent();
             Ok::<_, Halt>(entering)
         };
@@ -75,12 +75,12 @@ impl Context {
             },
             Err(halt) => {
                 load.abort().await;
-                self.true_cause(halt, &unit, &commit.files, &tally).await
+                self.true_cause(halt, &unit, &commit.files, &records).await
             }
         };
         match halt {
-            Halt::Again | Halt::Unstable(_) => tally.undo().await?,
-            _ => tally.withdraw(&commit.files, &halt).await,
+            Halt::Again | Halt::Unstable(_) => records.undo().await?,
+            _ => records.withdraw(&commit.files, &halt).await,
         }
         if commit.phase == CommitPhase::Writing {
             // The next load of this unit would overwrite the only record of what is left.
@@ -93,12 +93,12 @@ impl Context {
     }
 
     /// A load may fail on its content only because a file is still arriving, or because its rows are there already.
-    async fn true_cause(&self, halt: Halt, unit: &Unit<'_>, files: &[SourceFile], tally: &Tally<'_>) -> Halt {
+    async fn true_cause(&self, halt: Halt, unit: &Unit<'_>, files: &[SourceFile], records: &RecordCounts<'_>) -> Halt {
         let Halt::Failed(error) = &halt else { return halt };
         let is_of_rows = matches!(error.code, ErrorCode::DirtyLimit | ErrorCode::TooFewRecords);
         let was_seen = unit.files.iter().any(|admitted| !admitted.candidate.earlier.is_empty());
         let may_be_repeat =
-            is_of_rows && (tally.has_refused_rows || was_seen) && unit.ledger.rules.may_turn_files_away();
+            is_of_rows && (records.has_refused_rows || was_seen) && unit.ledger.rules.may_turn_files_away();
         let looking = async {
             if is_of_rows || is_of_one_file(error) {
                 self.unless_arriving(files, unit.remote, Some(error)).await?;
@@ -119,9 +119,9 @@ impl Context {
         &self,
         load: &mut dyn Load,
         commit: &mut Commit,
-        tally: &mut Tally<'_>,
+        records: &mut RecordCounts<'_>,
         reading: impl Future<Output = Result<()>>,
-        mut deliveries: Deliveries,
+        mut receiver: BlockReceiver,
     ) -> Result<(), Halt> {
         commit.intent = load.intent();
         if !commit.intent.is_null() {
@@ -129,15 +129,15 @@ impl Context {
         }
         crash_point("begun");
         let writing = async {
-            while let Some(delivery) = deliveries.next().await? {
-                match delivery {
-                    Delivery::Batch(mut batch, _large_record) => {
-                        tally.count(&mut batch).await?;
+            while let Some(converted) = receiver.next().await? {
+                match converted {
+                    Converted::Batch(mut batch, _large_record) => {
+                        records.count(&mut batch).await?;
                         if !batch.is_empty() {
-                            tally.refuse(load.write(batch).await.map_err(|error| self.of_target(error))?).await?;
+                            records.refuse(load.write(batch).await.map_err(|error| self.of_target(error))?).await?;
                         }
                     }
-                    Delivery::FileRead(file, entries) => tally.count_file(&file, entries)?,
+                    Converted::FileRead(file, entries) => records.count_file(&file, entries)?,
                 }
             }
             Ok(())
@@ -145,9 +145,9 @@ impl Context {
         tokio::try_join!(reading, writing)?;
         crash_point("written");
         // Sealing may upload a whole file, so what is already known to fail is caught first.
-        tally.check()?;
-        tally.refuse(load.seal().await.map_err(|error| self.of_target(error))?).await?;
-        tally.check()?;
+        records.check()?;
+        records.refuse(load.seal().await.map_err(|error| self.of_target(error))?).await?;
+        records.check()?;
         crash_point("sealed");
         Ok(())
     }

@@ -26,7 +26,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let (bytes, reader) = (std::fs::read(file)?, serde_json::from_str::<Reader>(reader)?);
     let format = Format::new(&reader, "run")?;
     let (started, mut converting, mut rows, mut dirty) = (Instant::now(), Duration::ZERO, 0, 0);
-    let mut cutter = Cutter::new(&format, file, 0, BlockSize::default());
+    let mut cutter = Cutter::new(&format, file, BlockSize::default());
     for chunk in bytes.chunks(64 << 10).map(Some).chain([None]) {
         match chunk {
             Some(chunk) => cutter.push(chunk)?,

@@ -34,8 +34,6 @@ impl Refusal {
 pub struct Batch {
     /// The file's path, or `archive!entry`.
     pub file: Arc<str>,
-    /// The file's place in the run's order.
-    pub ordinal: u64,
     /// The rows, one after another.
     pub bytes: Vec<u8>,
     pub dirty: Vec<DirtyRecord>,

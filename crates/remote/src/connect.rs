@@ -12,7 +12,7 @@ use crate::ftp::Ftp;
 use crate::local::Local;
 use crate::pool::Pool;
 use crate::sftp::Sftp;
-use crate::{Fence, Remote};
+use crate::{LocalRoots, Remote};
 
 /// Where the SSH host keys of sources without a `hostKey` are remembered.
 #[async_trait]
@@ -37,9 +37,9 @@ impl HostKeys for HostKeysInMemory {
 pub struct Remotes(Arc<Connector>);
 
 impl Remotes {
-    /// With a fence, local sources reach nothing outside it.
-    pub fn new(host_keys: Arc<dyn HostKeys>, fence: Option<Fence>) -> Self {
-        Self(Arc::new(Connector { host_keys, fence: fence.map(Arc::new), pools: Mutex::default() }))
+    /// With `local_roots`, local sources reach nothing outside them.
+    pub fn new(host_keys: Arc<dyn HostKeys>, local_roots: Option<LocalRoots>) -> Self {
+        Self(Arc::new(Connector { host_keys, local_roots: local_roots.map(Arc::new), pools: Mutex::default() }))
     }
 
     /// Connects only on first use. The source's connections close when its last handle is dropped.
@@ -57,7 +57,7 @@ impl Remotes {
 
 pub(crate) struct Connector {
     host_keys: Arc<dyn HostKeys>,
-    fence: Option<Arc<Fence>>,
+    local_roots: Option<Arc<LocalRoots>>,
     pools: Mutex<Vec<Weak<Pool>>>,
 }
 
@@ -69,7 +69,7 @@ impl Connector {
 
     async fn log_in(&self, source: &Arc<DataSource>) -> Result<Arc<dyn FileSystem>> {
         match source.kind {
-            SourceType::Local => Ok(Arc::new(Local::new(source, self.fence.clone()))),
+            SourceType::Local => Ok(Arc::new(Local::new(source, self.local_roots.clone()))),
             SourceType::Ftp | SourceType::Ftps => Ok(Arc::new(Ftp::connect(source).await?)),
             SourceType::Sftp => Ok(Arc::new(Sftp::connect(source, self.host_keys.clone()).await?)),
             kind => Err(ErrorCode::InvalidConfig

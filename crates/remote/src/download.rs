@@ -16,10 +16,10 @@ use crate::{CHUNK_BYTES, FileState, Remote};
 
 /// Enough reads in flight for about 800 MB/s over a 20 ms round trip.
 const PIPELINE_BYTES: usize = 16 << 20;
-const LEAST_BUFFER_BYTES: usize = 4 << 10;
+const MIN_BUFFER_BYTES: usize = 4 << 10;
 /// The wait before each try that follows one which got no further.
 const PAUSES: [Duration; 3] = [Duration::ZERO, Duration::from_millis(200), Duration::from_secs(1)];
-const MOST_RESUMES: usize = 1000;
+const MAX_RESUMES: usize = 1000;
 
 /// One file's bytes. It holds a connection from the first [`next`](Self::next) until the end or until it is dropped.
 pub struct Download {
@@ -51,7 +51,7 @@ impl Remote {
 impl Download {
     pub(crate) fn new(remote: Remote, file: SourceFile) -> Self {
         let most = if remote.pool.is_pipelined() { PIPELINE_BYTES } else { CHUNK_BYTES };
-        let buffer_bytes = file.size.saturating_add(1).clamp(LEAST_BUFFER_BYTES as u64, most as u64) as usize;
+        let buffer_bytes = file.size.saturating_add(1).clamp(MIN_BUFFER_BYTES as u64, most as u64) as usize;
         Self {
             remote,
             file,
@@ -76,7 +76,7 @@ impl Download {
 
     /// Lowers [`buffer_bytes`](Self::buffer_bytes), and with it the read-ahead and the chunk size, to 4 KiB at least.
     pub fn limit_buffer(self, bytes: usize) -> Self {
-        Self { buffer_bytes: self.buffer_bytes.min(bytes.max(LEAST_BUFFER_BYTES)), ..self }
+        Self { buffer_bytes: self.buffer_bytes.min(bytes.max(MIN_BUFFER_BYTES)), ..self }
     }
 
     /// Leaves out the bytes before `offset`.
@@ -164,7 +164,7 @@ impl Download {
 
     async fn prepare_to_resume(&mut self, cause: &str) -> Result<()> {
         let (path, size, delivered) = (&self.file.path, self.file.size, self.delivered);
-        while let Some(&pause) = PAUSES.get(self.fruitless_tries).filter(|_| self.resumes < MOST_RESUMES) {
+        while let Some(&pause) = PAUSES.get(self.fruitless_tries).filter(|_| self.resumes < MAX_RESUMES) {
             self.fruitless_tries += 1;
             self.resumes += 1;
             tokio::time::sleep(pause).await;

@@ -9,11 +9,11 @@
 mod acknowledging;
 mod connect;
 mod download;
-mod fence;
 mod file_system;
 mod find;
 mod ftp;
 mod local;
+mod local_roots;
 mod names;
 mod pool;
 mod prefetch;
@@ -26,9 +26,9 @@ mod wildcard;
 
 pub use connect::{HostKeys, HostKeysInMemory, Remotes};
 pub use download::Download;
-pub use fence::Fence;
 pub use file_system::{CHUNK_BYTES, Entry, Kind, Stat};
 pub use find::{Found, Search, find};
+pub use local_roots::LocalRoots;
 pub use prefetch::Downloads;
 pub use remote::{FileState, Remote};
 pub use sftp::check_private_key;

@@ -1,6 +1,6 @@
 //! A folder on this machine.
 //!
-//! Each request is one trip to a blocking thread. Inside a fence, every path is resolved through its links first,
+//! Each request is one trip to a blocking thread. With local roots, every path is resolved through its links first,
 //! and it is the resolved path that is checked and then used.
 
 use std::fs::{self, File, Metadata, OpenOptions};
@@ -18,33 +18,35 @@ use rustix::fs::{CWD, OFlags, RenameFlags, renameat_with};
 use rustix::io::Errno;
 
 use crate::file_system::{Change, FileSystem, IfTaken, Reading, Wanted, Writing, check_folder_size};
-use crate::{Entry, Fence, Kind, Stat};
+use crate::{Entry, Kind, LocalRoots, Stat};
 
 const WRITE_BACK_BYTES: u64 = 8 << 20;
 
 #[derive(Clone)]
 pub(crate) struct Local {
     root: Arc<Path>,
-    fence: Option<Arc<Fence>>,
+    local_roots: Option<Arc<LocalRoots>>,
 }
 
 impl Local {
-    pub fn new(source: &DataSource, fence: Option<Arc<Fence>>) -> Self {
-        Self { root: Path::new(source.root_path()).into(), fence }
+    pub fn new(source: &DataSource, local_roots: Option<Arc<LocalRoots>>) -> Self {
+        Self { root: Path::new(source.root_path()).into(), local_roots }
     }
 
     /// Where a path leads.
     fn target(&self, path: &str) -> io::Result<PathBuf> {
         let path = self.root.join(path.trim_start_matches('/'));
-        match &self.fence {
-            Some(fence) => fence.check(&path),
+        match &self.local_roots {
+            Some(local_roots) => local_roots.check(&path),
             None => Ok(path),
         }
     }
 
     fn is_private(&self, path: &Path) -> bool {
-        let is_named = |fence: &Fence| fence.private.iter().any(|private| private.file_name() == path.file_name());
-        self.fence.as_deref().is_some_and(|fence| is_named(fence) && fence.check(path).is_err())
+        let is_named = |local_roots: &LocalRoots| {
+            local_roots.private.iter().any(|private| private.file_name() == path.file_name())
+        };
+        self.local_roots.as_deref().is_some_and(|local_roots| is_named(local_roots) && local_roots.check(path).is_err())
     }
 
     /// Where a name itself is, even if it is a link.

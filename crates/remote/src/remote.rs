@@ -8,8 +8,8 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use longshore_model::paths::{file_name, join, normalize, parent};
 use longshore_model::{DataSource, ErrorCode, FolderEntry, Modified, Precision, Result, SourceFile, SourceType};
 
-use crate::fence::resolve;
 use crate::file_system::{Change, FileSystem};
+use crate::local_roots::resolve;
 use crate::names::rooted;
 use crate::pool::{Lease, Pool, Share};
 use crate::{Download, Entry, Kind, Stat};

@@ -88,7 +88,7 @@ pub trait Destination: Send + Sync {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Capabilities {
     /// The most loads worth opening at once.
-    pub most_loads: usize,
+    pub max_loads: usize,
     /// Whether a load must get all of one file's batches before any of the next file's.
     pub in_file_order: bool,
     /// The memory in batches that one load keeps after `write` has returned, give or take one batch.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use chrono::NaiveDate;
 use chrono_tz::Tz;
 use longshore_model::{DataSource, ErrorCode, Job, Result, SourceType, TableInfo, TargetColumn, Writer};
-use longshore_remote::{Fence, Remotes};
+use longshore_remote::{LocalRoots, Remotes};
 
 use crate::mysql::{JobZone, Mysql};
 use crate::postgres::Postgres;
@@ -19,14 +19,14 @@ use crate::{FileTarget, Target};
 #[derive(Clone)]
 pub struct Targets {
     remotes: Remotes,
-    fence: Option<Fence>,
+    local_roots: Option<LocalRoots>,
     spool_dir: PathBuf,
 }
 
 impl Targets {
-    /// With a fence, no SQLite file outside it is opened.
-    pub fn new(remotes: Remotes, fence: Option<Fence>, spool_dir: PathBuf) -> Self {
-        Self { remotes, fence, spool_dir }
+    /// With `local_roots`, no SQLite file outside them is opened.
+    pub fn new(remotes: Remotes, local_roots: Option<LocalRoots>, spool_dir: PathBuf) -> Self {
+        Self { remotes, local_roots, spool_dir }
     }
 
     /// `job` has its dates filled in, for `data_date`. Nothing is connected to yet.
@@ -75,7 +75,7 @@ impl Targets {
         Ok(match source.kind {
             SourceType::Postgres => Arc::new(Postgres::new(source, job.zone)),
             SourceType::Mysql => Arc::new(Mysql::new(source, job)),
-            SourceType::Sqlite => Arc::new(Sqlite { source, fence: self.fence.clone() }),
+            SourceType::Sqlite => Arc::new(Sqlite { source, local_roots: self.local_roots.clone() }),
             SourceType::Ftp | SourceType::Ftps | SourceType::Sftp | SourceType::Local => {
                 let message = format!("the data source `{}` holds files, not tables", source.name);
                 return Err(ErrorCode::InvalidConfig.because(message));

@@ -29,7 +29,7 @@ pub struct Transfer {
     /// Sent in place of the file or the listing.
     pub content: Option<&'static str>,
     /// The most that is sent, or kept of an upload.
-    pub most_bytes: usize,
+    pub max_bytes: usize,
     pub ending: Ending,
 }
 
@@ -45,7 +45,7 @@ pub enum Ending {
 
 impl Transfer {
     pub const USUAL: Self =
-        Self { opening: "150 Opening", content: None, most_bytes: usize::MAX, ending: Ending::Reply("226 Done") };
+        Self { opening: "150 Opening", content: None, max_bytes: usize::MAX, ending: Ending::Reply("226 Done") };
 }
 
 #[derive(Default)]
@@ -202,10 +202,10 @@ impl Session<'_> {
             (None, _) => Vec::new(),
         };
         if verb == "STOR" {
-            (&data).take(transfer.most_bytes as u64).read_to_end(&mut content)?;
+            (&data).take(transfer.max_bytes as u64).read_to_end(&mut content)?;
             self.state().files.insert(name.to_owned(), content);
         } else {
-            content.truncate(transfer.most_bytes);
+            content.truncate(transfer.max_bytes);
             data.write_all(&content)?;
         }
         if !matches!(transfer.ending, Ending::Stall) {

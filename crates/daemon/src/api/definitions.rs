@@ -52,7 +52,7 @@ impl Services {
             _ => return None,
         };
         self.config
-            .fence()
+            .local_roots()
             .check(path.as_ref())
             .err()
             .map(|error| Violation::new(pointer, format!("can't use {path}: {error}")))

@@ -23,7 +23,7 @@ use super::problem::{Problem, Result, refuse_any};
 use super::{App, Routes, Services};
 use crate::launch::check_year;
 
-const MOST_TIMES: usize = 1000;
+const MAX_TIMES: usize = 1000;
 
 pub fn routes() -> Routes {
     Routes::default()
@@ -293,8 +293,8 @@ async fn preview_schedule(
     check_year("/after", request.after.map(|time| time.date_naive()))?;
     refuse_any(request.schedule.violations().into_iter().map(|violation| violation.under("/schedule")).collect())?;
     let count = request.count.unwrap_or(5);
-    if !(1..=MOST_TIMES).contains(&count) {
-        return Err(Violation::new("/count", format!("must be from 1 to {MOST_TIMES}")).into());
+    if !(1..=MAX_TIMES).contains(&count) {
+        return Err(Violation::new("/count", format!("must be from 1 to {MAX_TIMES}")).into());
     }
     let timetable = request.schedule.timetable(request.timezone.unwrap_or_else(machine_timezone));
     let times = timetable.after(request.after.unwrap_or_else(|| app.store.now()));

@@ -14,7 +14,7 @@ use bytesize::ByteSize;
 use etcetera::BaseStrategy;
 use lettre::message::Mailbox;
 use longshore_model::{AlertRule, Secret, Span};
-use longshore_remote::Fence;
+use longshore_remote::LocalRoots;
 use longshore_store::Location;
 use serde::{Deserialize, Deserializer};
 pub use temporal::TemporalConfig;
@@ -201,14 +201,14 @@ impl Config {
     }
 
     /// What data sources may reach on this machine: `local_roots`, less everything that is the daemon's own.
-    pub fn fence(&self) -> Fence {
+    pub fn local_roots(&self) -> LocalRoots {
         let mut private = [&[self.data_dir.clone(), self.secret_key_file()], &self.files[..]].concat();
         if let Some(Ok(Location::Sqlite(file))) = self.database_url.as_ref().map(|url| Location::from_url(url.expose()))
         {
             private.push(file.with_extension("lock"));
             private.extend(["", "-wal", "-shm", "-journal"].map(|end| format!("{}{end}", file.display()).into()));
         }
-        Fence { roots: self.local_roots(), private }
+        LocalRoots { roots: self.local_roots(), private }
     }
 
     /// The names that an alert rule may list as `channels`.

@@ -9,8 +9,8 @@ use super::entries::{Selection, check_entry_count, entry_name};
 use super::worker::{Source, Worker, explained, fill, refusal};
 
 pub const BLOCK: usize = 512;
-const MOST_EXTENSION_BYTES: u64 = 1 << 20;
-const MOST_NAME_BYTES: usize = 4096;
+const MAX_EXTENSION_BYTES: u64 = 1 << 20;
+const MAX_NAME_BYTES: usize = 4096;
 
 /// Whether `bytes` are a header, or the start of one that has its magic.
 pub fn is_header(bytes: &[u8]) -> bool {
@@ -57,7 +57,7 @@ pub fn read(worker: &Worker, source: &mut Source<'_>) -> io::Result<()> {
         let kind = header.entry_type();
         let mut size = header.entry_size()?;
         match kind {
-            EntryType::GNULongName | EntryType::XHeader if size <= MOST_EXTENSION_BYTES => {
+            EntryType::GNULongName | EntryType::XHeader if size <= MAX_EXTENSION_BYTES => {
                 let mut body = vec![0; size as usize];
                 source.read_exact(&mut body)?;
                 extensions.take_in(kind, &body)?;
@@ -91,8 +91,8 @@ fn read_entry(
 ) -> io::Result<()> {
     let kind = header.entry_type();
     let raw_name = extensions.name.unwrap_or_else(|| header.path_bytes().into_owned());
-    if raw_name.len() > MOST_NAME_BYTES {
-        return Err(io::Error::other(format!("an entry's name is over {MOST_NAME_BYTES} bytes")));
+    if raw_name.len() > MAX_NAME_BYTES {
+        return Err(io::Error::other(format!("an entry's name is over {MAX_NAME_BYTES} bytes")));
     }
     let name = entry_name(&raw_name, worker.options.encoding);
     let full_name = format!("{}!{name}", worker.path);

@@ -17,10 +17,10 @@ use super::{CHUNK_BYTES, Piece, UnpackOptions, inflate, tar, zip};
 
 const QUEUED_CHUNKS: usize = 2;
 /// Small entries cross to the stream together: waking it for each would cost more than reading them.
-const MOST_GATHERED_PIECES: usize = 256;
-const MOST_GATHERED_BYTES: usize = 32 << 10;
+const MAX_GATHERED_PIECES: usize = 256;
+const MAX_GATHERED_BYTES: usize = 32 << 10;
 /// Compressions, one inside another, around one file or entry.
-const MOST_LAYERS: usize = 2;
+const MAX_LAYERS: usize = 2;
 
 pub type Source<'a> = Box<dyn BufRead + 'a>;
 
@@ -142,7 +142,7 @@ impl Worker {
 
     /// Takes off the compressions around a source, and tells what is under them.
     fn peel<'a>(&'a self, mut source: Source<'a>, name: &str) -> io::Result<(Packing, Source<'a>)> {
-        for _ in 0..=MOST_LAYERS {
+        for _ in 0..=MAX_LAYERS {
             let mut head = vec![0; HEAD_BYTES];
             let length = fill(&mut source, &mut head)?;
             head.truncate(length);
@@ -156,7 +156,7 @@ impl Worker {
                 Packing::Foreign(what) => return Err(foreign(name, what)),
             };
         }
-        Err(refusal(format!("{name} is compressed more than {MOST_LAYERS} times over")))
+        Err(refusal(format!("{name} is compressed more than {MAX_LAYERS} times over")))
     }
 
     fn emit(&self, name: Option<String>, source: &mut dyn Read) -> io::Result<()> {
@@ -187,7 +187,7 @@ impl Worker {
                 *size += bytes.len();
             }
             pieces.push(piece);
-            pieces.len() >= MOST_GATHERED_PIECES || *size >= MOST_GATHERED_BYTES
+            pieces.len() >= MAX_GATHERED_PIECES || *size >= MAX_GATHERED_BYTES
         };
         if is_full { self.flush() } else { Ok(()) }
     }

@@ -43,7 +43,7 @@ impl Default for Limits {
 
 impl Limits {
     /// The most dirty records allowed, if the count is limited at all.
-    pub fn most_dirty(&self) -> Option<u64> {
+    pub fn max_dirty(&self) -> Option<u64> {
         self.dirty_records.or(self.dirty_ratio.is_none().then_some(0))
     }
 }

@@ -25,11 +25,11 @@ use crate::{
 /// Attempts in a row that a stop or a crash may cut off before they begin to count as failures.
 pub const FREE_INTERRUPTIONS: u32 = 10;
 /// Times that a target which doesn't answer is asked about a commit: about a day.
-const MOST_DOUBTS: u32 = 3400;
+const MAX_DOUBTS: u32 = 3400;
 /// The same after a cancel, or while the target refuses for a reason that won't pass by itself: about ten minutes.
-const MOST_HOPELESS_DOUBTS: u32 = 32;
+const MAX_HOPELESS_DOUBTS: u32 = 32;
 /// Times that an ended run tries to remove what it left hidden, with a pause that doubles from 1 s: about 36 hours.
-const MOST_CLEARINGS: u32 = 17;
+const MAX_CLEARINGS: u32 = 17;
 const WARNINGS_KEPT: usize = 100;
 
 /// A run, and all else that its next step depends on.
@@ -195,7 +195,7 @@ impl Standing {
     /// A target that was out of reach at the end may still hold a hidden file. Nobody has to wait for its removal.
     fn plan_clearing(&mut self, landing: &Landing, now: DateTime<Utc>) {
         let tally = &mut self.tally;
-        if self.run.state.has_ended() && landing.has_litter && !tally.is_unsettled && tally.clearings < MOST_CLEARINGS {
+        if self.run.state.has_ended() && landing.has_litter && !tally.is_unsettled && tally.clearings < MAX_CLEARINGS {
             tally.ending = Some(Ending::Clear);
             tally.clear_at = Some(now + Duration::from_secs(1 << tally.clearings));
             tally.clearings += 1;
@@ -318,7 +318,7 @@ impl Standing {
 
     fn doubt(&mut self, error: Error, doubts: u32, now: DateTime<Utc>) -> Option<News> {
         let has_hope = error.code.is_retryable() && self.tally.ending.is_none();
-        if doubts >= if has_hope { MOST_DOUBTS } else { MOST_HOPELESS_DOUBTS } {
+        if doubts >= if has_hope { MAX_DOUBTS } else { MAX_HOPELESS_DOUBTS } {
             let message = format!("a commit may have landed, and the target can't be asked: {}", error.message);
             let hint =
                 "Once the target answers, retry this run rather than start another: it settles the commit first.";

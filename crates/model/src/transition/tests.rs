@@ -104,7 +104,7 @@ fn doubt_uses_up_no_attempt() {
 
 #[test]
 fn doubt_ends_in_a_failure_that_says_so() {
-    for (code, most) in [(ErrorCode::Connection, MOST_DOUBTS), (ErrorCode::Authentication, MOST_HOPELESS_DOUBTS)] {
+    for (code, most) in [(ErrorCode::Connection, MAX_DOUBTS), (ErrorCode::Authentication, MAX_HOPELESS_DOUBTS)] {
         let mut case = Case::plain();
         case.commit("", CommitPhase::Committing);
         for _ in 0..most {
@@ -143,7 +143,7 @@ fn an_ended_run_tries_for_a_while_to_clear_what_it_left() {
     case.commit("", CommitPhase::Withdrawn);
     case.turn(failed(ErrorCode::BadFile));
     let ended = case.standing.run.clone();
-    for _ in 0..MOST_CLEARINGS {
+    for _ in 0..MAX_CLEARINGS {
         assert!(case.standing.is_live());
         assert_eq!(case.turn(failed(ErrorCode::Connection)).2, None);
     }

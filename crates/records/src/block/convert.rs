@@ -23,8 +23,7 @@ impl Block {
     pub fn convert(self, encoder: &mut dyn Encoder) -> Batch {
         let Self { layout, records } = self;
         let mut batch = Batch {
-            file: layout.file.name.clone(),
-            ordinal: layout.file.ordinal,
+            file: layout.file.clone(),
             bytes: Vec::with_capacity(records.text.len() + 5 * records.entries.len() * (layout.places.len() + 1)),
             dirty: Vec::new(),
             records_read: records.entries.len() as u64,

@@ -24,11 +24,11 @@ impl<'a> Grid<'a> {
     /// Few enough to stay in the first-level cache.
     const VALUES: usize = 480;
     /// A row is a bit in a word.
-    const MOST_ROWS: usize = 64;
+    const MAX_ROWS: usize = 64;
 
     /// Constants are read here, once. `scratches` has one for each column.
     pub fn new(layout: &'a Layout, records: &'a Records, scratches: &'a mut [String]) -> Self {
-        let height = Self::VALUES.div_ceil(layout.places.len()).min(Self::MOST_ROWS).min(records.entries.len());
+        let height = Self::VALUES.div_ceil(layout.places.len()).min(Self::MAX_ROWS).min(records.entries.len());
         let columns = layout.places.iter().zip(&layout.columns.schema.fields).zip(scratches);
         let mut are_read = true;
         let constants = columns.map(|((place, field), scratch)| match place {

@@ -36,7 +36,7 @@ impl Held {
 
 impl Backlog {
     /// `skipFooter` bounds the filled records that wait, but nothing else bounds the empty ones.
-    const MOST_BLANK_BYTES: usize = 16 << 20;
+    const MAX_BLANK_BYTES: usize = 16 << 20;
     /// A larger buffer is not handed on to the next record.
     const SPARE_BYTES: usize = 4096;
 
@@ -63,8 +63,8 @@ impl Backlog {
         self.blank_bytes += if is_blank { held.bytes() } else { 0 };
         self.filled += usize::from(!is_blank);
         self.records.push_back(held);
-        if self.blank_bytes > Self::MOST_BLANK_BYTES {
-            let (line, limit) = (record.line, Self::MOST_BLANK_BYTES >> 20);
+        if self.blank_bytes > Self::MAX_BLANK_BYTES {
+            let (line, limit) = (record.line, Self::MAX_BLANK_BYTES >> 20);
             return Err(format!(
                 "the empty records up to line {line} are past the limit of {limit} MiB held; set `skipEmptyRecords` to true"
             ));

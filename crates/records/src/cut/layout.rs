@@ -11,19 +11,12 @@ use crate::format::{Columns, Heading, Rules, Source, header_key};
 use crate::split::Record;
 use crate::{Format, Total, Value};
 
-#[derive(Clone, Debug)]
-pub(crate) struct FileName {
-    pub name: Arc<str>,
-    /// The file's place in the run.
-    pub ordinal: u64,
-}
-
 /// All that converting a block needs to know of its file.
 #[derive(Clone, Debug)]
 pub(crate) struct Layout {
     pub rules: Arc<Rules>,
     pub columns: Arc<Columns>,
-    pub file: FileName,
+    pub file: Arc<str>,
     /// One for each column.
     pub places: Vec<Place>,
     /// The positions of the columns that take a field and have a type, from the job or else from the table.
@@ -63,7 +56,7 @@ impl Layout {
     pub(super) fn new(
         format: &mut Format,
         rules: &Arc<Rules>,
-        file: &FileName,
+        file: &Arc<str>,
         first: Record<'_>,
         header: Option<&Header>,
     ) -> Result<Self, String> {

@@ -24,7 +24,6 @@ pub(crate) use top::declared_delimiter;
 
 use crate::split::{Splitter, Stop};
 use crate::{Block, BlockSize, Format, Total};
-use layout::FileName;
 use sorter::Sorter;
 
 /// Cuts one file into blocks. It allocates nothing until bytes arrive. After an error it is of no further use.
@@ -35,9 +34,9 @@ pub struct Cutter {
 }
 
 impl Cutter {
-    /// `file` is the name for messages and `meta`; `ordinal` is the file's place in the run, which batches carry.
-    pub fn new(format: &Format, file: &str, ordinal: u64, size: BlockSize) -> Self {
-        let sorter = Sorter::new(format, FileName { name: file.into(), ordinal }, size);
+    /// `file` is the name for messages and `meta`.
+    pub fn new(format: &Format, file: &str, size: BlockSize) -> Self {
+        let sorter = Sorter::new(format, file.into(), size);
         Self { splitter: Splitter::new(&format.rules.dialect), sorter, has_ended: false }
     }
 
@@ -71,7 +70,7 @@ impl Cutter {
     fn resolve(&mut self, outcome: Result<(), Stop>) -> Result<()> {
         match outcome {
             Ok(()) => Ok(()),
-            Err(Stop::BadFile(why)) => Err(ErrorCode::BadFile.because(format!("{}: {why}", self.sorter.file.name))),
+            Err(Stop::BadFile(why)) => Err(ErrorCode::BadFile.because(format!("{}: {why}", self.sorter.file))),
             Err(Stop::Delimiter(delimiter)) => {
                 let dialect = self.sorter.rules.dialect.with_delimiter(delimiter).expect("the sorter has tried it");
                 Arc::make_mut(&mut self.sorter.rules).dialect = dialect.clone();

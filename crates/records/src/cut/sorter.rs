@@ -12,7 +12,6 @@ use super::decimal_comma::SEARCHED_RECORDS;
 use super::dropped::{DroppedText, LastComments};
 use super::header::{Search, hints};
 use super::hints::is_totals_row;
-use super::layout::FileName;
 use super::lookout::{Lookout, Repeat};
 use super::{Header, Layout, Place};
 use crate::block::Packer;
@@ -29,7 +28,7 @@ pub(super) struct Sorter {
     pub format: Format,
     /// The format's, but with this file's delimiter.
     pub rules: Arc<Rules>,
-    pub file: FileName,
+    pub file: Arc<str>,
     /// None until the header, or else the first data record, is known.
     pub body: Option<Body>,
     pub packer: Packer,
@@ -99,7 +98,7 @@ impl Take for Sorter {
 }
 
 impl Sorter {
-    pub fn new(format: &Format, file: FileName, size: BlockSize) -> Self {
+    pub fn new(format: &Format, file: Arc<str>, size: BlockSize) -> Self {
         Self {
             format: format.clone(),
             rules: format.rules.clone(),

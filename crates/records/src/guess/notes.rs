@@ -38,7 +38,7 @@ impl Notes {
     /// Reads the sample as a run would, and notes the first thing that goes wrong.
     pub fn try_out(&mut self, reader: &Reader, text: &str) {
         let Ok(format) = Format::new(reader, "guess") else { return };
-        let mut cutter = Cutter::new(&format, "the sample", 0, BlockSize::default());
+        let mut cutter = Cutter::new(&format, "the sample", BlockSize::default());
         if let Err(error) = cutter.push(text.as_bytes()).and_then(|()| cutter.finish()) {
             return self.add(key_in(&error.message), RecordText::Shown.apply(&error.message));
         }

@@ -110,7 +110,7 @@ fn a_row_that_the_target_refuses_leaves_no_bytes_and_is_accounted_for() {
             if row[1] == Value::Text("b") { Err(Refusal::new("c1", "refused")) } else { Ok(()) }
         }
     }
-    let mut cutter = Cutter::new(&format_of(json!({})), FILE, 0, BlockSize::default());
+    let mut cutter = Cutter::new(&format_of(json!({})), FILE, BlockSize::default());
     cutter.push(b"1,a\n2,b\n\n3,c\r\n").and_then(|()| cutter.finish()).unwrap();
     let batch = cutter.pop().unwrap().convert(&mut RefusesB);
     assert_eq!((batch.records_read, &batch.bytes[..], batch.row(1)), (3, &b"13"[..], &b"3"[..]));
@@ -121,7 +121,7 @@ fn a_row_that_the_target_refuses_leaves_no_bytes_and_is_accounted_for() {
 #[test]
 fn blocks_keep_to_their_size() {
     let sizes = |size: BlockSize| {
-        let mut cutter = Cutter::new(&format_of(json!({})), FILE, 0, size);
+        let mut cutter = Cutter::new(&format_of(json!({})), FILE, size);
         cutter.push(format!("{}\n", "x".repeat(99)).repeat(25).as_bytes()).and_then(|()| cutter.finish()).unwrap();
         std::iter::from_fn(|| cutter.pop()).map(|block| block.records()).collect::<Vec<_>>()
     };

@@ -144,7 +144,7 @@ fn a_record_may_be_as_long_as_the_limit_and_no_longer() {
 
 #[test]
 fn an_endless_record_is_refused_before_it_is_held() {
-    let mut cutter = Cutter::new(&format_of(json!({"maxRecordBytes": 100_000})), FILE, 0, BlockSize::default());
+    let mut cutter = Cutter::new(&format_of(json!({"maxRecordBytes": 100_000})), FILE, BlockSize::default());
     let error = cutter.push(format!("1,\"{}", "a\n".repeat(1 << 20)).as_bytes()).unwrap_err();
     assert!(error.message.contains("maxRecordBytes") && error.message.contains("useTextQualifier"), "{error}");
     assert!(cutter.held_bytes() < 200_000);

@@ -46,7 +46,7 @@ pub fn format_of(mut keys: Json) -> Format {
 pub fn read_once(format: &Format, files: &[&[u8]], step: usize, block_bytes: usize) -> Result<Outcome, String> {
     let (mut format, mut outcome, mut rows) = (format.clone(), Outcome::default(), Rows::default());
     for file in files {
-        let mut cutter = Cutter::new(&format, FILE, 0, BlockSize { bytes: block_bytes, ..BlockSize::default() });
+        let mut cutter = Cutter::new(&format, FILE, BlockSize { bytes: block_bytes, ..BlockSize::default() });
         if let Err(error) = file.chunks(step).try_for_each(|chunk| cutter.push(chunk)).and_then(|()| cutter.finish()) {
             assert_eq!(error.code, ErrorCode::BadFile);
             assert!(error.message.contains(FILE), "{error}");

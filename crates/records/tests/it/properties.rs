@@ -11,10 +11,10 @@ use serde_json::json;
 use crate::harness::*;
 
 /// Text made of the pieces that mean something to a parser.
-fn awkward(most_pieces: usize) -> impl Strategy<Value = String> {
+fn awkward(max_pieces: usize) -> impl Strategy<Value = String> {
     let pieces =
         &["a", "7", "plain text", "億", ",", ",", "\"", "\"", "\n", "\r", "\r\n", " ", "\t", "|", "|@|", "\\", "\\N"];
-    vec(select(pieces), 0..=most_pieces).prop_map(|pieces| pieces.concat())
+    vec(select(pieces), 0..=max_pieces).prop_map(|pieces| pieces.concat())
 }
 
 /// Rows of one width. Each field says whether it is quoted even if it needs no quotes.

@@ -12,7 +12,7 @@ use crate::{Kind, Stat};
 
 const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 /// Mode, links, owner and group, with room for spaces in the last two, then the size and the date.
-const MOST_COLUMNS: usize = 12;
+const MAX_COLUMNS: usize = 12;
 
 /// A line that names no file.
 pub(super) fn is_summary(line: &str) -> bool {
@@ -52,10 +52,9 @@ pub(super) fn parse_timestamp(text: &str) -> Option<Modified> {
 
 /// A line of LIST.
 pub(super) fn parse_line(line: &str, now: DateTime<Utc>) -> Option<(&str, Stat)> {
-    let mut words = Vec::with_capacity(MOST_COLUMNS);
+    let mut words = Vec::with_capacity(MAX_COLUMNS);
     let mut rest = line;
-    while let Some((word, after)) = rest.trim_start_matches(' ').split_once(' ').filter(|_| words.len() < MOST_COLUMNS)
-    {
+    while let Some((word, after)) = rest.trim_start_matches(' ').split_once(' ').filter(|_| words.len() < MAX_COLUMNS) {
         words.push(Word { text: word, padded: rest.starts_with(' '), after });
         rest = after;
     }

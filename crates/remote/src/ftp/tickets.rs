@@ -11,7 +11,7 @@ use rustls::pki_types::ServerName;
 
 use crate::connect::lock;
 
-const MOST_TICKETS: usize = 16;
+const MAX_TICKETS: usize = 16;
 
 #[derive(Debug, Default)]
 pub(super) struct Tickets(Mutex<State>);
@@ -54,7 +54,7 @@ impl ClientSessionStore for Tickets {
     fn insert_tls13_ticket(&self, _: ServerName<'static>, ticket: Tls13ClientSessionValue) {
         let mut state = lock(&self.0);
         let tickets = state.tls13.get_or_insert_default();
-        if tickets.len() == MOST_TICKETS {
+        if tickets.len() == MAX_TICKETS {
             tickets.remove(0);
         }
         tickets.push(ticket);

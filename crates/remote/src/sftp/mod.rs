@@ -28,7 +28,7 @@ use crate::{CHUNK_BYTES, Entry, HostKeys, Kind, Stat};
 const POSIX_RENAME: &str = "posix-rename@openssh.com";
 /// Every server takes reads and writes of this size.
 const SAFE_REQUEST_BYTES: usize = 32 << 10;
-const MOST_FOLDER_READS: usize = 16;
+const MAX_FOLDER_READS: usize = 16;
 /// How long a refused open waits for one of our own handles to close, in case the server has run out of them.
 const HANDLE_WAIT: Duration = Duration::from_secs(2);
 
@@ -121,7 +121,7 @@ impl FileSystem for Sftp {
                 Entry { name: name.into_owned(), garbled, stat }
             }));
             check_folder_size(entries.len(), action)?;
-            let more = if ended { 0 } else { (1 + entries.len() / 64).min(MOST_FOLDER_READS - reads.len()) };
+            let more = if ended { 0 } else { (1 + entries.len() / 64).min(MAX_FOLDER_READS - reads.len()) };
             reads.extend(std::iter::repeat_with(ask).take(more));
         }
         Ok(entries)

@@ -13,10 +13,10 @@ use super::session::{Answer, OpenHandle, Pending};
 use super::{SAFE_REQUEST_BYTES, expect_done, refusal};
 use crate::file_system::{Reading, Wanted, Writing};
 
-const MOST_READS: usize = 512;
+const MAX_READS: usize = 512;
 /// The window starts here, so that a preview or a slow consumer doesn't fetch megabytes ahead.
 const FIRST_WINDOW_BYTES: usize = 1 << 20;
-const LEAST_READ_BYTES: usize = 1 << 10;
+const MIN_READ_BYTES: usize = 1 << 10;
 const WRITES_IN_FLIGHT: usize = 128;
 
 pub(super) struct SftpReading {
@@ -53,7 +53,7 @@ impl SftpReading {
 
     /// Asks for one byte past the listed size, which only a file that grew has.
     fn fill_window(&mut self) {
-        let most = (self.window_bytes / self.read_bytes).clamp(1, MOST_READS);
+        let most = (self.window_bytes / self.read_bytes).clamp(1, MAX_READS);
         while self.reads.len() < most && self.asked_to <= self.wanted.size {
             let length = (self.wanted.size - self.asked_to).saturating_add(1).min(self.read_bytes as u64);
             self.reads.push_back(self.ask(self.asked_to, length as usize));
@@ -79,7 +79,7 @@ impl Reading for SftpReading {
         if data.is_empty() {
             return Ok(None);
         } else if data.len() < length && end != self.wanted.size {
-            self.read_bytes = self.read_bytes.min(data.len().max(LEAST_READ_BYTES));
+            self.read_bytes = self.read_bytes.min(data.len().max(MIN_READ_BYTES));
             self.reads.push_front(self.ask(end, length - data.len()));
         }
         Ok(Some(data))

@@ -17,8 +17,8 @@ fn serving_one_file() -> ScriptedFtp {
     server
 }
 
-fn cut(most_bytes: usize, ending: Ending) -> Act {
-    Act::Transfer(Transfer { most_bytes, ending, ..Transfer::USUAL })
+fn cut(max_bytes: usize, ending: Ending) -> Act {
+    Act::Transfer(Transfer { max_bytes, ending, ..Transfer::USUAL })
 }
 
 #[tokio::test]

@@ -1,29 +1,29 @@
-//! Local folders inside the daemon's fence.
+//! Local folders under the daemon's local roots.
 
 use std::os::unix::fs::symlink;
 use std::sync::Arc;
 
 use longshore_model::ErrorCode;
-use longshore_remote::{Fence, HostKeysInMemory, Remote, Remotes};
+use longshore_remote::{HostKeysInMemory, LocalRoots, Remote, Remotes};
 use longshore_testkit::FileServer;
 use serde_json::json;
 
 use crate::support::*;
 
-/// The source's root is the whole folder; only `open` is inside the fence, less its `state.db`.
-fn fenced() -> (FileServer, Remote) {
+/// The source's root is the whole folder; only `open` is a local root, less its `state.db`.
+fn confined() -> (FileServer, Remote) {
     let server = FileServer::local();
     for path in ["/open/a.csv", "/open/state.db", "/closed/b.csv"] {
         server.put(path, "1");
     }
-    let fence = Fence { roots: vec![server.path("/open")], private: vec![server.path("/open/state.db")] };
-    let remote = Remotes::new(Arc::new(HostKeysInMemory::default()), Some(fence)).open(&server.source);
+    let local_roots = LocalRoots { roots: vec![server.path("/open")], private: vec![server.path("/open/state.db")] };
+    let remote = Remotes::new(Arc::new(HostKeysInMemory::default()), Some(local_roots)).open(&server.source);
     (server, remote)
 }
 
 #[tokio::test]
-async fn nothing_outside_the_fence_is_read_or_written() {
-    let (server, remote) = fenced();
+async fn nothing_outside_the_roots_is_read_or_written() {
+    let (server, remote) = confined();
     let before = server.files();
     assert_eq!(paths(&search(&remote, "/open").await.unwrap()), ["/open/a.csv"]);
     for path in ["/closed/b.csv", "/open/state.db"] {
@@ -36,8 +36,8 @@ async fn nothing_outside_the_fence_is_read_or_written() {
 }
 
 #[tokio::test]
-async fn links_do_not_lead_out_of_the_fence() {
-    let (server, remote) = fenced();
+async fn links_do_not_lead_out_of_the_roots() {
+    let (server, remote) = confined();
     for (link, target) in [("file", "../closed/b.csv"), ("folder", "../closed"), ("unborn", "../closed/new.csv")] {
         symlink(target, server.path("/open").join(link)).unwrap();
     }

@@ -37,7 +37,7 @@ const FOLDER: &str = "foreground";
 /// The daemon's state, when it is in the same data folder.
 const DAEMON_DATABASE: &str = "longshore.db";
 /// Times that the target is asked about a commit in doubt, over about 50 s, before that is left to the next run.
-const MOST_DOUBTS: u32 = 9;
+const MAX_DOUBTS: u32 = 9;
 
 pub struct Foreground {
     pub data_dir: PathBuf,
@@ -171,7 +171,7 @@ impl Foreground {
         }
         let landing = journal.landing();
         let is_refused = matches!(&outcome, Outcome::Failed(error) if !error.code.is_retryable());
-        if is_refused || tally.doubts + 1 >= MOST_DOUBTS {
+        if is_refused || tally.doubts + 1 >= MAX_DOUBTS {
             outcome = give_up_doubt(outcome, &landing);
         }
         journal.change(|standing| {

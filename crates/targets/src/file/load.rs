@@ -15,9 +15,9 @@ use longshore_remote::Remote;
 use uuid::Uuid;
 
 use super::Output;
+use super::compressor::{CompressorThread, Outlet, Pumped};
 use super::intent::{Intent, OldFile, hidden_path, is_unheard, withdrawn_path};
 use super::lock::FolderLock;
-use super::pump::{Outlet, Pump, Pumped};
 use crate::{CommitError, Load, crash_point};
 
 /// A cancel must take effect even on a stalled server. What is left is swept later.
@@ -29,10 +29,10 @@ const LOST_RACES: usize = 1000;
 pub struct FileLoad {
     output: Arc<Output>,
     intent: Intent,
-    /// A spare connection, until the pump takes it.
+    /// A spare connection, until the compressor takes it.
     spare: Option<Remote>,
     preamble: Bytes,
-    pump: Option<Pump>,
+    compressor: Option<CompressorThread>,
     /// Whether the server may hold something of this load.
     has_touched: bool,
 }
@@ -59,21 +59,21 @@ impl FileLoad {
             }
             output.check_name(remote).await?;
         }
-        Ok(Self { output, intent, spare, preamble, pump: None, has_touched: false })
+        Ok(Self { output, intent, spare, preamble, compressor: None, has_touched: false })
     }
 
-    async fn pump(&mut self) -> Result<&mut Pump> {
-        if let Some(pump) = self.pump.take() {
-            return Ok(self.pump.insert(pump));
+    async fn compressor(&mut self) -> Result<&mut CompressorThread> {
+        if let Some(compressor) = self.compressor.take() {
+            return Ok(self.compressor.insert(compressor));
         }
         let spare = self.spare.take();
         if let Some(remote) = &spare {
             self.make_folders(remote).await?;
         }
         let outlet = spare.map(|remote| Outlet { remote, path: self.intent.hidden.clone() });
-        let pump = self.pump.insert(Pump::start(self.output.packing.clone(), outlet));
-        pump.write(self.preamble.clone()).await?;
-        Ok(pump)
+        let compressor = self.compressor.insert(CompressorThread::start(self.output.packing.clone(), outlet));
+        compressor.write(self.preamble.clone()).await?;
+        Ok(compressor)
     }
 
     async fn make_folders(&mut self, remote: &Remote) -> Result<()> {
@@ -88,7 +88,7 @@ impl FileLoad {
     /// Gives the hidden file's size, once it is whole.
     async fn finish_upload(&mut self) -> Result<u64> {
         let output = self.output.clone();
-        match self.pump().await?.finish().await? {
+        match self.compressor().await?.finish().await? {
             Pumped::Uploaded(size) => Ok(size),
             Pumped::Spooled(spool) => {
                 output.check_name(&output.remote).await?;
@@ -137,7 +137,7 @@ impl Load for FileLoad {
     }
 
     async fn write(&mut self, batch: Batch) -> Result<Vec<DirtyRecord>> {
-        let written = async { self.pump().await?.write(batch.bytes.into()).await }.await;
+        let written = async { self.compressor().await?.write(batch.bytes.into()).await }.await;
         written.map(|()| Vec::new()).map_err(|error| self.of_output(error))
     }
 
@@ -175,11 +175,11 @@ impl Load for FileLoad {
     }
 
     async fn abort(self: Box<Self>) {
-        let Self { output, intent, pump, has_touched, spare, .. } = *self;
+        let Self { output, intent, compressor, has_touched, spare, .. } = *self;
         drop(spare);
         let clear = async {
-            if let Some(pump) = pump {
-                pump.stop().await;
+            if let Some(compressor) = compressor {
+                compressor.stop().await;
             }
             if has_touched { intent.sweep(&output.remote).await } else { Ok(()) }
         };

@@ -3,12 +3,12 @@
 //! The bytes go to a hidden name beside the target, and one rename commits them.
 
 mod charset;
+mod compressor;
 mod dialect;
 mod encoder;
 mod intent;
 mod load;
 mod lock;
-mod pump;
 
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
@@ -23,13 +23,13 @@ use longshore_model::{
 use longshore_records::{Encoder, Schema};
 use longshore_remote::Remote;
 
+use self::compressor::Packing;
 use self::encoder::LineEncoder;
 use self::intent::{Intent, OldFile};
 use self::load::FileLoad;
-use self::pump::Packing;
 use crate::{Begun, Capabilities, Destination, Settled, Target};
 
-/// The batches in the pump's queue.
+/// The batches in the compressor's queue.
 const QUEUE_BYTES: usize = 3 << 20;
 /// bzip2 needs the most.
 const COMPRESSOR_BYTES: usize = 6 << 20;
@@ -170,7 +170,7 @@ struct FileDestination {
 impl Destination for FileDestination {
     fn capabilities(&self) -> Capabilities {
         let compressor = if self.output.packing.compression == Compression::None { 0 } else { COMPRESSOR_BYTES };
-        Capabilities { most_loads: 1, in_file_order: false, held_bytes: QUEUE_BYTES + compressor }
+        Capabilities { max_loads: 1, in_file_order: false, held_bytes: QUEUE_BYTES + compressor }
     }
 
     fn encoder(&self) -> Box<dyn Encoder> {

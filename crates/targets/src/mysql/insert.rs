@@ -104,7 +104,7 @@ impl<'a> Inserter<'a> {
     async fn send(&mut self, rows: &[&[u8]], kept: &[Option<String>]) -> Result<(), Fault> {
         const PACKET_OVERHEAD: usize = 16;
         let sql = self.statement(rows, kept);
-        if sql.len() + PACKET_OVERHEAD > self.session.most_bytes {
+        if sql.len() + PACKET_OVERHEAD > self.session.max_bytes {
             return Err(Fault::new(FaultKind::BadRow, "it is larger than the server's `max_allowed_packet`"));
         }
         // A trigger that this account can't see might have filled the column, and none has.
@@ -120,14 +120,14 @@ impl<'a> Inserter<'a> {
 
     /// Takes many statements, so the caller undoes them at a failure.
     async fn send_with_kept(&mut self, rows: &[&[u8]]) -> Result<(), Fault> {
-        let most_unfound = (SUBQUERIES_PER_STATEMENT / self.plan.kept().count()).max(1);
+        let max_unfound = (SUBQUERIES_PER_STATEMENT / self.plan.kept().count()).max(1);
         let mut sent = 0;
         for mut rows in rows.chunks(KEYS_PER_QUERY) {
             let kept = kept::fetch(self.session, self.plan, rows).await?;
             let mut kept = kept.as_slice();
             while !rows.is_empty() {
                 let unfound = || (0..kept.len()).filter(|&at| kept[at].is_none());
-                let end = unfound().nth(most_unfound).unwrap_or(rows.len());
+                let end = unfound().nth(max_unfound).unwrap_or(rows.len());
                 // The server does not say which row lacked a value. A new one is likely to.
                 let suspect = unfound().next();
                 let outcome = self.send(&rows[..end], &kept[..end]).await;

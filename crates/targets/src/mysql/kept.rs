@@ -30,7 +30,7 @@ pub async fn fetch(session: &mut MysqlSession, plan: &Plan, rows: &[&[u8]]) -> R
     let columns = format!("{}, CONCAT({literals}'')", plan.quoted_keys());
     // The lock makes it read the rows as they are now, and keeps them so.
     let query = format!("{}{are_short} FOR UPDATE", select_by_keys(plan, &columns, &plan.keys, &keys));
-    if query.len() >= session.most_bytes {
+    if query.len() >= session.max_bytes {
         return Ok(vec![None; rows.len()]);
     }
     let found = session.query(&query).await?;

@@ -40,7 +40,7 @@ static DIALECT: Dialect = Dialect {
     cascading_children: catalog::cascading_children,
     schema_of: |_| "DATABASE()".to_owned(),
     all_columns: catalog::ALL_COLUMNS,
-    most_loads: 32,
+    max_loads: 32,
 };
 
 /// In hexadecimal, which reads the same under every `sql_mode`.

@@ -61,7 +61,7 @@ async fn look_up(
     let mut found = Vec::new();
     for keys in keys.chunks(KEYS_PER_QUERY) {
         let sql = select_by_keys(plan, &columns, slots, keys);
-        if sql.len() >= session.most_bytes {
+        if sql.len() >= session.max_bytes {
             continue;
         }
         match session.query(&sql).await {

@@ -10,10 +10,10 @@ use mysql_async::{Conn, Error, Value};
 
 use super::insert::Inserter;
 use super::{Mysql, Server, catalog, literal, zone};
+use crate::table::batch_queue::BatchReceiver;
 use crate::table::bulk;
 use crate::table::database::{Row, Session};
 use crate::table::fault::{Fault, FaultKind, first_number};
-use crate::table::inflow::Inflow;
 use crate::table::plan::Plan;
 use crate::table::shape::{Kind, Table, TableName};
 use crate::table::watchdog::Watchdog;
@@ -36,7 +36,7 @@ pub struct MysqlSession {
     pub is_busy: bool,
     pub takes_local_files: bool,
     /// The longest statement that the server reads.
-    pub most_bytes: usize,
+    pub max_bytes: usize,
     database: Arc<Mysql>,
     /// The session's own zone, as SQL.
     own_zone: String,
@@ -54,13 +54,13 @@ impl MysqlSession {
             database,
             is_busy: false,
             takes_local_files: false,
-            most_bytes: 0,
+            max_bytes: 0,
             own_zone: String::new(),
             time_limit: None,
         };
         let facts = session.query(FACTS).await?.pop().unwrap_or(Row(Vec::new()));
         session.takes_local_files = facts.flag(0);
-        session.most_bytes = facts.number(1).unwrap_or(usize::MAX);
+        session.max_bytes = facts.number(1).unwrap_or(usize::MAX);
         session.own_zone = literal(facts.text(2));
         session.time_limit = facts.number(4);
 
@@ -132,13 +132,13 @@ impl Session for MysqlSession {
         catalog::describe(self, name).await
     }
 
-    async fn pour(&mut self, plan: &Plan, inflow: &mut Inflow) -> Result<(), Fault> {
+    async fn pour(&mut self, plan: &Plan, queue: &mut BatchReceiver) -> Result<(), Fault> {
         let has_instants =
             plan.slots.iter().any(|slot| matches!(slot.column.kind, Kind::Timestamp { zoned: true, .. }));
         let zone = if has_instants { format!("'{}'", self.database.offset()) } else { self.own_zone.clone() };
         // A user's statement may have changed them.
         self.execute(&format!("{MODE}, {READING}, time_zone = {zone}")).await?;
-        bulk::pour(&mut Inserter::new(self, plan), plan, inflow).await
+        bulk::pour(&mut Inserter::new(self, plan), plan, queue).await
     }
 
     async fn close(self: Box<Self>) {

@@ -43,7 +43,7 @@ static DIALECT: Dialect = Dialect {
         )
     },
     all_columns: catalog::ALL_COLUMNS,
-    most_loads: 32,
+    max_loads: 32,
 };
 
 fn literal(text: &str) -> String {

@@ -9,9 +9,9 @@ use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection, Row as _, raw_sql}
 
 use super::copy::Copier;
 use super::{Postgres, catalog, literal};
+use crate::table::batch_queue::BatchReceiver;
 use crate::table::database::{Row, Session};
 use crate::table::fault::{Fault, FaultKind, first_number};
-use crate::table::inflow::Inflow;
 use crate::table::plan::Plan;
 use crate::table::shape::{Table, TableName};
 use crate::table::watchdog::Watchdog;
@@ -81,9 +81,9 @@ impl Session for PostgresSession {
         catalog::describe(self, name, version).await
     }
 
-    async fn pour(&mut self, plan: &Plan, inflow: &mut Inflow) -> Result<(), Fault> {
+    async fn pour(&mut self, plan: &Plan, queue: &mut BatchReceiver) -> Result<(), Fault> {
         let mut copier = Copier::open(self, plan).await?;
-        bulk::pour(&mut copier, plan, inflow).await
+        bulk::pour(&mut copier, plan, queue).await
     }
 
     async fn close(self: Box<Self>) {

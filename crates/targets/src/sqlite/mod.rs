@@ -10,7 +10,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use longshore_model::{ColumnType, DataSource, ErrorCode};
 use longshore_records::{Encoder, Field};
-use longshore_remote::Fence;
+use longshore_remote::LocalRoots;
 
 use self::session::SqliteSession;
 use crate::table::database::{Database, Dialect, Session};
@@ -32,7 +32,7 @@ static DIALECT: Dialect = Dialect {
     cascading_children: catalog::cascading_children,
     schema_of: |_| "'main'".to_owned(),
     all_columns: catalog::ALL_COLUMNS,
-    most_loads: 1,
+    max_loads: 1,
 };
 
 /// Gives a row for a state database, by whichever path or link it was reached.
@@ -57,7 +57,7 @@ fn column_type(field: &Field) -> &'static str {
 
 pub struct Sqlite {
     pub source: DataSource,
-    pub fence: Option<Fence>,
+    pub local_roots: Option<LocalRoots>,
 }
 
 impl Sqlite {
@@ -68,8 +68,8 @@ impl Sqlite {
     /// Absolute, so that SQLite takes no name for a URI or for `:memory:`.
     fn checked_path(&self) -> Result<PathBuf, Fault> {
         let path = Path::new(self.path());
-        let checked = match &self.fence {
-            Some(fence) => fence.check(path),
+        let checked = match &self.local_roots {
+            Some(local_roots) => local_roots.check(path),
             None => std::path::absolute(path),
         };
         checked.map_err(|error| Fault::new(ErrorCode::InvalidConfig, format_args!("{error}; check `path`")))

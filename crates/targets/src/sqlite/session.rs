@@ -18,9 +18,9 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::catalog;
 use super::rows::Inserter;
+use crate::table::batch_queue::BatchReceiver;
 use crate::table::database::{Row, Session};
 use crate::table::fault::{Fault, FaultKind};
-use crate::table::inflow::Inflow;
 use crate::table::plan::Plan;
 use crate::table::shape::{Table, TableName};
 
@@ -118,13 +118,13 @@ impl Session for SqliteSession {
         catalog::describe(self, name).await
     }
 
-    async fn pour(&mut self, plan: &Plan, inflow: &mut Inflow) -> Result<(), Fault> {
+    async fn pour(&mut self, plan: &Plan, queue: &mut BatchReceiver) -> Result<(), Fault> {
         let inserter = Arc::new(Inserter::new(plan));
-        while let Some(batch) = inflow.next().await {
+        while let Some(batch) = queue.next().await {
             let inserter = inserter.clone();
             let (refused, batch) = self.run(move |connection| Ok((inserter.insert(connection, &batch), batch))).await?;
             for (row, fault) in refused? {
-                inflow.refuse(plan, &batch, row, fault)?;
+                queue.refuse(plan, &batch, row, fault)?;
             }
         }
         Ok(())

@@ -11,8 +11,8 @@ use async_trait::async_trait;
 use longshore_records::Batch;
 use tokio::time::{Instant, timeout_at};
 
+use super::batch_queue::BatchReceiver;
 use super::fault::{Fault, FaultKind};
-use super::inflow::Inflow;
 use super::plan::Plan;
 
 /// The most bytes in one message to the server, which reads a whole message before it works on it.
@@ -58,7 +58,7 @@ impl Verdict {
 
 /// The batches of one streamed statement.
 pub struct Stretch<'a> {
-    inflow: &'a mut Inflow,
+    queue: &'a mut BatchReceiver,
     batches: Vec<Batch>,
     /// How much of the last batch has been handed out.
     sent: usize,
@@ -89,10 +89,10 @@ impl Stretch<'_> {
         if self.batches.last().is_some_and(|batch| self.sent < batch.bytes.len()) {
             return true;
         }
-        if self.held_bytes >= self.inflow.retained_bytes || Instant::now() >= self.ends_at {
+        if self.held_bytes >= self.queue.retained_bytes || Instant::now() >= self.ends_at {
             return false;
         }
-        let Ok(Some(batch)) = timeout_at(self.ends_at, self.inflow.next()).await else { return false };
+        let Ok(Some(batch)) = timeout_at(self.ends_at, self.queue.next()).await else { return false };
         self.push(batch);
         true
     }
@@ -109,12 +109,11 @@ impl Stretch<'_> {
     }
 }
 
-pub async fn pour(bulk: &mut dyn Bulk, plan: &Plan, inflow: &mut Inflow) -> Result<(), Fault> {
+pub async fn pour(bulk: &mut dyn Bulk, plan: &Plan, queue: &mut BatchReceiver) -> Result<(), Fault> {
     let mut is_wary = false;
-    while let Some(first) = inflow.next().await {
+    while let Some(first) = queue.next().await {
         let ends_at = Instant::now() + STRETCH_TIME;
-        let mut stretch =
-            Stretch { inflow, batches: Vec::new(), sent: 0, gathered: Vec::new(), held_bytes: 0, ends_at };
+        let mut stretch = Stretch { queue, batches: Vec::new(), sent: 0, gathered: Vec::new(), held_bytes: 0, ends_at };
         stretch.push(first);
         if bulk.can_stream() && !is_wary {
             match bulk.stream(&mut stretch).await {
@@ -123,8 +122,8 @@ pub async fn pour(bulk: &mut dyn Bulk, plan: &Plan, inflow: &mut Inflow) -> Resu
                 Err(fault) => return Err(fault),
             }
         } else {
-            while stretch.held_bytes < stretch.inflow.retained_bytes
-                && let Some(batch) = stretch.inflow.waiting()
+            while stretch.held_bytes < stretch.queue.retained_bytes
+                && let Some(batch) = stretch.queue.waiting()
             {
                 stretch.push(batch);
             }
@@ -132,12 +131,12 @@ pub async fn pour(bulk: &mut dyn Bulk, plan: &Plan, inflow: &mut Inflow) -> Resu
         let batches = stretch.batches;
         let places = || batches.iter().flat_map(|batch| (0..batch.len()).map(move |row| (batch, row)));
         let rows: Vec<&[u8]> = places().map(|(batch, row)| batch.row(row)).collect();
-        let refused = Sieve { bulk, inflow, rows: &rows, refused: Vec::new() }.sift().await?;
+        let refused = Sieve { bulk, queue, rows: &rows, refused: Vec::new() }.sift().await?;
         is_wary = !refused.is_empty();
         let mut refused = refused.into_iter().peekable();
         for (index, (batch, row)) in places().enumerate() {
             if let Some((_, fault)) = refused.next_if(|(at, _)| *at == index) {
-                inflow.refuse(plan, batch, row, fault)?;
+                queue.refuse(plan, batch, row, fault)?;
             }
         }
     }
@@ -146,7 +145,7 @@ pub async fn pour(bulk: &mut dyn Bulk, plan: &Plan, inflow: &mut Inflow) -> Resu
 
 struct Sieve<'a> {
     bulk: &'a mut dyn Bulk,
-    inflow: &'a Inflow,
+    queue: &'a BatchReceiver,
     rows: &'a [&'a [u8]],
     refused: Vec<(usize, Fault)>,
 }
@@ -182,7 +181,7 @@ impl Sieve<'_> {
         let mut stride = rows.len();
         let mut parts: Vec<Range<usize>> = Vec::new();
         parts.push(0..rows.len());
-        while !self.inflow.is_past_limit(self.refused.len())
+        while !self.queue.is_past_limit(self.refused.len())
             && let Some(Range { start, mut end }) = parts.pop()
         {
             if end - start > stride {

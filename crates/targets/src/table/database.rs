@@ -6,8 +6,8 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use longshore_records::{Encoder, Field};
 
+use super::batch_queue::BatchReceiver;
 use super::fault::Fault;
-use super::inflow::Inflow;
 use super::plan::Plan;
 use super::shape::{Length, Table, TableName};
 use super::statements::{self, Syntax};
@@ -53,8 +53,8 @@ pub trait Session: Send {
 
     async fn describe(&mut self, name: &TableName) -> Result<Option<Table>, Fault>;
 
-    /// Writes rows, inside the open transaction, until `inflow` ends, and reports to it those that are refused.
-    async fn pour(&mut self, plan: &Plan, inflow: &mut Inflow) -> Result<(), Fault>;
+    /// Writes rows, inside the open transaction, until `queue` ends, and reports to it those that are refused.
+    async fn pour(&mut self, plan: &Plan, queue: &mut BatchReceiver) -> Result<(), Fault>;
 
     /// Ends the connection and its transaction, even if the server is waiting for a lock.
     async fn close(self: Box<Self>);
@@ -81,7 +81,7 @@ pub struct Dialect {
     pub schema_of: fn(table: &str) -> String,
     /// A query for the table, name, type and nullability of every column, by table.
     pub all_columns: &'static str,
-    pub most_loads: usize,
+    pub max_loads: usize,
 }
 
 impl Dialect {

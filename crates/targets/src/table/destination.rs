@@ -6,9 +6,9 @@ use async_trait::async_trait;
 use longshore_model::{CommitScope, ErrorCode, Result, TableWriteMode};
 use longshore_records::Encoder;
 
+use super::batch_queue::{self, BatchReceiver};
 use super::database::Session;
 use super::fault::{Fault, FaultKind};
-use super::inflow::{self, Inflow};
 use super::ledger::LedgerTable;
 use super::load::TableLoad;
 use super::plan::Plan;
@@ -20,8 +20,8 @@ use crate::{Begun, Capabilities, Destination, Replaced, crash_point};
 /// What a run's loads keep in all, within the bounds for each. The more a load keeps, the rarer its statements end,
 /// and the server idles between statements.
 const HELD_BY_ALL: usize = 16 << 20;
-const LEAST_HELD: usize = 4 << 20;
-const MOST_HELD: usize = 16 << 20;
+const MIN_HELD: usize = 4 << 20;
+const MAX_HELD: usize = 16 << 20;
 
 #[derive(Clone)]
 pub struct TableDestination {
@@ -42,7 +42,7 @@ impl TableDestination {
     }
 
     /// All that a transaction does between its receipt and its commit.
-    pub async fn write(&self, session: &mut dyn Session, inflow: &mut Inflow) -> Result<()> {
+    pub async fn write(&self, session: &mut dyn Session, queue: &mut BatchReceiver) -> Result<()> {
         let (writer, plan) = (&*self.target.writer, &*self.plan);
         let failed = |fault: Fault| fault.during(format_args!("writing to the table {}", plan.name));
         if plan.table.columns.is_empty() {
@@ -61,7 +61,7 @@ impl TableDestination {
             overwrite::clear(session, plan).await.map_err(failed)?;
         }
         crash_point("table-cleared");
-        session.pour(plan, inflow).await.map_err(failed)?;
+        session.pour(plan, queue).await.map_err(failed)?;
         crash_point("table-poured");
         statements::run_inside(session, "postSql", &writer.post_sql).await
     }
@@ -93,13 +93,13 @@ async fn create_if_missing(session: &mut dyn Session, create: &str) -> Result<bo
 #[async_trait]
 impl Destination for TableDestination {
     fn capabilities(&self) -> Capabilities {
-        let most_loads = match self.target.writer.commit {
-            CommitScope::File if !self.plan.rows_can_collide() => self.plan.dialect.most_loads,
+        let max_loads = match self.target.writer.commit {
+            CommitScope::File if !self.plan.rows_can_collide() => self.plan.dialect.max_loads,
             _ => 1,
         };
-        let loads = most_loads.min(self.target.job.limits.channels as usize).max(1);
-        let held_bytes = (HELD_BY_ALL / loads).clamp(LEAST_HELD, MOST_HELD);
-        Capabilities { most_loads, in_file_order: self.plan.is_upsert(), held_bytes }
+        let loads = max_loads.min(self.target.job.limits.channels as usize).max(1);
+        let held_bytes = (HELD_BY_ALL / loads).clamp(MIN_HELD, MAX_HELD);
+        Capabilities { max_loads, in_file_order: self.plan.is_upsert(), held_bytes }
     }
 
     fn encoder(&self) -> Box<dyn Encoder> {
@@ -126,7 +126,7 @@ impl Destination for TableDestination {
         if !replaced.is_empty() && self.create.is_none() {
             replace::delete_rows(lease.session(), &self.target.job, &self.plan, replaced).await?;
         }
-        let queue = inflow::channel(self.capabilities().held_bytes, self.target.job.limits.most_dirty());
+        let queue = batch_queue::channel(self.capabilities().held_bytes, self.target.job.limits.max_dirty());
         let intent = Intent { receipts: self.receipts.clone() };
         Ok(Begun::Load(Box::new(TableLoad::start(self.clone(), name.clone(), lease, queue, receipt, intent))))
     }

@@ -13,9 +13,9 @@ use tokio::task::JoinHandle;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tracing::Instrument;
 
+use super::batch_queue::{BatchReceiver, BatchSender};
 use super::database::Session;
 use super::destination::TableDestination;
-use super::inflow::{Inflow, Intake};
 use super::ledger::LedgerTable;
 use super::receipts::{Intent, Receipt};
 use super::sessions::Lease;
@@ -26,10 +26,10 @@ use crate::{CommitError, Load, LoadLedger, crash_point};
 const ABORT_WAIT: Duration = Duration::from_secs(1);
 
 pub struct TableLoad {
-    /// First, so that it is dropped before the intake, whose end the task would take for a seal.
+    /// First, so that it is dropped before the sender, whose end the task would take for a seal.
     stop: DropGuard,
     name: TableName,
-    intake: Intake,
+    sender: BatchSender,
     stage: Stage,
     receipt: Option<Receipt>,
     intent: Intent,
@@ -47,7 +47,7 @@ impl TableLoad {
         destination: TableDestination,
         name: TableName,
         mut lease: Lease,
-        (intake, mut inflow): (Intake, Inflow),
+        (sender, mut queue): (BatchSender, BatchReceiver),
         receipt: Option<Receipt>,
         intent: Intent,
     ) -> Self {
@@ -58,12 +58,12 @@ impl TableLoad {
             let outcome = tokio::select! {
                 biased;
                 () = stopped.cancelled() => Err(ErrorCode::Internal.because("the load was abandoned")),
-                outcome = destination.write(lease.session(), &mut inflow) => outcome,
+                outcome = destination.write(lease.session(), &mut queue) => outcome,
             };
             (lease, outcome)
         };
         let stage = Stage::Writing(tokio::spawn(write.in_current_span()));
-        Self { name, intake, stage, receipt, intent, ledger, stop: stop.drop_guard() }
+        Self { name, sender, stage, receipt, intent, ledger, stop: stop.drop_guard() }
     }
 
     fn sealed_ledger(&mut self) -> Result<(&LedgerTable, &mut dyn Session)> {
@@ -86,7 +86,7 @@ impl TableLoad {
         match &self.stage {
             // Too many refusals are for the engine to report, from the rows themselves. The commit stays refused.
             Stage::Failed(_, error) if error.code != ErrorCode::DirtyLimit => Err(error.clone()),
-            _ => Ok(self.intake.refused()),
+            _ => Ok(self.sender.refused()),
         }
     }
 }
@@ -112,11 +112,11 @@ impl Load for TableLoad {
     }
 
     async fn write(&mut self, batch: Batch) -> Result<Vec<DirtyRecord>> {
-        if batch.is_empty() || self.intake.offer(batch).await { Ok(self.intake.refused()) } else { self.join().await }
+        if batch.is_empty() || self.sender.offer(batch).await { Ok(self.sender.refused()) } else { self.join().await }
     }
 
     async fn seal(&mut self) -> Result<Vec<DirtyRecord>> {
-        self.intake.close();
+        self.sender.close();
         self.join().await
     }
 

@@ -3,6 +3,7 @@
 //! A database supplies a [`Database`] and its [`Session`]s. Mapping, value checks, hooks, receipts and the search for
 //! refused rows are written here, once.
 
+pub mod batch_queue;
 pub mod bulk;
 pub mod cell;
 mod columns;
@@ -13,7 +14,6 @@ mod destination;
 mod elements;
 pub mod encoder;
 pub mod fault;
-pub mod inflow;
 pub mod interval;
 mod json;
 mod ledger;

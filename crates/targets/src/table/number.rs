@@ -23,7 +23,7 @@ pub fn rounded<'a>(number: Decimal<'a>, decimals: i32, scratch: &'a mut String) 
 
 /// Whether `float`, printed in its shortest way or to as many digits as `number` has, is that number again.
 pub fn reads_back(number: Decimal<'_>, float: f64, single: bool, scratch: &mut String) -> bool {
-    const MOST_DIGITS: i32 = 60;
+    const MAX_DIGITS: i32 = 60;
     let Some((first, last)) = number.powers() else { return true };
     let (always_kept, smallest_power) =
         if single { (f32::DIGITS, f32::MIN_10_EXP) } else { (f64::DIGITS, f64::MIN_10_EXP) };
@@ -43,7 +43,7 @@ pub fn reads_back(number: Decimal<'_>, float: f64, single: bool, scratch: &mut S
         true => is_printed_by(format_args!("{:e}", float as f32), scratch),
         false => is_printed_by(format_args!("{float:e}"), scratch),
     };
-    is_shortest || digits <= MOST_DIGITS && is_printed_by(format_args!("{float:.*e}", digits as usize - 1), scratch)
+    is_shortest || digits <= MAX_DIGITS && is_printed_by(format_args!("{float:.*e}", digits as usize - 1), scratch)
 }
 
 /// Spares the printing for most floats that a program has written out. False also where 128 bits can't tell.

@@ -72,7 +72,7 @@ impl Tag {
         match dialect.syntax {
             Syntax::Postgres => Some(Self::Postgres(key)),
             Syntax::Mysql => {
-                let loads = dialect.most_loads.min(target.job.limits.channels as usize);
+                let loads = dialect.max_loads.min(target.job.limits.channels as usize);
                 Some(Self::Mysql((0..loads).map(name).collect()))
             }
             Syntax::Sqlite => None,

@@ -104,7 +104,7 @@ pub fn assert_error(error: Error, code: ErrorCode, naming: &str) {
 }
 
 fn cut(format: &Format, text: &str) -> Cutter {
-    let mut cutter = Cutter::new(format, "/in.csv", 0, BlockSize::default());
+    let mut cutter = Cutter::new(format, "/in.csv", BlockSize::default());
     cutter.push(text.as_bytes()).unwrap();
     cutter.finish().unwrap();
     cutter

@@ -18,6 +18,7 @@ fn deliveries_are_sound(binary: &Path, events: u32, seed: u64) -> bool {
     let ends = [
         ("sftp to postgres", FileServer::sftp(), Landing::Database(Database::postgres())),
         ("ftp to mariadb", FileServer::ftp(), Landing::Database(Database::mariadb())),
+        ("sftp to mysql", FileServer::sftp(), Landing::Database(Database::mysql())),
         ("local to sqlite", FileServer::local(), Landing::sqlite()),
         ("ftp to sftp", FileServer::ftp(), Landing::Files(FileServer::sftp())),
         ("sftp to ftp", FileServer::sftp(), Landing::Files(FileServer::ftp())),

@@ -1,4 +1,4 @@
-//! Data sources: their secrets, and the fence around local ones.
+//! Data sources: their secrets, and the roots that confine local ones.
 
 use std::fs;
 

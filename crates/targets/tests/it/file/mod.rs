@@ -110,7 +110,7 @@ impl Written {
 }
 
 fn cut(reader: &Reader, bytes: &[u8]) -> Cutter {
-    let mut cutter = Cutter::new(&Format::new(reader, "run").unwrap(), "/in.csv", 0, BlockSize::default());
+    let mut cutter = Cutter::new(&Format::new(reader, "run").unwrap(), "/in.csv", BlockSize::default());
     cutter.push(bytes).unwrap();
     cutter.finish().unwrap();
     cutter

@@ -99,7 +99,7 @@ async fn only_zoned_columns_and_offsets_pass_through_the_time_zone(landing: &Lan
 async fn files_load_side_by_side_and_land_one_by_one(landing: &Landing) {
     sql(landing, "create table t (a int, id serial)");
     let prepared = Loading::table(landing, json!({"commit": "file"})).prepare("a\n").await.unwrap();
-    assert!(prepared.destination.capabilities().most_loads > 1);
+    assert!(prepared.destination.capabilities().max_loads > 1);
     let first = prepared.write("/a", "a\n1\n").await.unwrap().sealed().await.unwrap();
     prepared.write("/b", "a\n2\n").await.unwrap().land().await.unwrap();
     first.load.abort().await;
@@ -115,11 +115,11 @@ async fn files_that_may_share_keys_load_one_after_another(landing: &Landing) {
     for index in [on_expression, "create unique index i on t (b, a)", "alter table t add primary key (a)"] {
         sql(landing, &format!("drop table if exists t; create table t (a varchar(9), b int default 0); {index}"));
         let prepared = Loading::table(landing, json!({"commit": "file"})).prepare("a\n").await.unwrap();
-        assert_eq!(prepared.destination.capabilities().most_loads, 1, "{index}");
+        assert_eq!(prepared.destination.capabilities().max_loads, 1, "{index}");
     }
     let upsert = Loading::table(landing, json!({"commit": "file", "writeMode": "upsert", "keys": ["a"]}));
     let capabilities = upsert.prepare("a\n").await.unwrap().destination.capabilities();
-    assert!(capabilities.most_loads == 1 && capabilities.in_file_order);
+    assert!(capabilities.max_loads == 1 && capabilities.in_file_order);
 }
 
 async fn a_trigger_may_refuse_with_any_code_and_fill_in_nulls(landing: &Landing) {

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use longshore_model::ErrorCode::{InvalidConfig, Target};
-use longshore_remote::{Fence, HostKeysInMemory, Remotes};
+use longshore_remote::{HostKeysInMemory, LocalRoots, Remotes};
 use longshore_targets::Targets;
 use longshore_testkit::{Landing, data_source, temp_folder};
 use serde_json::json;
@@ -81,10 +81,10 @@ async fn only_a_database_that_is_not_our_own_is_a_target() {
     state.execute_batch(include_str!("../../../../../migrations/sqlite/0001_core.sql")).unwrap();
     assert_error(targets().test(&at("state")).await.unwrap_err(), InvalidConfig, "own state");
 
-    let fence = Fence::from(vec![home.path().join("new")]);
-    let fenced =
-        Targets::new(Remotes::new(Arc::new(HostKeysInMemory::default()), None), Some(fence), home.path().into());
-    fenced.test(&at("new/db")).await.unwrap();
-    assert_error(fenced.test(&at("new/../outside")).await.unwrap_err(), InvalidConfig, "local_roots");
+    let local_roots = LocalRoots::from(vec![home.path().join("new")]);
+    let confined =
+        Targets::new(Remotes::new(Arc::new(HostKeysInMemory::default()), None), Some(local_roots), home.path().into());
+    confined.test(&at("new/db")).await.unwrap();
+    assert_error(confined.test(&at("new/../outside")).await.unwrap_err(), InvalidConfig, "local_roots");
     assert!(!home.path().join("outside").exists());
 }

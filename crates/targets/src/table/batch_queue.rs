@@ -13,23 +13,24 @@ use super::plan::Plan;
 
 /// A quarter of `held_bytes` is for batches that wait, and the rest for those that may have to be sent again.
 /// `tolerated` is how many rows may be refused before looking for more is pointless.
-pub fn channel(held_bytes: usize, tolerated: Option<u64>) -> (Intake, Inflow) {
+pub fn channel(held_bytes: usize, tolerated: Option<u64>) -> (BatchSender, BatchReceiver) {
     let (sender, batches) = unbounded_channel();
     let (reports, refused) = unbounded_channel();
     let queue_bytes = held_bytes / 4;
-    let intake = Intake { sender: Some(sender), room: Arc::new(Semaphore::new(queue_bytes)), queue_bytes, refused };
-    (intake, Inflow { batches, reports, tolerated, reported: 0, retained_bytes: held_bytes - queue_bytes })
+    let sender =
+        BatchSender { sender: Some(sender), room: Arc::new(Semaphore::new(queue_bytes)), queue_bytes, refused };
+    (sender, BatchReceiver { batches, reports, tolerated, reported: 0, retained_bytes: held_bytes - queue_bytes })
 }
 
 /// The load's end.
-pub struct Intake {
+pub struct BatchSender {
     sender: Option<UnboundedSender<(Batch, OwnedSemaphorePermit)>>,
     room: Arc<Semaphore>,
     queue_bytes: usize,
     refused: UnboundedReceiver<DirtyRecord>,
 }
 
-impl Intake {
+impl BatchSender {
     /// False if the writing task has ended.
     pub async fn offer(&self, batch: Batch) -> bool {
         let Some(sender) = &self.sender else { return false };
@@ -51,7 +52,7 @@ impl Intake {
 }
 
 /// The writing task's end.
-pub struct Inflow {
+pub struct BatchReceiver {
     batches: UnboundedReceiver<(Batch, OwnedSemaphorePermit)>,
     reports: UnboundedSender<DirtyRecord>,
     tolerated: Option<u64>,
@@ -60,7 +61,7 @@ pub struct Inflow {
     pub retained_bytes: usize,
 }
 
-impl Inflow {
+impl BatchReceiver {
     /// None once the load is sealed.
     pub async fn next(&mut self) -> Option<Batch> {
         self.batches.recv().await.map(|(batch, _room)| batch)

@@ -7,12 +7,12 @@ use longshore_model::{Counts, DirtyRecord, Result};
 use longshore_records::{Batch, Encoder, Refusal, Value};
 use longshore_targets::{Begun, Capabilities, CommitError, Destination, Load};
 
-pub(crate) struct Nowhere;
+pub(crate) struct EmptyDestination;
 
 #[async_trait]
-impl Destination for Nowhere {
+impl Destination for EmptyDestination {
     fn capabilities(&self) -> Capabilities {
-        Capabilities { most_loads: 1, in_file_order: false, held_bytes: 0 }
+        Capabilities { max_loads: 1, in_file_order: false, held_bytes: 0 }
     }
 
     fn encoder(&self) -> Box<dyn Encoder> {
@@ -24,14 +24,14 @@ impl Destination for Nowhere {
     }
 }
 
-impl Encoder for Nowhere {
+impl Encoder for EmptyDestination {
     fn encode(&mut self, _row: &[Value], _out: &mut Vec<u8>) -> Result<(), Refusal> {
         Err(Refusal { column: None, reason: "the run has no columns".to_owned() })
     }
 }
 
 #[async_trait]
-impl Load for Nowhere {
+impl Load for EmptyDestination {
     fn intent(&self) -> serde_json::Value {
         serde_json::Value::Null
     }

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 /// Folders that are open, less files and folders that are private. Of two that hold a path, the inner one decides.
 #[derive(Clone, Debug, Default)]
-pub struct Fence {
+pub struct LocalRoots {
     pub roots: Vec<PathBuf>,
     pub private: Vec<PathBuf>,
 }
 
-impl Fence {
+impl LocalRoots {
     /// Where `path` leads once its links are resolved, or `PermissionDenied` if that is out of bounds. The path
     /// need not exist. Use the result, not `path`. Blocks.
     pub fn check(&self, path: &Path) -> io::Result<PathBuf> {
@@ -26,7 +26,7 @@ impl Fence {
     }
 }
 
-impl From<Vec<PathBuf>> for Fence {
+impl From<Vec<PathBuf>> for LocalRoots {
     fn from(roots: Vec<PathBuf>) -> Self {
         Self { roots, private: Vec::new() }
     }

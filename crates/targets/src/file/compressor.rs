@@ -23,7 +23,7 @@ use zip::write::SimpleFileOptions;
 
 const QUEUED_BATCHES: usize = 2;
 /// Smaller batches, as of many small files, are gathered: waking the thread for each would cost more than the write.
-const LEAST_SENT_BYTES: usize = 16 << 10;
+const MIN_SENT_BYTES: usize = 16 << 10;
 
 /// How one output is packed.
 #[derive(Clone)]
@@ -49,7 +49,7 @@ pub struct Outlet {
 }
 
 /// Dropping it stops the thread.
-pub struct Pump {
+pub struct CompressorThread {
     /// `None` ends the output.
     queue: mpsc::Sender<Option<Bytes>>,
     gathered: Vec<u8>,
@@ -57,18 +57,18 @@ pub struct Pump {
     stop: DropGuard,
 }
 
-impl Pump {
+impl CompressorThread {
     /// With no outlet it spools. So does a zip, whose header is filled in last.
     pub fn start(packing: Packing, outlet: Option<Outlet>) -> Self {
         let (queue, batches) = mpsc::channel(QUEUED_BATCHES);
         let stop = CancellationToken::new();
-        let work = stop.clone().run_until_cancelled_owned(pump(packing, outlet, batches));
+        let work = stop.clone().run_until_cancelled_owned(compressor(packing, outlet, batches));
         let thread = tokio::task::spawn_blocking(move || Handle::current().block_on(work));
         Self { queue, gathered: Vec::new(), thread: Some(thread), stop: stop.drop_guard() }
     }
 
     pub async fn write(&mut self, bytes: Bytes) -> Result<()> {
-        if self.gathered.len() + bytes.len() < LEAST_SENT_BYTES {
+        if self.gathered.len() + bytes.len() < MIN_SENT_BYTES {
             self.gathered.extend_from_slice(&bytes);
             return Ok(());
         }
@@ -114,7 +114,11 @@ fn stopped() -> Error {
     ErrorCode::Internal.because("the thread that writes the output stopped unexpectedly")
 }
 
-async fn pump(packing: Packing, outlet: Option<Outlet>, mut batches: mpsc::Receiver<Option<Bytes>>) -> Result<Pumped> {
+async fn compressor(
+    packing: Packing,
+    outlet: Option<Outlet>,
+    mut batches: mpsc::Receiver<Option<Bytes>>,
+) -> Result<Pumped> {
     let failed = |error| spool_error(&packing.spool_dir, error);
     let mut sink = match outlet {
         _ if packing.compression == Compression::Zip => Sink::Zip(Box::new(packing.zip().map_err(failed)?)),

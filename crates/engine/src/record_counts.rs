@@ -18,7 +18,7 @@ use crate::reconcile::check_count;
 /// Dirty records are stored this many at a time.
 const DIRTY_GROUP: usize = 500;
 
-pub(crate) struct Tally<'a> {
+pub(crate) struct RecordCounts<'a> {
     context: &'a Context,
     unit: String,
     declared_records: Option<u64>,
@@ -31,7 +31,7 @@ pub(crate) struct Tally<'a> {
     pub has_refused_rows: bool,
 }
 
-impl<'a> Tally<'a> {
+impl<'a> RecordCounts<'a> {
     pub fn new(context: &'a Context, unit: &str, declared_records: Option<u64>) -> Self {
         let (counts, files) = Default::default();
         Self {
@@ -169,7 +169,7 @@ impl<'a> Tally<'a> {
                 self.kept_dirty += 1;
             }
         }
-        if let Some(most) = self.context.job.limits.most_dirty().filter(|&most| self.counts.records_dirty > most) {
+        if let Some(most) = self.context.job.limits.max_dirty().filter(|&most| self.counts.records_dirty > most) {
             return Err(self.past_limit(format!("more records are dirty than `limits.dirtyRecords`, {most}")));
         }
         if self.unstored_dirty.len() >= DIRTY_GROUP { self.store_dirty().await } else { Ok(()) }
