@@ -22,7 +22,7 @@ pub fn open_runner(config: &Config, store: Store) -> anyhow::Result<Runner> {
         dirty_records_kept: config.dirty_records_kept.try_into()?,
         local_roots: Some(config.local_roots()),
     };
-    let own_root = if config.local_roots.is_none() { config.local_roots() } else { Vec::new() };
+    let own_root = if config.local_roots.is_none() { config.open_folders() } else { Vec::new() };
     for folder in own_root.iter().chain([&settings.spool_dir]) {
         std::fs::create_dir_all(folder).with_context(|| format!("can't make {} (`data_dir`)", folder.display()))?;
     }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use longshore_model::limits::FILES_PER_RUN;
 use longshore_model::{
-    Commit, ErrorCode, FileState, OnNoFiles, OnlyNew, Outcome, Result, RunFile, SourceFile, SuccessMarker, Trigger,
-    Writer, paths,
+    Commit, ErrorCode, FileState, OnNoFiles, OnlyNew, Outcome, Result, RunFile, SourceFile, SourceType, SuccessMarker,
+    Trigger, Writer, paths,
 };
 
 use crate::arrival::left_changing;
@@ -50,7 +50,13 @@ impl Context {
             return Ok(Readiness::NotYet(outcome));
         }
         let per_file_marker = marker.filter(|marker| marker.per_file.is_some());
-        let mut found = match list(&self.remote, reader, &self.not_data().await?).await {
+        let not_data = self.not_data().await?;
+        // A poll that lists nothing must not connect to the target. Any other run gets it ready while it lists.
+        let is_poll = reader.only_new != OnlyNew::No || reader.after_load.is_some() || per_file_marker.is_some();
+        let expects_files = !is_poll && reader.on_no_files == OnNoFiles::Fail && landed.is_empty();
+        let is_server = matches!(self.attempt.target.kind, SourceType::Postgres | SourceType::Mysql);
+        let opening = async { Ok(if expects_files && is_server { Some(self.ledger_for_run().await) } else { None }) };
+        let (mut found, opened) = match tokio::try_join!(list(&self.remote, reader, &not_data), opening) {
             Err(error) if per_file_marker.is_some() && error.code.is_retryable() => {
                 return Ok(Readiness::NotYet(Outcome::NoMarker(Some(error))));
             }
@@ -74,7 +80,7 @@ impl Context {
             found.missing.iter().map(|path| RunFile::new(path, FileState::Skipped).noting("it does not exist"));
         found.notes.truncate(MAX_NOTES);
         let mut plan = Plan { left_out: missing.collect(), warnings: found.notes, ..Plan::default() };
-        let skipped = self.choose_candidates(&mut plan, found.files).await?;
+        let skipped = self.choose_candidates(&mut plan, found.files, opened).await?;
         if let Some(marker) = per_file_marker
             && !self.keep_marked(&mut plan, marker, skipped > 0 || !done.is_empty()).await?
         {
@@ -112,13 +118,9 @@ impl Context {
         Ok(not_data)
     }
 
-    /// Puts in the plan the files that the listing alone doesn't show to be loaded, and counts the others.
-    async fn choose_candidates(&self, plan: &mut Plan, files: Vec<SourceFile>) -> Result<usize> {
-        if files.is_empty() {
-            return Ok(0);
-        }
-        let listed = files.len();
-        let mut ledger = self.ledger().await?.clone();
+    /// Without the entries of a table that has been emptied.
+    async fn ledger_for_run(&self) -> Result<FileLedger> {
+        let ledger = self.ledger().await?.clone();
         if ledger.rules.guards()
             && !ledger.rules.only_new
             && self.target.is_empty().await.map_err(|error| self.of_target(error))?
@@ -126,6 +128,24 @@ impl Context {
             let has_post_sql = matches!(&self.job.writer, Writer::Table(table) if !table.post_sql.is_empty());
             ledger.retire_emptied(has_post_sql).await?;
         }
+        Ok(ledger)
+    }
+
+    /// Puts in the plan the files that the listing alone doesn't show to be loaded, and counts the others.
+    async fn choose_candidates(
+        &self,
+        plan: &mut Plan,
+        files: Vec<SourceFile>,
+        opened: Option<Result<FileLedger>>,
+    ) -> Result<usize> {
+        if files.is_empty() {
+            return Ok(0);
+        }
+        let listed = files.len();
+        let mut ledger = match opened {
+            Some(opened) => opened?,
+            None => self.ledger_for_run().await?,
+        };
         let is_set = self.job.reader.only_new == OnlyNew::Set;
         let whole_set = if is_set { files.clone() } else { Vec::new() };
         let mut candidates: Vec<_> = files.into_iter().map(|file| ledger.candidate(file)).collect();

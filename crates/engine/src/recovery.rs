@@ -67,6 +67,10 @@ impl Context {
             }
             answer => answer,
         };
+        let answer = match answer {
+            Ok(Settled::Landed) => self.read_back_entries(commit).await.map(|()| Settled::Landed),
+            other => other,
+        };
         let settled = answer.map_err(|error| match self.of_target(error) {
             error if may_have_landed && error.code.is_retryable() => Halt::InDoubt(error),
             error => Halt::Failed(error),

@@ -152,9 +152,20 @@ impl Context {
         Ok(())
     }
 
-    async fn commit(&self, load: Box<dyn Load>, commit: &mut Commit) -> Result<(), Halt> {
+    async fn commit(&self, mut load: Box<dyn Load>, commit: &mut Commit) -> Result<(), Halt> {
         let before = commit.phase;
-        match self.advance(commit, CommitPhase::Committing).await {
+        // Entries that land with the load can be read back, and storing thousands of them here would take a while.
+        let change = commit.ledger.as_mut().filter(|_| load.ledger().is_some());
+        let entries = change.map(|change| {
+            change.is_abridged = true;
+            std::mem::take(&mut change.added)
+        });
+        let stored = self.advance(commit, CommitPhase::Committing).await;
+        if let Some((change, entries)) = commit.ledger.as_mut().zip(entries) {
+            change.is_abridged = false;
+            change.added = entries;
+        }
+        match stored {
             Ok(()) => {}
             Err(Halt::Interrupted) => {
                 commit.phase = before;

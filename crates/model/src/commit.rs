@@ -21,6 +21,14 @@ pub struct Commit {
     pub ledger: Option<LedgerChange>,
 }
 
+impl Commit {
+    /// As it is kept once it is `Committed`, and the ledger has its entries.
+    pub fn after_ledger(&self) -> Self {
+        let ledger = self.ledger.as_ref().map(LedgerChange::remainder);
+        Self { unit: self.unit.clone(), intent: self.intent.clone(), files: self.files.clone(), ledger, ..*self }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum CommitPhase {

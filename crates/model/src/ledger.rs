@@ -25,7 +25,9 @@ pub struct LedgerEntry {
     pub modified: Option<Modified>,
     /// None where the file was not read, as for entries from before there were digests.
     pub content: Option<Content>,
+    #[serde(skip_serializing_if = "is_default")]
     pub outcome: FileOutcome,
+    #[serde(skip_serializing_if = "is_default")]
     pub removal: Removal,
     pub job: String,
     pub run_id: Option<String>,
@@ -36,14 +38,19 @@ pub struct LedgerEntry {
     /// The job's constants, with their dates filled in.
     pub constants: String,
     pub records_written: u64,
+    #[serde(skip_serializing_if = "is_default")]
     pub records_dirty: u64,
     /// With those of the earlier entries that this one continues. None if one of them wasn't counted.
     pub records_in_target: Option<u64>,
     /// Only the end of the file was new.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[serde(skip_serializing_if = "is_default")]
     pub has_grown: bool,
     /// The target keeps this entry, and the state has only a copy.
     pub is_in_target: bool,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 /// The numbers by which an entry is found. All but `version` are hashes.
@@ -114,6 +121,8 @@ pub struct LedgerChange {
     /// The location and version of each entry that stops counting. Searches still show it.
     pub retired: Vec<(i64, u32)>,
     pub added: Vec<LedgerEntry>,
+    /// `added` is left out, since the target's ledger will have those entries if the commit lands.
+    pub is_abridged: bool,
 }
 
 /// How entries are looked up.
@@ -268,6 +277,12 @@ impl LedgerChange {
 
     pub fn is_empty(&self) -> bool {
         self.retired.is_empty() && self.added.is_empty()
+    }
+
+    /// What is still needed once it has been made: the entries of the files that `afterLoad` is to take away.
+    pub fn remainder(&self) -> Self {
+        let added = self.added.iter().filter(|entry| entry.removal == Removal::Due).cloned().collect();
+        Self { added, ..Self::new(self.scope) }
     }
 
     /// Puts `entry` in the place of the one with its location and version.

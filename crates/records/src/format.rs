@@ -8,6 +8,7 @@ use longshore_model::{Column, ColumnSource, ColumnType, ErrorCode, Meta, Reader,
 use regex::Regex;
 
 use crate::cleanup::Cleanup;
+use crate::cut::HeaderCache;
 use crate::split::Dialect;
 use crate::{Field, InstructionSet, Notation, Schema, TableColumns, Total, Value};
 
@@ -20,6 +21,7 @@ pub struct Format {
     pub(crate) table: Option<Arc<TableColumns>>,
     /// For `index` columns under a header: the first file's names, once it has been met.
     pub(crate) first_header: Option<Arc<[String]>>,
+    pub(crate) header_cache: HeaderCache,
 }
 
 #[derive(Clone, Debug)]
@@ -114,7 +116,13 @@ impl Format {
             allows_missing_fields: reader.allow_missing_fields,
             notation,
         };
-        Ok(Self { rules: Arc::new(rules), columns, table: None, first_header: None })
+        Ok(Self {
+            rules: Arc::new(rules),
+            columns,
+            table: None,
+            first_header: None,
+            header_cache: HeaderCache::default(),
+        })
     }
 
     /// The same format, knowing the table that its records go to.

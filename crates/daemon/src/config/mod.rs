@@ -157,7 +157,7 @@ impl Config {
         ensure!(self.memory_budget >= ByteSize::mib(32), "`memory_budget` must be at least \"32MiB\"");
         ensure!(!self.retention.0.is_zero(), "`retention` must be longer than zero");
         ensure!(
-            !self.local_roots().contains(&self.data_dir),
+            !self.open_folders().contains(&self.data_dir),
             "`local_roots` can't list `data_dir`, which is the daemon's own; name a folder inside or outside it"
         );
         if let Some(token) = &self.admin_token {
@@ -196,7 +196,7 @@ impl Config {
         self.data_dir.join("admin-credentials.txt")
     }
 
-    pub fn local_roots(&self) -> Vec<PathBuf> {
+    pub fn open_folders(&self) -> Vec<PathBuf> {
         self.local_roots.clone().unwrap_or_else(|| vec![self.data_dir.join("files")])
     }
 
@@ -208,7 +208,7 @@ impl Config {
             private.push(file.with_extension("lock"));
             private.extend(["", "-wal", "-shm", "-journal"].map(|end| format!("{}{end}", file.display()).into()));
         }
-        LocalRoots { roots: self.local_roots(), private }
+        LocalRoots { roots: self.open_folders(), private }
     }
 
     /// The names that an alert rule may list as `channels`.

@@ -48,7 +48,7 @@ fn variables_override_the_file_and_secrets_stay_text() {
     .unwrap();
     assert_eq!((config.max_active_runs.get(), config.dirty_records_kept), (3, 5));
     assert_eq!((config.memory_budget, config.log_format), (ByteSize::gib(1), LogFormat::Json));
-    assert_eq!(config.local_roots(), [Path::new("/a"), Path::new("/b")]);
+    assert_eq!(config.open_folders(), [Path::new("/a"), Path::new("/b")]);
     assert_eq!(config.secret_key_file(), Path::new("/key"));
     assert_eq!((config.admin_token, config.database_url), (Some("true".into()), None));
     let smtp = config.smtp.unwrap();

@@ -1,15 +1,15 @@
 //! The hashes by which entries are found. Ledgers hold them, so what goes into each must never change.
 
-use aws_lc_rs::digest::{Context, SHA256};
+use aws_lc_rs::digest::{SHA256, digest};
 use longshore_model::{EntryKeys, LedgerEntry, Modified};
 
 pub(super) fn hash(parts: &[&[u8]]) -> i64 {
-    let mut hasher = Context::new(&SHA256);
+    let mut bytes = Vec::with_capacity(256);
     for part in parts {
-        hasher.update(part);
-        hasher.update(&[0]);
+        bytes.extend_from_slice(part);
+        bytes.push(0);
     }
-    let digest = hasher.finish();
+    let digest = digest(&SHA256, &bytes);
     i64::from_be_bytes(*digest.as_ref().first_chunk().expect("a digest has 32 bytes"))
 }
 

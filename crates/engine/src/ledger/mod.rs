@@ -37,6 +37,11 @@ const MAX_CONSTANTS_BYTES: usize = 500;
 /// The ledger in Longshore's own state.
 #[async_trait]
 pub trait StateLedger: Ledger {
+    /// True only if the target's own ledger has all that this one has, so that this one need not be consulted.
+    async fn has_only_copies(&self, _scope: LedgerScope) -> Result<bool> {
+        Ok(false)
+    }
+
     /// What the job remembers of these paths from before there were digests.
     async fn undigested(&self, paths: &[String]) -> Result<Vec<LoadedFile>>;
 
@@ -152,6 +157,9 @@ impl FileLedger {
         let emptied = Emptied { target: &self.target, spares_due };
         if let Some(in_target) = &self.in_target {
             in_target.retire_emptied(self.scope, emptied).await.map_err(|error| self.blame(error))?;
+            if self.state.has_only_copies(self.scope).await? {
+                return Ok(());
+            }
         }
         self.state.retire_emptied(self.scope, emptied).await
     }
@@ -195,6 +203,9 @@ impl FileLedger {
     /// Takes over what only the state knows of these files: from before there were digests, or before the target had a
     /// ledger. False if there is nothing.
     async fn adopt(&self, candidates: &[Candidate]) -> Result<bool> {
+        if self.is_in_target() && self.state.has_only_copies(self.scope).await? {
+            return Ok(false);
+        }
         let unknown = candidates.iter().filter(|candidate| candidate.earlier.is_empty());
         let unknown: HashMap<_, _> = unknown.map(|candidate| (candidate.file.path.clone(), candidate)).collect();
         if unknown.is_empty() {

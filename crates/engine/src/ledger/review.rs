@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use longshore_model::{
-    Counts, Error, FileOutcome, FileState, LedgerChange, LedgerEntry, LoadedFile, Lookup, Reader, Removal, Result,
-    RunFile, SourceFile, content_key, member_path,
+    Commit, Counts, Error, FileOutcome, FileState, LedgerChange, LedgerEntry, LoadedFile, Lookup, Reader, Removal,
+    Result, RunFile, SourceFile, content_key, member_path,
 };
 use longshore_records::Format;
 use longshore_remote::Remote;
@@ -292,6 +292,17 @@ impl Context {
             }
         }
         Err(contended())
+    }
+
+    /// Completes a landed commit that was stored without its entries.
+    pub(crate) async fn read_back_entries(&self, commit: &mut Commit) -> Result<()> {
+        let Some(change) = commit.ledger.as_mut().filter(|change| change.is_abridged) else { return Ok(()) };
+        let ledger = self.ledger().await?;
+        let locations: Vec<_> = commit.files.iter().map(|file| ledger.candidate(file.clone()).location_key).collect();
+        change.added = ledger.entries(Lookup::Locations(&locations)).await?;
+        change.added.retain(|entry| entry.run_id.as_ref() == Some(&ledger.rules.run_id));
+        change.is_abridged = false;
+        Ok(())
     }
 
     /// Enters the files of a commit that was begun before there was a ledger.

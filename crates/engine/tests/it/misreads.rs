@@ -72,3 +72,18 @@ async fn an_existing_table_s_names_and_types_tell_titles_and_footers_from_data()
     rig.next_run().succeeds().await;
     assert_eq!(rig.landed(), [0, 1, 2]);
 }
+
+#[tokio::test]
+async fn files_that_share_a_header_keep_their_own_names_lines_and_order_of_columns() {
+    let column = json!([{"name": "id", "type": "long"}, {"name": "name", "meta": "file"}]);
+    let rig = Rig::new(json!({"reader": {"column": column}, "limits": {"channels": 1, "dirtyRecords": 1}}));
+    rig.inbox.put("in/a.csv", "id,other\n1,9\n");
+    rig.inbox.put("in/bb.csv", "id,other\n2,9\n");
+    rig.inbox.put("in/c.csv", "other,id\n9,3\n");
+    rig.inbox.put("in/d.csv", "\nother,id\n9,4\n9,5,6\n");
+    rig.succeeds().await;
+    assert_eq!(rig.target.lines("out"), ["1,/in/a.csv", "2,/in/bb.csv", "3,/in/c.csv", "4,/in/d.csv"]);
+    let written = rig.journal.written();
+    assert_eq!((written.dirty[0].file.as_str(), written.dirty[0].line), ("/in/d.csv", 4));
+    assert_eq!(written.files["/in/bb.csv"].header_text.as_deref(), Some("id,other"));
+}

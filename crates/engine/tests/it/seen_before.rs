@@ -367,3 +367,28 @@ async fn a_poll_that_finds_nothing_new_stores_nothing() {
     let written = rig.journal.written();
     assert_eq!((written.ledger.len(), written.commits.len(), written.files.len()), (1, 0, 0));
 }
+
+#[tokio::test]
+async fn a_poll_of_many_files_finds_the_one_that_is_new() {
+    const FILES: u64 = 10_001;
+    let inbox = FileServer::local();
+    (0..FILES).for_each(|id| inbox.put(format!("in/{id}.csv"), numbered_records(id..id + 1)));
+    let mut rig = Rig::between(inbox, Landing::Database(Database::postgres()), json!({"reader": {"onlyNew": true}}));
+    rig.succeeds().await;
+    rig.journal.forget_everything();
+    rig.deliver("in/new.csv", FILES..FILES + 1);
+    let counts = rig.next_run().succeeds().await;
+    assert_eq!((counts.files_read, counts.files_skipped), (1, FILES));
+}
+
+#[tokio::test]
+async fn any_file_name_stays_text_in_the_ledger() {
+    for target in tables() {
+        let mut rig = Rig::between(FileServer::local(), target, json!({}));
+        let name = "in/订单'\"\\N\t\n;.csv";
+        rig.deliver(name, 0..2);
+        rig.succeeds().await;
+        rig.journal.forget_everything();
+        rig.next_run().fails(ErrorCode::AlreadyLoaded, &[name]).await;
+    }
+}

@@ -2,6 +2,8 @@
 //!
 //! `1.234,50` has only one reading, so it loads. But `1.234` in the same file is then hardly a little over one.
 
+use longshore_model::ColumnType;
+
 use super::{Layout, Place};
 use crate::Notation;
 use crate::cleanup::TextScratch;
@@ -13,7 +15,15 @@ pub(super) const SEARCHED_RECORDS: u64 = 20;
 
 impl Layout {
     pub(super) fn shows_decimal_comma(&self, record: Record<'_>) -> bool {
-        self.decimal_comma_line.is_none() && self.find_number(record, Notation::shows_decimal_comma).is_some()
+        let has_comma = |&(position, kind): &(usize, ColumnType)| match self.places[position] {
+            Place::Field(index) if kind.is_number() => {
+                record.field(index).is_some_and(|it| it.as_bytes().contains(&b','))
+            }
+            _ => false,
+        };
+        self.decimal_comma_line.is_none()
+            && self.typed_columns.iter().any(has_comma)
+            && self.find_number(record, Notation::shows_decimal_comma).is_some()
     }
 
     pub(super) fn note_decimal_comma(&mut self, line: u64) {

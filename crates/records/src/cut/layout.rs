@@ -94,7 +94,7 @@ impl Layout {
             (Source::Header { key, .. }, Some(header)) => header.place(key).map_or(Place::Absent, Place::Field),
             (Source::Header { .. }, None) => Place::Field(position),
             (Source::Constant(text), _) => Place::Constant(text.clone()),
-            (Source::File, _) => Place::Constant(file.name.clone()),
+            (Source::File, _) => Place::Constant(file.clone()),
             (Source::Line, _) => Place::Line,
         };
         let places: Vec<_> = columns.sources.iter().enumerate().map(place).collect();
@@ -133,6 +133,16 @@ impl Layout {
             fewest_fields,
             constant_bytes,
         })
+    }
+
+    /// For another file with the same header.
+    pub(super) fn for_file(&self, file: &Arc<str>, header_line: u64) -> Self {
+        let mut layout = Self { file: file.clone(), first_line: header_line, ..self.clone() };
+        for (place, _) in layout.places.iter_mut().zip(&self.columns.sources).filter(|(_, it)| **it == Source::File) {
+            *place = Place::Constant(file.clone());
+            layout.constant_bytes = layout.constant_bytes - self.file.len() + file.len();
+        }
+        layout
     }
 
     /// The text of the field that the column at `position` takes, or None for a null.

@@ -6,6 +6,7 @@ mod dropped;
 mod first_line;
 mod header;
 mod hints;
+mod known_header;
 mod layout;
 mod likeness;
 mod lookout;
@@ -24,6 +25,7 @@ pub(crate) use top::declared_delimiter;
 
 use crate::split::{Splitter, Stop};
 use crate::{Block, BlockSize, Format, Total};
+pub(crate) use known_header::HeaderCache;
 use sorter::Sorter;
 
 /// Cuts one file into blocks. It allocates nothing until bytes arrive. After an error it is of no further use.

@@ -50,7 +50,7 @@ pub(super) struct Sorter {
 /// What is known once a file's records begin.
 pub(super) struct Body {
     pub layout: Arc<Layout>,
-    lookout: Lookout,
+    pub lookout: Arc<Lookout>,
     /// Whether a record that the lookout clears, and that is no footer, needs nothing but packing.
     is_steady: bool,
     /// The same, where no record can be a footer.
@@ -227,10 +227,15 @@ impl Sorter {
         let mut headers = Vec::from(self.format.named_fields(index_of));
         let own_names = header.iter().flat_map(|header| header.keys.iter().cloned().enumerate());
         headers.push(own_names.filter(|(_, name)| !name.is_empty()).collect());
-        let reads_second_field = (0..layout.places.len()).any(|position| index_of(position) > Some(0));
+        let lookout = Lookout::new(headers, &self.rules.dialect);
+        self.begin_body(layout, lookout.into());
+    }
+
+    pub fn begin_body(&mut self, layout: Layout, lookout: Arc<Lookout>) {
+        let reads_second_field = layout.places.iter().any(|place| matches!(place, Place::Field(1..)));
         self.is_past_top = true;
         self.body = Some(Body {
-            lookout: Lookout::new(headers, &self.rules.dialect),
+            lookout,
             is_steady: false,
             is_direct: false,
             first_records: 0,

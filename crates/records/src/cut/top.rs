@@ -1,5 +1,7 @@
 //! The top of a file: its titles, its header, and the delimiter that they may show.
 
+use std::sync::Arc;
+
 use longshore_model::limits;
 
 use super::backlog::Backlog;
@@ -20,6 +22,7 @@ impl Sorter {
         if is_blank {
             return if heading == Heading::Absent { Ok(self.titles.push(record, true)?) } else { Ok(()) };
         }
+        let is_first = self.titles.is_empty() && record.flaw.is_none() && Arc::ptr_eq(&self.rules, &self.format.rules);
         let has_room = self.titles.bytes() + record.text.len() <= limits::DROPPED_TEXT_BYTES;
         if heading == Heading::Absent && !has_room {
             return self.end_search().and_then(|()| self.take_below_top(record, false));
@@ -34,11 +37,22 @@ impl Sorter {
                 return Ok(());
             }
         }
+        if let Some(known) = self.format.known_header(record.text).filter(|_| is_first) {
+            self.begin_body(known.layout.for_file(&self.file, record.line), known.lookout.clone());
+            self.header.push_line(record.text);
+            return Ok(());
+        }
         let header = Header::new(self.rules.dialect.texts(record));
         // With no header promised, a full line above the names may be a record, and they a header in mid-file.
         let is_title = |title: Record<'_>| filled_fields(title) < header.keys.len() || self.is_no_record(title);
         if self.format.wants(&header) && (heading != Heading::Absent || self.titles.filled_records().all(is_title)) {
-            return self.take_header(record, header);
+            let before = self.format.clone();
+            self.take_header(record, header)?;
+            // A header that has taught the format something must teach its clones too.
+            if let Some(body) = self.body.as_ref().filter(|_| is_first && before.is_same(&self.format)) {
+                self.format.cache_header(record.text, Layout::clone(&body.layout), body.lookout.clone());
+            }
+            return Ok(());
         }
         if let Some(delimiter) = self.delimiter_of_header(record) {
             return Err(Stop::Delimiter(delimiter));

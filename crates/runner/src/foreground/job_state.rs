@@ -90,6 +90,10 @@ impl JobState {
         saving.await
     }
 
+    pub(super) async fn has_undigested(&self) -> Result<bool> {
+        self.0.with(|db| Ok(db.prepare("SELECT 1 FROM loaded_files")?.exists([])?)).await
+    }
+
     /// What the job loaded of these paths before there was a ledger.
     pub(super) async fn undigested(&self, paths: &[String]) -> Result<Vec<LoadedFile>> {
         let paths = paths.to_vec();

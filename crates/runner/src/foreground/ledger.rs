@@ -22,7 +22,9 @@ use super::unusable;
 /// under another name.
 const SCHEMA: &str = "CREATE TABLE files (scope INTEGER NOT NULL, location_key INTEGER NOT NULL,
         identity_key INTEGER NOT NULL, version INTEGER NOT NULL, content_key INTEGER, stamp INTEGER NOT NULL,
-        is_counted INTEGER NOT NULL, entry TEXT NOT NULL, PRIMARY KEY (scope, location_key, identity_key));
+        is_counted INTEGER NOT NULL, is_copy INTEGER NOT NULL, entry TEXT NOT NULL,
+        PRIMARY KEY (scope, location_key, identity_key));
+    CREATE INDEX own_files ON files (scope) WHERE is_counted AND NOT is_copy;
     CREATE INDEX files_by_content ON files (content_key);
     CREATE TABLE open_commits (route TEXT NOT NULL, job TEXT NOT NULL, unit TEXT NOT NULL, PRIMARY KEY (route, job, unit))";
 
@@ -125,7 +127,8 @@ impl JobLedger {
             Ok(())
         });
         writing.await?;
-        self.state.save_commit(commit).await
+        let is_entered = commit.phase == CommitPhase::Committed;
+        self.state.save_commit(if is_entered { commit.after_ledger().into() } else { commit }).await
     }
 }
 
@@ -139,12 +142,22 @@ fn apply(db: &mut Connection, change: &LedgerChange) -> Fallible<()> {
     }
     for entry in &change.added {
         let keys = entry.keys;
-        let upsert = "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
-            version = excluded.version, stamp = excluded.stamp, is_counted = excluded.is_counted, entry = excluded.entry";
+        let upsert = "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+            version = excluded.version, stamp = excluded.stamp, is_counted = excluded.is_counted,
+            is_copy = excluded.is_copy, entry = excluded.entry";
         let is_counted = entry.outcome != FileOutcome::Refused;
         let text = serde_json::to_string(entry)?;
-        let row =
-            (scope, keys.location, keys.identity, keys.version, entry.content_key(), keys.stamp, is_counted, text);
+        let row = (
+            scope,
+            keys.location,
+            keys.identity,
+            keys.version,
+            entry.content_key(),
+            keys.stamp,
+            is_counted,
+            entry.is_in_target,
+            text,
+        );
         tx.prepare_cached(upsert)?.execute(row)?;
     }
     Ok(tx.commit()?)
@@ -170,7 +183,7 @@ impl Ledger for JobLedger {
     async fn retire_emptied(&self, scope: LedgerScope, emptied: Emptied<'_>) -> Result<()> {
         let values = (scope.in_state, emptied.target.to_owned(), emptied.spares_due);
         let retire = "UPDATE files SET is_counted = 0 WHERE scope = ? AND is_counted AND entry ->> 'target' = ?
-            AND entry ->> 'outcome' <> 'marked' AND NOT (? AND entry ->> 'removal' = 'due')";
+            AND entry ->> 'outcome' IS NOT 'marked' AND NOT (? AND entry ->> 'removal' IS 'due')";
         self.shared.0.with(move |db| Ok(db.execute(retire, values).map(drop)?)).await?;
         self.state.drop_all_undigested().await
     }
@@ -178,6 +191,12 @@ impl Ledger for JobLedger {
 
 #[async_trait]
 impl StateLedger for JobLedger {
+    async fn has_only_copies(&self, scope: LedgerScope) -> Result<bool> {
+        let own = "SELECT 1 FROM files INDEXED BY own_files WHERE scope = ? AND is_counted AND NOT is_copy";
+        let has_own = self.shared.0.with(move |db| Ok(db.prepare(own)?.exists([scope.in_state])?)).await?;
+        Ok(!has_own && !self.state.has_undigested().await?)
+    }
+
     async fn undigested(&self, paths: &[String]) -> Result<Vec<LoadedFile>> {
         self.state.undigested(paths).await
     }

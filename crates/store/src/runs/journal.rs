@@ -118,7 +118,8 @@ pub(super) async fn commits(db: &mut Db, run_id: &str) -> Result<Vec<Commit>> {
 }
 
 pub(super) async fn upsert_commit(db: &mut Db, run: &Run, commit: &Commit) -> Result<()> {
-    let row = values![run.id, path_key(&commit.unit), word(&commit.phase), json(&commit.counts), json(commit)];
+    let record = if commit.phase == CommitPhase::Committed { json(&commit.after_ledger()) } else { json(commit) };
+    let row = values![run.id, path_key(&commit.unit), word(&commit.phase), json(&commit.counts), record];
     let upsert = sql("INSERT INTO commits (run_id, unit_key, phase, counts, record) VALUES ..
          ON CONFLICT (run_id, unit_key)
          DO UPDATE SET phase = excluded.phase, counts = excluded.counts, record = excluded.record");

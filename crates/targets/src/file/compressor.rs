@@ -35,7 +35,7 @@ pub struct Packing {
 }
 
 /// Where the bytes went.
-pub enum Pumped {
+pub enum Written {
     /// To the hidden name, whose size has been checked.
     Uploaded(u64),
     /// To a file of this machine that has no name, wound back to its start.
@@ -53,7 +53,7 @@ pub struct CompressorThread {
     /// `None` ends the output.
     queue: mpsc::Sender<Option<Bytes>>,
     gathered: Vec<u8>,
-    thread: Option<JoinHandle<Option<Result<Pumped>>>>,
+    thread: Option<JoinHandle<Option<Result<Written>>>>,
     stop: DropGuard,
 }
 
@@ -62,7 +62,7 @@ impl CompressorThread {
     pub fn start(packing: Packing, outlet: Option<Outlet>) -> Self {
         let (queue, batches) = mpsc::channel(QUEUED_BATCHES);
         let stop = CancellationToken::new();
-        let work = stop.clone().run_until_cancelled_owned(compressor(packing, outlet, batches));
+        let work = stop.clone().run_until_cancelled_owned(write_packed(packing, outlet, batches));
         let thread = tokio::task::spawn_blocking(move || Handle::current().block_on(work));
         Self { queue, gathered: Vec::new(), thread: Some(thread), stop: stop.drop_guard() }
     }
@@ -88,7 +88,7 @@ impl CompressorThread {
         Err(self.outcome().await.err().unwrap_or_else(stopped))
     }
 
-    pub async fn finish(&mut self) -> Result<Pumped> {
+    pub async fn finish(&mut self) -> Result<Written> {
         self.send_gathered().await?;
         // A thread that has failed takes nothing more, and its outcome says why.
         let _ = self.queue.send(None).await;
@@ -103,7 +103,7 @@ impl CompressorThread {
         }
     }
 
-    async fn outcome(&mut self) -> Result<Pumped> {
+    async fn outcome(&mut self) -> Result<Written> {
         let outcome = self.thread.as_mut().ok_or_else(stopped)?.await;
         self.thread = None;
         outcome.ok().flatten().unwrap_or_else(|| Err(stopped()))
@@ -114,11 +114,11 @@ fn stopped() -> Error {
     ErrorCode::Internal.because("the thread that writes the output stopped unexpectedly")
 }
 
-async fn compressor(
+async fn write_packed(
     packing: Packing,
     outlet: Option<Outlet>,
     mut batches: mpsc::Receiver<Option<Bytes>>,
-) -> Result<Pumped> {
+) -> Result<Written> {
     let failed = |error| spool_error(&packing.spool_dir, error);
     let mut sink = match outlet {
         _ if packing.compression == Compression::Zip => Sink::Zip(Box::new(packing.zip().map_err(failed)?)),
@@ -141,12 +141,12 @@ async fn compressor(
         sink.write(mem::take(compressor.packed()).into(), failed).await?;
     }
     let mut spool = match sink {
-        Sink::Upload(upload) => return Ok(Pumped::Uploaded(upload.finish().await?)),
+        Sink::Upload(upload) => return Ok(Written::Uploaded(upload.finish().await?)),
         Sink::Spool(file) => file,
         Sink::Zip(archive) => archive.finish().map_err(|error| failed(error.into()))?,
     };
     spool.rewind().map_err(failed)?;
-    Ok(Pumped::Spooled(spool))
+    Ok(Written::Spooled(spool))
 }
 
 enum Sink {

@@ -15,7 +15,7 @@ use longshore_remote::Remote;
 use uuid::Uuid;
 
 use super::Output;
-use super::compressor::{CompressorThread, Outlet, Pumped};
+use super::compressor::{CompressorThread, Outlet, Written};
 use super::intent::{Intent, OldFile, hidden_path, is_unheard, withdrawn_path};
 use super::lock::FolderLock;
 use crate::{CommitError, Load, crash_point};
@@ -89,8 +89,8 @@ impl FileLoad {
     async fn finish_upload(&mut self) -> Result<u64> {
         let output = self.output.clone();
         match self.compressor().await?.finish().await? {
-            Pumped::Uploaded(size) => Ok(size),
-            Pumped::Spooled(spool) => {
+            Written::Uploaded(size) => Ok(size),
+            Written::Spooled(spool) => {
                 output.check_name(&output.remote).await?;
                 self.make_folders(&output.remote).await?;
                 output.packing.upload(spool, &output.remote, &self.intent.hidden).await

@@ -10,8 +10,9 @@ use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection, Row as _, raw_sql}
 use super::copy::Copier;
 use super::{Postgres, catalog, literal};
 use crate::table::batch_queue::BatchReceiver;
-use crate::table::database::{Row, Session};
+use crate::table::database::{Dialect, Row, Session};
 use crate::table::fault::{Fault, FaultKind, first_number};
+use crate::table::own_rows::{self, OwnRow};
 use crate::table::plan::Plan;
 use crate::table::shape::{Table, TableName};
 use crate::table::watchdog::Watchdog;
@@ -27,6 +28,7 @@ const LIFT_TIME_LIMIT: &str = "SELECT set_config('longshore.time_limit', current
     SET LOCAL statement_timeout = 0";
 const RESTORE_TIME_LIMIT: &str = "SELECT set_config('statement_timeout', saved, true) \
     FROM current_setting('longshore.time_limit', true) saved WHERE saved <> ''";
+const ROWS_PER_MESSAGE: usize = 100;
 
 pub struct PostgresSession {
     pub connection: PgConnection,
@@ -74,6 +76,19 @@ impl Session for PostgresSession {
         self.is_busy = false;
         let texts = |row: &PgRow| (0..row.len()).map(|at| row.try_get_unchecked(at)).collect::<Result<_, _>>().map(Row);
         outcome.and_then(|rows| rows.iter().map(texts).collect()).map_err(fault)
+    }
+
+    /// The server takes five times as long to parse as many rows of an `INSERT`.
+    async fn insert(&mut self, _: &Dialect, table: &str, rows: &[OwnRow]) -> Result<(), Fault> {
+        self.is_busy = true;
+        let statement = format!("COPY {table} FROM STDIN");
+        let mut copy = self.watchdog.watch(self.connection.copy_in_raw(&statement)).await?.map_err(fault)?;
+        for rows in rows.chunks(ROWS_PER_MESSAGE) {
+            self.watchdog.watch(copy.send(own_rows::copy_text(rows))).await?.map_err(fault)?;
+        }
+        let outcome = self.watchdog.watch(copy.finish()).await?;
+        self.is_busy = false;
+        outcome.map(drop).map_err(fault)
     }
 
     async fn describe(&mut self, name: &TableName) -> Result<Option<Table>, Fault> {

@@ -8,6 +8,7 @@ use longshore_records::{Encoder, Field};
 
 use super::batch_queue::BatchReceiver;
 use super::fault::Fault;
+use super::own_rows::{self, OwnRow};
 use super::plan::Plan;
 use super::shape::{Length, Table, TableName};
 use super::statements::{self, Syntax};
@@ -50,6 +51,14 @@ pub trait Session: Send {
     }
 
     async fn query(&mut self, sql: &str) -> Result<Vec<Row>, Fault>;
+
+    /// Adds rows to one of Longshore's own tables, whose name is quoted.
+    async fn insert(&mut self, dialect: &Dialect, table: &str, rows: &[OwnRow]) -> Result<(), Fault> {
+        for statement in own_rows::insertions(dialect, table, rows) {
+            self.execute(&statement).await?;
+        }
+        Ok(())
+    }
 
     async fn describe(&mut self, name: &TableName) -> Result<Option<Table>, Fault>;
 

@@ -9,11 +9,12 @@ use std::fmt::Write;
 
 use async_trait::async_trait;
 use longshore_model::{Error, ErrorCode, LedgerChange, LedgerEntry, LedgerScope, Lookup, Result};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::TableTarget;
 use super::database::{Dialect, Row, Session};
 use super::fault::{Fault, FaultKind};
+use super::own_rows::OwnRow;
 use super::receipts::find_or_create_own;
 use super::shape::TableName;
 use super::statements::Syntax;
@@ -25,8 +26,8 @@ const COLUMNS: &str = "target_key bigint NOT NULL, location_key bigint NOT NULL,
     run_id varchar(100), outcome varchar(20), removal varchar(20), entry text, \
     PRIMARY KEY (target_key, location_key, version), UNIQUE (target_key, content_key, claim)";
 const KEYS_AT_ONCE: usize = 10_000;
-/// Under the smallest `max_allowed_packet` that MySQL has had as its default.
-const STATEMENT_BYTES: usize = 512 << 10;
+/// A scope's stamps are read whole if it has fewer than this many for each file that is asked about.
+const STAMPS_PER_FILE: usize = 4;
 
 /// The table, and the statements on it.
 #[derive(Clone)]
@@ -96,17 +97,43 @@ impl LedgerTable {
 
     /// Inside a transaction, which must be rolled back if this returns false.
     pub async fn write(&self, session: &mut dyn Session, change: &LedgerChange) -> Result<bool> {
-        for statement in self.deletions(change).into_iter().chain(self.insertions(change)) {
-            match session.execute(&statement).await {
-                Ok(()) => {}
-                // Two loads that meet in both indexes may also deadlock there.
-                Err(fault) if fault.kind == FaultKind::Duplicate || fault.message.contains("eadlock") => {
-                    return Ok(false);
-                }
-                Err(fault) => return Err(failed(fault)),
+        let writing = async {
+            for statement in self.deletions(change) {
+                session.execute(&statement).await?;
             }
+            // In the order of the primary key, so that two loads of the same files meet at the first and don't deadlock.
+            let mut entries: Vec<_> = change.added.iter().collect();
+            entries.sort_unstable_by_key(|entry| entry.id());
+            for entries in entries.chunks(KEYS_AT_ONCE) {
+                let rows: Vec<_> = entries.iter().map(|entry| row(change.scope, entry)).collect();
+                session.insert(self.dialect, &self.table, &rows).await?;
+            }
+            Ok::<_, Fault>(())
+        };
+        match writing.await {
+            Ok(()) => Ok(true),
+            // Two loads that meet in both indexes may also deadlock there.
+            Err(fault) if fault.kind == FaultKind::Duplicate || fault.message.contains("eadlock") => Ok(false),
+            Err(fault) => Err(failed(fault)),
         }
-        Ok(true)
+    }
+
+    /// All the scope's stamps, unless it has `limit` or more. Reading them all is far quicker than looking each one up.
+    async fn all_stamps(
+        &self,
+        session: &mut dyn Session,
+        scope: LedgerScope,
+        limit: usize,
+    ) -> Result<Option<Vec<i64>>> {
+        let mut query =
+            format!("SELECT stamp FROM {} WHERE target_key = {} LIMIT {limit}", self.table, scope.in_target);
+        if self.dialect.syntax == Syntax::Postgres {
+            query = format!("SELECT string_agg(stamp::text, ',') FROM ({query}) stamps");
+        }
+        let rows = session.query(&query).await.map_err(failed)?;
+        let stamps: Vec<_> =
+            rows.iter().flat_map(|row| row.text(0).split(',')).filter_map(|it| it.parse().ok()).collect();
+        Ok((stamps.len() < limit).then_some(stamps))
     }
 
     fn deletions(&self, change: &LedgerChange) -> Vec<String> {
@@ -119,42 +146,6 @@ impl LedgerTable {
         let groups =
             by_version.iter().flat_map(|(&version, all)| all.chunks(KEYS_AT_ONCE).map(move |some| (version, some)));
         groups.map(|(version, locations)| delete(version, locations)).collect()
-    }
-
-    /// In the order of the primary key, so that two loads of the same files meet at the first and don't deadlock.
-    fn insertions(&self, change: &LedgerChange) -> impl Iterator<Item = String> {
-        let mut entries: Vec<_> = change.added.iter().collect();
-        entries.sort_unstable_by_key(|entry| entry.id());
-        let mut rows = entries.into_iter().map(|entry| self.row(change.scope, entry)).peekable();
-        std::iter::from_fn(move || {
-            let mut statement = format!("INSERT INTO {} VALUES {}", self.table, rows.next()?);
-            while let Some(row) = rows.next_if(|_| statement.len() < STATEMENT_BYTES) {
-                statement.push(',');
-                statement.push_str(&row);
-            }
-            Some(statement)
-        })
-    }
-
-    fn row(&self, scope: LedgerScope, entry: &LedgerEntry) -> String {
-        let number = |value: Option<i64>| value.map_or_else(|| "NULL".to_owned(), |value| value.to_string());
-        let text = |value: Option<&str>| value.map_or_else(|| "NULL".to_owned(), self.dialect.literal);
-        let values = [
-            number(Some(scope.in_target)),
-            number(Some(entry.keys.location)),
-            number(Some(entry.keys.version.into())),
-            number(entry.content_key()),
-            number(entry.keys.claim),
-            number(Some(entry.keys.stamp)),
-            text(Some(&entry.target)),
-            text(Some(&entry.full_path())),
-            text(entry.digest()),
-            text(entry.run_id.as_deref()),
-            text(json!(entry.outcome).as_str()),
-            text(json!(entry.removal).as_str()),
-            text(serde_json::to_string(entry).ok().as_deref()),
-        ];
-        format!("({})", values.join(","))
     }
 
     /// PostgreSQL reads one array far faster than it parses a list.
@@ -179,9 +170,19 @@ pub struct TableLedger {
 impl Ledger for TableLedger {
     async fn stamps(&self, scope: LedgerScope, locations: &[i64]) -> Result<HashSet<i64>> {
         let mut lease = self.target.sessions.lease().await?;
-        let rows = self.table.select(lease.session(), "stamp", scope, Lookup::Locations(locations)).await?;
+        let all = match locations.len() {
+            ..KEYS_AT_ONCE => None,
+            files => self.table.all_stamps(lease.session(), scope, files * STAMPS_PER_FILE).await?,
+        };
+        let stamps = match all {
+            Some(all) => all.into_iter().collect(),
+            None => {
+                let rows = self.table.select(lease.session(), "stamp", scope, Lookup::Locations(locations)).await?;
+                rows.iter().filter_map(|row| row.number(0)).collect()
+            }
+        };
         lease.give_back();
-        Ok(rows.iter().filter_map(|row| row.number(0)).collect())
+        Ok(stamps)
     }
 
     async fn entries(&self, scope: LedgerScope, lookup: Lookup<'_>) -> Result<Vec<LedgerEntry>> {
@@ -224,6 +225,30 @@ impl Ledger for TableLedger {
         }
         lease.give_back();
         Ok(())
+    }
+}
+
+fn row(scope: LedgerScope, entry: &LedgerEntry) -> OwnRow {
+    let keys = entry.keys;
+    let word = |value: Value| value.as_str().map(str::to_owned);
+    OwnRow {
+        integers: vec![
+            Some(scope.in_target),
+            Some(keys.location),
+            Some(keys.version.into()),
+            entry.content_key(),
+            keys.claim,
+            Some(keys.stamp),
+        ],
+        texts: vec![
+            Some(entry.target.clone()),
+            Some(entry.full_path()),
+            entry.digest().map(str::to_owned),
+            entry.run_id.clone(),
+            word(json!(entry.outcome)),
+            word(json!(entry.removal)),
+            serde_json::to_string(entry).ok(),
+        ],
     }
 }
 

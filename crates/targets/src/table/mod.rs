@@ -20,6 +20,7 @@ mod ledger;
 mod load;
 mod number;
 mod overwrite;
+pub mod own_rows;
 pub mod plan;
 mod receipts;
 mod replace;
