@@ -7,6 +7,10 @@ use longshore_daemon::config::Config;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::runtime::{Builder, Runtime};
 
+/// A load of many small files would spend a fifth of its time in the C library's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// The engine has threads of its own, so only a server needs more than one here.
 pub fn runtime(is_server: bool) -> io::Result<Runtime> {
     raise_open_file_limit();

@@ -39,9 +39,6 @@ impl Context {
         let Some(ledger) = plan.ledger.clone() else {
             return self.begin_reading(&plan, &Review::default()).await.map(|()| None).map_err(Halt::from);
         };
-        if !plan.candidates.is_empty() {
-            self.unless_stopped(self.end_stale_sessions()).await?;
-        }
         let counts = self.attempt.progress.counts();
         for _ in 0..MAX_ROUNDS {
             match self.review_and_load(&plan, &ledger, may_divide).await {

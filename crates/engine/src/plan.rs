@@ -55,7 +55,7 @@ impl Context {
         let is_poll = reader.only_new != OnlyNew::No || reader.after_load.is_some() || per_file_marker.is_some();
         let expects_files = !is_poll && reader.on_no_files == OnNoFiles::Fail && landed.is_empty();
         let is_server = matches!(self.attempt.target.kind, SourceType::Postgres | SourceType::Mysql);
-        let opening = async { Ok(if expects_files && is_server { Some(self.ledger_for_run().await) } else { None }) };
+        let opening = async { Ok(if expects_files && is_server { Some(self.open_target().await) } else { None }) };
         let (mut found, opened) = match tokio::try_join!(list(&self.remote, reader, &not_data), opening) {
             Err(error) if per_file_marker.is_some() && error.code.is_retryable() => {
                 return Ok(Readiness::NotYet(Outcome::NoMarker(Some(error))));
@@ -118,8 +118,16 @@ impl Context {
         Ok(not_data)
     }
 
+    async fn open_target(&self) -> Result<FileLedger> {
+        let ledger = self.ledger_for_run().await?;
+        // The target keeps the answer for the load.
+        self.target.columns().await.map_err(|error| self.of_target(error))?;
+        Ok(ledger)
+    }
+
     /// Without the entries of a table that has been emptied.
     async fn ledger_for_run(&self) -> Result<FileLedger> {
+        self.end_stale_sessions().await?;
         let ledger = self.ledger().await?.clone();
         if ledger.rules.guards()
             && !ledger.rules.only_new

@@ -27,6 +27,11 @@ const SCHEMA: &str = "CREATE TABLE files (scope INTEGER NOT NULL, location_key I
     CREATE INDEX own_files ON files (scope) WHERE is_counted AND NOT is_copy;
     CREATE INDEX files_by_content ON files (content_key);
     CREATE TABLE open_commits (route TEXT NOT NULL, job TEXT NOT NULL, unit TEXT NOT NULL, PRIMARY KEY (route, job, unit))";
+const UPSERT: &str = "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+    version = excluded.version, stamp = excluded.stamp, is_counted = excluded.is_counted,
+    is_copy = excluded.is_copy, entry = excluded.entry";
+/// Entries are large, and a run may add thousands.
+const SETTINGS: &str = "PRAGMA busy_timeout = 60000; PRAGMA page_size = 16384; PRAGMA cache_size = -8192";
 
 #[derive(Clone)]
 pub(super) struct SharedLedger(Database);
@@ -49,7 +54,7 @@ impl SharedLedger {
             // SQLite refuses, and doesn't wait, when two connections set a new file up at once.
             let setting_up = File::create(path.with_extension("lock"))?;
             setting_up.lock()?;
-            Database::open(path.clone(), "PRAGMA busy_timeout = 60000", SCHEMA, None)
+            Database::open(path.clone(), SETTINGS, SCHEMA, None)
         };
         open().map(Self).map_err(|error| unusable(folder, error))
     }
@@ -140,11 +145,9 @@ fn apply(db: &mut Connection, change: &LedgerChange) -> Fallible<()> {
         let retire = "UPDATE files SET is_counted = 0 WHERE scope = ? AND location_key = ? AND version = ?";
         tx.prepare_cached(retire)?.execute((scope, location, version))?;
     }
+    let mut upsert = tx.prepare(UPSERT)?;
     for entry in &change.added {
         let keys = entry.keys;
-        let upsert = "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
-            version = excluded.version, stamp = excluded.stamp, is_counted = excluded.is_counted,
-            is_copy = excluded.is_copy, entry = excluded.entry";
         let is_counted = entry.outcome != FileOutcome::Refused;
         let text = serde_json::to_string(entry)?;
         let row = (
@@ -158,8 +161,9 @@ fn apply(db: &mut Connection, change: &LedgerChange) -> Fallible<()> {
             entry.is_in_target,
             text,
         );
-        tx.prepare_cached(upsert)?.execute(row)?;
+        upsert.execute(row)?;
     }
+    drop(upsert);
     Ok(tx.commit()?)
 }
 

@@ -9,10 +9,13 @@ use super::shape::{Column, Kind};
 impl TableTarget {
     /// None while there is no such table.
     pub(super) async fn columns_for_reader(&self) -> Result<Option<TableColumns>> {
-        let mut lease = self.sessions.lease().await?;
-        let table = self.describe(lease.session()).await?;
-        lease.give_back();
-        self.described.lock().await.clone_from(&table);
+        let mut table = self.described.lock().await.clone();
+        if table.is_none() {
+            let mut lease = self.sessions.lease().await?;
+            table = self.describe(lease.session()).await?;
+            lease.give_back();
+            self.described.lock().await.clone_from(&table);
+        }
         let field = |column: &Column| Field::new(&column.name, type_of(column));
         Ok(table.map(|table| TableColumns::new(table.columns.iter().map(field).collect(), self.job.mapping.as_ref())))
     }
