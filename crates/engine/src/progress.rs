@@ -81,7 +81,9 @@ impl FileProgress {
     pub fn finish(&self) {
         let mut marks = lock(&self.marks);
         let rest = marks.fetched - marks.done;
-        self.advance(&mut marks, rest);
+        if rest > 0 || marks.records == 0 {
+            self.advance(&mut marks, rest);
+        }
     }
 
     fn advance(&self, marks: &mut Marks, bytes: u64) {

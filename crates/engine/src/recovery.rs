@@ -107,7 +107,7 @@ impl Context {
         }
         crash_point("target-finished");
         if commit.ledger.is_none() && !commit.files.is_empty() {
-            commit.ledger = Some(self.enter_undigested(self.ledger().await?, &commit.files).await?);
+            commit.ledger = Some(self.enter_undigested(self.ledger().await?, &commit.files).await?.into());
         }
         let entries = commit.ledger.iter().flat_map(|change| &change.added);
         let due: HashSet<_> = entries.filter(|entry| entry.removal == Removal::Due).map(|entry| &entry.path).collect();

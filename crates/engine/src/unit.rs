@@ -59,7 +59,7 @@ impl Context {
             self.fill(load.as_mut(), &mut commit, &mut records, read(blocks), receiver).await?;
             let entering = if unit.ledger.is_in_target() { None } else { Some(self.entering.lock().await) };
             let entered = self.enter_load(unit.ledger, load.as_mut(), unit.files, |name| records.counts_of(name));
-            commit.ledger = Some(entered.await?.ok_or(Halt::Again)?);
+            commit.ledger = Some(entered.await?.ok_or(Halt::Again)?.into());
             commit.counts = records.store().await?;
             commit.intent = load.intent();
             Ok::<_, Halt>(entering)
@@ -155,16 +155,12 @@ impl Context {
     async fn commit(&self, mut load: Box<dyn Load>, commit: &mut Commit) -> Result<(), Halt> {
         let before = commit.phase;
         // Entries that land with the load can be read back, and storing thousands of them here would take a while.
-        let change = commit.ledger.as_mut().filter(|_| load.ledger().is_some());
-        let entries = change.map(|change| {
-            change.is_abridged = true;
-            std::mem::take(&mut change.added)
-        });
-        let stored = self.advance(commit, CommitPhase::Committing).await;
-        if let Some((change, entries)) = commit.ledger.as_mut().zip(entries) {
-            change.is_abridged = false;
-            change.added = entries;
+        let change = commit.ledger.clone();
+        if load.ledger().is_some() {
+            commit.ledger = change.as_ref().map(|change| change.abridged().into());
         }
+        let stored = self.advance(commit, CommitPhase::Committing).await;
+        commit.ledger = change;
         match stored {
             Ok(()) => {}
             Err(Halt::Interrupted) => {

@@ -1,5 +1,7 @@
 //! What a run stores so that it lands once, whenever its process dies. The state database holds these as JSON.
 
+use std::sync::Arc;
+
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
@@ -18,14 +20,14 @@ pub struct Commit {
     pub counts: Counts,
     /// What it does to the ledger, from `Committing` until it is finished. None in commits from before the ledger.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub ledger: Option<LedgerChange>,
+    pub ledger: Option<Arc<LedgerChange>>,
 }
 
 impl Commit {
     /// As it is kept once it is `Committed`, and the ledger has its entries.
     pub fn after_ledger(&self) -> Self {
-        let ledger = self.ledger.as_ref().map(LedgerChange::remainder);
-        Self { unit: self.unit.clone(), intent: self.intent.clone(), files: self.files.clone(), ledger, ..*self }
+        let ledger = self.ledger.as_ref().map(|change| change.remainder().into());
+        Self { ledger, ..self.clone() }
     }
 }
 

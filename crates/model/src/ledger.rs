@@ -279,6 +279,10 @@ impl LedgerChange {
         self.retired.is_empty() && self.added.is_empty()
     }
 
+    pub fn abridged(&self) -> Self {
+        Self { retired: self.retired.clone(), is_abridged: true, ..Self::new(self.scope) }
+    }
+
     /// What is still needed once it has been made: the entries of the files that `afterLoad` is to take away.
     pub fn remainder(&self) -> Self {
         let added = self.added.iter().filter(|entry| entry.removal == Removal::Due).cloned().collect();

@@ -65,6 +65,9 @@ impl Fingerprints {
     /// Has each member's start digested at this length too. What was read for other lengths is of no further use.
     pub fn compare_at(&self, path: &str, lengths: HashMap<Member, u64>) {
         let mut files = self.files();
+        if lengths.is_empty() && !files.contains_key(path) {
+            return;
+        }
         let notes = files.entry(path.to_owned()).or_default();
         notes.loaded_lengths.clear();
         if notes.earlier_lengths != lengths {
@@ -75,7 +78,9 @@ impl Fingerprints {
 
     /// Has reading leave out the records in the first so many bytes of each member.
     pub fn skip_loaded(&self, path: &str, lengths: HashMap<Member, u64>) {
-        self.files().entry(path.to_owned()).or_default().loaded_lengths = lengths;
+        if let Some(notes) = self.files().get_mut(path) {
+            notes.loaded_lengths = lengths;
+        }
     }
 
     pub fn of(&self, path: &str) -> Option<Vec<Fingerprint>> {

@@ -195,10 +195,13 @@ impl Context {
         if read.len() < files.len() || !agree(files, &verdicts) {
             return Ok(None);
         }
+        drop(read);
+        let warning = warning_of_copies(files, &verdicts);
         let mut change = LedgerChange::new(ledger.scope);
-        for (Admitted { candidate, .. }, verdict) in files.iter().zip(&verdicts) {
+        change.added.reserve_exact(verdicts.iter().map(Vec::len).sum());
+        for (Admitted { candidate, .. }, verdict) in files.iter().zip(verdicts) {
             let counts_of = |member: &Member| counts_of(&member_path(&candidate.file.path, member.as_deref()));
-            ledger.enter(&mut change, candidate, verdict, counts_of);
+            ledger.enter(&mut change, candidate, &verdict, counts_of);
         }
         let is_entered = match load.ledger() {
             Some(own) => own.write(&change).await.map_err(|error| self.of_target(error))?,
@@ -210,7 +213,7 @@ impl Context {
             return Ok(None);
         }
         crash_point("ledger-written");
-        if let Some(warning) = warning_of_copies(files, &verdicts) {
+        if let Some(warning) = warning {
             self.warn(warning).await?;
         }
         Ok(Some(change))
@@ -297,6 +300,7 @@ impl Context {
     /// Completes a landed commit that was stored without its entries.
     pub(crate) async fn read_back_entries(&self, commit: &mut Commit) -> Result<()> {
         let Some(change) = commit.ledger.as_mut().filter(|change| change.is_abridged) else { return Ok(()) };
+        let change = Arc::make_mut(change);
         let ledger = self.ledger().await?;
         let locations: Vec<_> = commit.files.iter().map(|file| ledger.candidate(file.clone()).location_key).collect();
         change.added = ledger.entries(Lookup::Locations(&locations)).await?;

@@ -96,6 +96,9 @@ impl Records {
     }
 }
 
+/// Room for a small file, whose buffers would otherwise grow a dozen times.
+const FIRST_LENGTHS: [usize; 3] = [8 << 10, 1 << 10, 64];
+
 /// Gathers records into blocks.
 pub(crate) struct Packer {
     size: BlockSize,
@@ -117,7 +120,7 @@ impl Packer {
             size,
             open: Records::default(),
             weight: 0,
-            last_lengths: [0; 3],
+            last_lengths: FIRST_LENGTHS,
             ready: VecDeque::new(),
             last_sealed_line: 0,
         }

@@ -31,7 +31,7 @@ const UPSERT: &str = "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CO
     version = excluded.version, stamp = excluded.stamp, is_counted = excluded.is_counted,
     is_copy = excluded.is_copy, entry = excluded.entry";
 /// Entries are large, and a run may add thousands.
-const SETTINGS: &str = "PRAGMA busy_timeout = 60000; PRAGMA page_size = 16384; PRAGMA cache_size = -8192";
+const SETTINGS: &str = "PRAGMA busy_timeout = 60000; PRAGMA page_size = 16384";
 
 #[derive(Clone)]
 pub(super) struct SharedLedger(Database);

@@ -27,7 +27,7 @@ fn commit(path: &str, unit: &str, phase: CommitPhase) -> Commit {
     let keys = EntryKeys { location, ..EntryKeys::default() };
     let entry = LedgerEntry { job: "orders".into(), path: path.into(), keys, ..LedgerEntry::default() };
     let ledger = Some(LedgerChange { added: vec![entry], ..LedgerChange::default() });
-    Commit { unit: unit.into(), phase, intent: json!(null), files, counts, ledger }
+    Commit { unit: unit.into(), phase, intent: json!(null), files, counts, ledger: ledger.map(Into::into) }
 }
 
 async fn paths_in_ledger(state: &State) -> Vec<String> {

@@ -26,6 +26,7 @@ const COLUMNS: &str = "target_key bigint NOT NULL, location_key bigint NOT NULL,
     run_id varchar(100), outcome varchar(20), removal varchar(20), entry text, \
     PRIMARY KEY (target_key, location_key, version), UNIQUE (target_key, content_key, claim)";
 const KEYS_AT_ONCE: usize = 10_000;
+const ROWS_AT_ONCE: usize = 2000;
 /// A scope's stamps are read whole if it has fewer than this many for each file that is asked about.
 const STAMPS_PER_FILE: usize = 4;
 
@@ -104,7 +105,7 @@ impl LedgerTable {
             // In the order of the primary key, so that two loads of the same files meet at the first and don't deadlock.
             let mut entries: Vec<_> = change.added.iter().collect();
             entries.sort_unstable_by_key(|entry| entry.id());
-            for entries in entries.chunks(KEYS_AT_ONCE) {
+            for entries in entries.chunks(ROWS_AT_ONCE) {
                 let rows: Vec<_> = entries.iter().map(|entry| row(change.scope, entry)).collect();
                 session.insert(self.dialect, &self.table, &rows).await?;
             }
