@@ -1,6 +1,6 @@
 //! What a run does about lines and files that are no data, where the target or several files are concerned.
 
-use longshore_model::{ErrorCode, RecordText};
+use longshore_model::{ErrorCode, RecordText, record_text};
 use serde_json::json;
 
 use crate::inspecting::zip;
@@ -85,5 +85,5 @@ async fn files_that_share_a_header_keep_their_own_names_lines_and_order_of_colum
     assert_eq!(rig.target.lines("out"), ["1,/in/a.csv", "2,/in/bb.csv", "3,/in/c.csv", "4,/in/d.csv"]);
     let written = rig.journal.written();
     assert_eq!((written.dirty[0].file.as_str(), written.dirty[0].line), ("/in/d.csv", 4));
-    assert_eq!(written.files["/in/bb.csv"].header_text.as_deref(), Some("id,other"));
+    assert_eq!(written.files["/in/bb.csv"].header_text, Some(record_text("id,other")));
 }

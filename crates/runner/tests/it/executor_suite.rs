@@ -167,8 +167,8 @@ pub async fn files_in_doubt_wait_for_a_ruling(bench: Bench) {
     let (job, turn) = (store.job("orders").await.unwrap().job, state.begin_one().await);
     let files = vec![SourceFile { path: "/2025-01-01.csv".into(), size: 2, modified: None, base: "/".into() }];
     let phase = CommitPhase::Committing;
-    let commit =
-        Commit { unit: String::new(), phase, intent: Value::Null, files, counts: Counts::default(), ledger: None };
+    let counts = Counts { records_read: 1, records_written: 1, ..Counts::default() };
+    let commit = Commit { unit: String::new(), phase, intent: Value::Null, files, counts, ledger: None };
     store.save_commit(&turn, &commit).await.unwrap();
     state.end(&turn, Outcome::Interrupted).await;
     assert_eq!(bench.take_turn().await.error.unwrap().code, ErrorCode::CommitUnknown);
