@@ -7,7 +7,8 @@ use async_trait::async_trait;
 use futures_util::future::BoxFuture;
 use longshore_model::{DataSource, ErrorCode, Result, SourceType};
 
-use crate::file_system::FileSystem;
+use crate::dial::dialer;
+use crate::file_system::{Features, FileSystem};
 use crate::ftp::Ftp;
 use crate::local::Local;
 use crate::pool::Pool;
@@ -47,11 +48,19 @@ impl Remotes {
         let mut pools = lock(&self.0.pools);
         pools.retain(|pool| pool.strong_count() > 0);
         let pool = pools.iter().filter_map(Weak::upgrade).find(|pool| *pool.source == *source).unwrap_or_else(|| {
-            let pool = Pool::new(source.clone(), self.0.clone());
+            let pool = Pool::new(source.clone(), features(source.kind), self.0.clone());
             pools.push(Arc::downgrade(&pool));
             pool
         });
         Remote { pool, reserved: None }
+    }
+}
+
+fn features(kind: SourceType) -> Features {
+    match kind {
+        SourceType::Ftp | SourceType::Ftps => Ftp::features(),
+        SourceType::Sftp => Sftp::features(),
+        _ => Local::features(),
     }
 }
 
@@ -62,7 +71,7 @@ pub(crate) struct Connector {
 }
 
 impl Connector {
-    /// Boxed, or the compiler proves anew for every caller that the protocols' huge futures are `Send`, for minutes.
+    /// Boxed to save minutes of build time: each caller would otherwise prove again that these huge futures are `Send`.
     pub fn connect<'a>(&'a self, source: &'a Arc<DataSource>) -> BoxFuture<'a, Result<Arc<dyn FileSystem>>> {
         Box::pin(self.log_in(source))
     }
@@ -70,16 +79,16 @@ impl Connector {
     async fn log_in(&self, source: &Arc<DataSource>) -> Result<Arc<dyn FileSystem>> {
         match source.kind {
             SourceType::Local => Ok(Arc::new(Local::new(source, self.local_roots.clone()))),
-            SourceType::Ftp | SourceType::Ftps => Ok(Arc::new(Ftp::connect(source).await?)),
-            SourceType::Sftp => Ok(Arc::new(Sftp::connect(source, self.host_keys.clone()).await?)),
+            SourceType::Ftp | SourceType::Ftps => Ok(Arc::new(Ftp::connect(source, dialer()).await?)),
+            SourceType::Sftp => Ok(Arc::new(Sftp::connect(source, &*dialer(), self.host_keys.clone()).await?)),
             kind => Err(ErrorCode::InvalidConfig
                 .because(format!("the data source `{}` has the `type` {kind}, which holds no files", source.name))),
         }
     }
 
-    /// After a refusal, closes the idle connections that other sources have to the same server, since they may be what
-    /// filled it. Says whether another try is worthwhile: never with a password that hasn't worked for them.
-    pub fn make_room_for(&self, source: &DataSource, refusal: ErrorCode) -> bool {
+    /// After a refusal, closes the idle connections that other sources have to the same server, since they may have used
+    /// up its limit. True if another try is worthwhile. A refused password is tried again only if it worked for them.
+    pub fn close_rivals(&self, source: &DataSource, refusal: ErrorCode) -> bool {
         let is_rival = |other: &DataSource| {
             let same_server = other.host().eq_ignore_ascii_case(source.host()) && other.port() == source.port();
             let same_login = other.username == source.username && other.password == source.password;

@@ -1,7 +1,7 @@
 //! Reading one listed file to its confirmed end, across broken connections.
 //!
 //! The end counts only when the server has confirmed it and the total is the listed size. Anything less is either a
-//! file that changed or a transfer to resume; looking at the file again tells which.
+//! file that changed or a transfer to resume; a second `stat` tells which.
 
 use std::time::Duration;
 
@@ -17,7 +17,7 @@ use crate::{CHUNK_BYTES, FileState, Remote};
 /// Enough reads in flight for about 800 MB/s over a 20 ms round trip.
 const PIPELINE_BYTES: usize = 16 << 20;
 const MIN_BUFFER_BYTES: usize = 4 << 10;
-/// The wait before each try that follows one which got no further.
+/// The waits between tries that make no progress.
 const PAUSES: [Duration; 3] = [Duration::ZERO, Duration::from_millis(200), Duration::from_secs(1)];
 const MAX_RESUMES: usize = 1000;
 
@@ -32,7 +32,7 @@ pub struct Download {
     delivered: u64,
     ended: bool,
     resumes: usize,
-    fruitless_tries: usize,
+    tries_without_progress: usize,
 }
 
 struct Transfer {
@@ -50,8 +50,8 @@ impl Remote {
 
 impl Download {
     pub(crate) fn new(remote: Remote, file: SourceFile) -> Self {
-        let most = if remote.pool.is_pipelined() { PIPELINE_BYTES } else { CHUNK_BYTES };
-        let buffer_bytes = file.size.saturating_add(1).clamp(MIN_BUFFER_BYTES as u64, most as u64) as usize;
+        let limit = if remote.features().is_pipelined { PIPELINE_BYTES } else { CHUNK_BYTES };
+        let buffer_bytes = file.size.saturating_add(1).clamp(MIN_BUFFER_BYTES as u64, limit as u64) as usize;
         Self {
             remote,
             file,
@@ -61,7 +61,7 @@ impl Download {
             delivered: 0,
             ended: false,
             resumes: 0,
-            fruitless_tries: 0,
+            tries_without_progress: 0,
         }
     }
 
@@ -145,7 +145,7 @@ impl Download {
             }
             if !chunk.is_empty() {
                 self.delivered += chunk.len() as u64;
-                self.fruitless_tries = 0;
+                self.tries_without_progress = 0;
                 self.transfer = Some(transfer);
                 return Ok(Some(chunk));
             }
@@ -154,7 +154,7 @@ impl Download {
     }
 
     async fn open(&mut self) -> Result<Transfer> {
-        // Some servers refuse to start at the very end, where only the confirmation is still owed.
+        // Some servers refuse to start at the very end, where only the confirmation is still missing.
         let offset = self.delivered.min(self.file.size.saturating_sub(1));
         let wanted = Wanted { offset, size: self.file.size, buffer_bytes: self.buffer_bytes };
         let path = &rooted(&self.file.path)?;
@@ -164,8 +164,8 @@ impl Download {
 
     async fn prepare_to_resume(&mut self, cause: &str) -> Result<()> {
         let (path, size, delivered) = (&self.file.path, self.file.size, self.delivered);
-        while let Some(&pause) = PAUSES.get(self.fruitless_tries).filter(|_| self.resumes < MAX_RESUMES) {
-            self.fruitless_tries += 1;
+        while let Some(&pause) = PAUSES.get(self.tries_without_progress).filter(|_| self.resumes < MAX_RESUMES) {
+            self.tries_without_progress += 1;
             self.resumes += 1;
             tokio::time::sleep(pause).await;
             match self.remote.states(std::slice::from_ref(&self.file)).await.as_deref() {

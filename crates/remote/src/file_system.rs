@@ -55,9 +55,21 @@ pub(crate) enum IfTaken {
     Refuse,
 }
 
-/// Any future here may be dropped at any moment. If that leaves the session in doubt, it stops being usable.
+/// What a back end can do. The code above the trait goes by this, and not by the source's type.
+#[derive(Clone, Copy, Debug)]
+pub struct Features {
+    /// How many transfers one connection carries at once. `None` if there are no connections to run out of.
+    pub transfers_per_connection: Option<usize>,
+    /// Whether many requests should be in flight at once, to hide their round trips.
+    pub is_pipelined: bool,
+}
+
+/// Any future here may be dropped at any moment. If that leaves the session's state unknown, it stops being usable.
 #[async_trait]
 pub(crate) trait FileSystem: Send + Sync {
+    fn features() -> Features
+    where
+        Self: Sized;
     /// Follows links. `None` if nothing is there.
     async fn stat(&self, path: &str) -> Result<Option<Stat>>;
     /// Fails with `fileMissing` if the folder isn't there.
@@ -78,7 +90,7 @@ pub(crate) trait FileSystem: Send + Sync {
     fn is_usable(&self) -> bool;
 }
 
-/// A change to names. Servers word their refusals too loosely to act on, so callers look at what is there afterwards.
+/// A change to names. Servers word their refusals too loosely to act on, so callers `stat` the names afterwards.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Change<'a> {
     /// `if_taken` is followed as far as the protocol can say it.

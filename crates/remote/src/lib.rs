@@ -3,15 +3,17 @@
 //! [`Remotes`] gives a pooled [`Remote`] for each data source, and [`find`] turns a reader's paths into a list of
 //! files. Any future, [`Download`] or [`Upload`] may be dropped at any moment.
 //!
-//! A connection is held for one call, by one `Download` or `Upload`, or by a [reserved](Remote::reserve) handle. Whoever
-//! holds one must not wait for another, on any remote source, or a low `maxConnections` could leave both stuck.
+//! A connection is held for one call, by one `Download` or `Upload`, or by a [reserved](Remote::reserve) handle. Never
+//! wait for a second connection while holding one, on any source: with a low `maxConnections` that can deadlock.
 
 mod acknowledging;
 mod connect;
+mod dial;
 mod download;
 mod file_system;
 mod find;
 mod ftp;
+mod link;
 mod local;
 mod local_roots;
 mod names;
@@ -20,17 +22,16 @@ mod prefetch;
 mod remote;
 mod rename;
 mod sftp;
-mod socket;
 mod upload;
 mod wildcard;
 
 pub use connect::{HostKeys, HostKeysInMemory, Remotes};
 pub use download::Download;
-pub use file_system::{CHUNK_BYTES, Entry, Kind, Stat};
+pub use file_system::{CHUNK_BYTES, Entry, Features, Kind, Stat};
 pub use find::{Found, Search, find};
 pub use local_roots::LocalRoots;
 pub use prefetch::Downloads;
-pub use remote::{FileState, Remote};
+pub use remote::{FileState, Remote, is_link_fault};
 pub use sftp::check_private_key;
 pub use upload::Upload;
 pub use wildcard::Wildcard;

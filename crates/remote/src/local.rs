@@ -17,7 +17,7 @@ use longshore_model::{DataSource, ErrorCode, Modified, Precision, Result};
 use rustix::fs::{CWD, OFlags, RenameFlags, renameat_with};
 use rustix::io::Errno;
 
-use crate::file_system::{Change, FileSystem, IfTaken, Reading, Wanted, Writing, check_folder_size};
+use crate::file_system::{Change, Features, FileSystem, IfTaken, Reading, Wanted, Writing, check_folder_size};
 use crate::{Entry, Kind, LocalRoots, Stat};
 
 const WRITE_BACK_BYTES: u64 = 8 << 20;
@@ -49,8 +49,8 @@ impl Local {
         self.local_roots.as_deref().is_some_and(|local_roots| is_named(local_roots) && local_roots.check(path).is_err())
     }
 
-    /// Where a name itself is, even if it is a link.
-    fn place(&self, path: &str) -> io::Result<PathBuf> {
+    /// As [`Self::target`], but the last segment is not followed if it is a link.
+    fn locate(&self, path: &str) -> io::Result<PathBuf> {
         self.target(path)?;
         Ok(self.target(parent(path))?.join(file_name(path)))
     }
@@ -67,6 +67,10 @@ impl Local {
 
 #[async_trait]
 impl FileSystem for Local {
+    fn features() -> Features {
+        Features { transfers_per_connection: None, is_pipelined: false }
+    }
+
     async fn stat(&self, path: &str) -> Result<Option<Stat>> {
         match self.at(path, |local, path| fs::metadata(local.target(path)?)).await {
             Ok(metadata) => Ok(Some(stat(&metadata))),
@@ -114,7 +118,7 @@ impl FileSystem for Local {
 
     async fn write(&self, path: &str) -> Result<Box<dyn Writing>> {
         let opened = self.at(path, |local, path| {
-            let path = local.place(path)?;
+            let path = local.locate(path)?;
             let no_links = OFlags::NOFOLLOW.bits().cast_signed();
             Ok((OpenOptions::new().write(true).create(true).truncate(true).custom_flags(no_links).open(&path)?, path))
         });
@@ -127,11 +131,11 @@ impl FileSystem for Local {
         let changed = match change {
             Change::Rename { from, to, if_taken } => {
                 let to = to.to_owned();
-                self.at(from, move |local, from| rename(&local.place(from)?, &local.place(&to)?, if_taken)).await
+                self.at(from, move |local, from| rename(&local.locate(from)?, &local.locate(&to)?, if_taken)).await
             }
-            Change::Remove(path) => self.at(path, |local, path| fs::remove_file(local.place(path)?)).await,
-            Change::MakeFolder(path) => self.at(path, |local, path| make_folder(&local.place(path)?)).await,
-            Change::RemoveFolder(path) => self.at(path, |local, path| fs::remove_dir(local.place(path)?)).await,
+            Change::Remove(path) => self.at(path, |local, path| fs::remove_file(local.locate(path)?)).await,
+            Change::MakeFolder(path) => self.at(path, |local, path| make_folder(&local.locate(path)?)).await,
+            Change::RemoveFolder(path) => self.at(path, |local, path| fs::remove_dir(local.locate(path)?)).await,
         };
         changed.map_err(failure(&change.to_string(), ErrorCode::Target))
     }

@@ -15,9 +15,9 @@ impl LocalRoots {
     /// need not exist. Use the result, not `path`. Blocks.
     pub fn check(&self, path: &Path) -> io::Result<PathBuf> {
         let path = resolve(path)?;
-        let innermost = |places: &[PathBuf]| {
-            let holders = places.iter().filter_map(|place| resolve(place).ok()).filter(|it| path.starts_with(it));
-            holders.map(|place| place.components().count()).max()
+        let innermost = |folders: &[PathBuf]| {
+            let holders = folders.iter().filter_map(|folder| resolve(folder).ok()).filter(|it| path.starts_with(it));
+            holders.map(|folder| folder.components().count()).max()
         };
         if innermost(&self.roots) > innermost(&self.private) {
             return Ok(path);

@@ -1,31 +1,32 @@
 //! The connections to one source, shared by all of a process's runs.
 //!
-//! Callers queue in order and take whichever comes first, a freed connection or a new one. Connecting happens in tasks
-//! of its own, so that a cancelled caller can't hide a refused password from the next. Until one login has worked only
-//! one is tried; after that, a refusal means that the server has no more to give. A connection that breaks keeps its
-//! seat while it is leased, so that resuming never waits behind another run.
+//! Callers queue in order and take whichever comes first, a freed connection or a new one. Logins run in tasks of their
+//! own, so a refused password is remembered even if its caller was cancelled. Only one login is tried until one has
+//! worked; after that, a refusal is taken as the server's connection limit. A leased connection that breaks keeps its
+//! permit, so that resuming never waits behind another run.
 
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
-use longshore_model::{DataSource, Error, ErrorCode, Result, SourceType};
+use longshore_model::{DataSource, Error, ErrorCode, Result};
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
 use crate::connect::{Connector, lock};
-use crate::file_system::FileSystem;
+use crate::file_system::{Features, FileSystem};
 
-const IDLE_LIFE: Duration = Duration::from_secs(3);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(3);
 /// OpenSSH starts dropping connections when ten have yet to log in.
 const LOGINS_AT_ONCE: usize = 6;
-/// How long a server's own limit is believed before it is tried again.
-const LIMIT_LIFE: Duration = Duration::from_secs(30);
-/// A server may go on counting a connection for a moment after we close it. These are the waits for its seat.
-const SEAT_WAITS: [Duration; 3] = [Duration::from_millis(100), Duration::from_millis(500), Duration::from_secs(2)];
-const SEAT_LINGERS: Duration = Duration::from_secs(1);
-/// The room on one SFTP connection: eight channels, and some requests beside them.
-const SFTP_ROOM: usize = 8 * Share::Transfer as usize + 16;
+/// How long we keep to a limit that the server has shown, before trying for more.
+const SERVER_LIMIT_TTL: Duration = Duration::from_secs(30);
+/// A server may go on counting a connection for a moment after we close it. These are the waits between logins then.
+const LOGIN_WAITS: [Duration; 3] = [Duration::from_millis(100), Duration::from_millis(500), Duration::from_secs(2)];
+/// How long after a close the server may still be counting that connection.
+const CLOSE_LINGERS: Duration = Duration::from_secs(1);
+/// The requests that a shared connection carries beside its transfers.
+const SPARE_REQUESTS: usize = 16;
 
 /// How much of a shared connection a caller takes. An FTP connection is always taken whole.
 #[derive(Clone, Copy)]
@@ -36,8 +37,10 @@ pub(crate) enum Share {
 
 pub(crate) struct Pool {
     pub source: Arc<DataSource>,
+    pub features: Features,
     connector: Arc<Connector>,
-    room: usize,
+    /// The shares that one connection has.
+    capacity: usize,
     state: Mutex<State>,
     queue: tokio::sync::Mutex<()>,
     reconnecting: tokio::sync::Mutex<()>,
@@ -56,10 +59,11 @@ struct State {
     failure: Option<(Instant, Error)>,
 }
 
-type Seat = Mutex<Arc<dyn FileSystem>>;
+/// The right to one connection, and the session that uses it now.
+type Permit = Mutex<Arc<dyn FileSystem>>;
 
 struct Connection {
-    seat: Arc<Seat>,
+    permit: Arc<Permit>,
     taken: usize,
     last_used: Instant,
 }
@@ -73,23 +77,24 @@ struct ServerLimit {
 /// A share of a connection, given back on drop.
 pub(crate) struct Lease {
     pool: Arc<Pool>,
-    seat: Arc<Seat>,
+    permit: Arc<Permit>,
     share: usize,
 }
 
 struct Demand<'a>(&'a Pool, usize);
 
 impl Pool {
-    pub fn new(source: DataSource, connector: Arc<Connector>) -> Arc<Self> {
-        let room = match source.kind {
-            SourceType::Local => usize::MAX >> 8,
-            SourceType::Sftp => SFTP_ROOM,
-            _ => 1,
+    pub fn new(source: DataSource, features: Features, connector: Arc<Connector>) -> Arc<Self> {
+        let capacity = match features.transfers_per_connection {
+            None => usize::MAX >> 8,
+            Some(1) => 1,
+            Some(transfers) => transfers * Share::Transfer as usize + SPARE_REQUESTS,
         };
         Arc::new(Self {
             source: Arc::new(source),
+            features,
             connector,
-            room,
+            capacity,
             state: Mutex::default(),
             queue: tokio::sync::Mutex::default(),
             reconnecting: tokio::sync::Mutex::default(),
@@ -98,23 +103,19 @@ impl Pool {
         })
     }
 
-    /// Whether one connection serves many requests at once.
-    pub fn is_pipelined(&self) -> bool {
-        self.source.kind == SourceType::Sftp
-    }
-
     pub async fn lease(self: &Arc<Self>, share: Share) -> Result<Lease> {
-        let (share, asked) = (self.room.min(share as usize), Instant::now());
+        let share = self.capacity.min(share as usize);
+        let asked = Instant::now();
         let _demand = self.demand(share);
-        let _turn = self.queue.lock().await;
+        let _guard = self.queue.lock().await;
         loop {
             let changed = self.changed.notified();
             {
                 let mut state = lock(&self.state);
                 state.close_unused(Connection::is_broken);
-                if let Some(connection) = state.open.iter_mut().find(|open| open.taken + share <= self.room) {
+                if let Some(connection) = state.open.iter_mut().find(|open| open.taken + share <= self.capacity) {
                     connection.taken += share;
-                    return Ok(Lease { pool: self.clone(), seat: connection.seat.clone(), share });
+                    return Ok(Lease { pool: self.clone(), permit: connection.permit.clone(), share });
                 }
                 if let Some(error) = state.failure_since(asked) {
                     return Err(error.clone());
@@ -126,7 +127,7 @@ impl Pool {
     }
 
     /// Lets a password that was refused be tried again.
-    pub fn forgive(&self) {
+    pub fn clear_failure(&self) {
         lock(&self.state).failure = None;
     }
 
@@ -146,48 +147,50 @@ impl Pool {
         Demand(self, share)
     }
 
-    /// Starts as many logins as the waiting callers need and the limits allow. `stuck`: the first of them has no room.
+    /// Starts as many logins as the waiting callers need and the limits allow. `stuck`: the first is blocked.
     fn grow(self: &Arc<Self>, state: &mut State, stuck: bool) {
-        let free: usize = state.open.iter().map(|open| self.room - open.taken).sum();
-        let needed = state.demand.saturating_sub(free).div_ceil(self.room).max(stuck.into());
+        let free: usize = state.open.iter().map(|open| self.capacity - open.taken).sum();
+        let needed = state.demand.saturating_sub(free).div_ceil(self.capacity).max(stuck.into());
         let at_once = if state.open.is_empty() { 1 } else { LOGINS_AT_ONCE };
         let cap = self.source.max_connections.map_or(usize::MAX, |cap| cap as usize).min(state.server_limit()).max(1);
         while state.connecting < needed.min(at_once) && state.open.len() + state.connecting < cap {
             state.connecting += 1;
             let is_first = state.open.is_empty();
-            let lingering = state.last_closed.is_some_and(|at| at.elapsed() < SEAT_LINGERS);
-            let (pool, connector, source) = (Arc::downgrade(self), self.connector.clone(), self.source.clone());
+            let lingering = state.last_closed.is_some_and(|at| at.elapsed() < CLOSE_LINGERS);
+            let pool = Arc::downgrade(self);
+            let connector = self.connector.clone();
+            let source = self.source.clone();
             tokio::spawn(self.closed.clone().run_until_cancelled_owned(async move {
                 let outcome = if is_first {
-                    take_seat(&connector, &source, lingering).await
+                    connect_patiently(&connector, &source, lingering).await
                 } else {
                     connector.connect(&source).await
                 };
                 let outcome = outcome.map(|session| Arc::new(Mutex::new(session)));
-                let seat = outcome.as_ref().ok().map(Arc::downgrade);
+                let permit = outcome.as_ref().ok().map(Arc::downgrade);
                 if let Some(pool) = pool.upgrade() {
                     pool.admit(outcome);
                 }
-                if let Some(seat) = seat {
-                    close_when_idle(pool, seat).await;
+                if let Some(permit) = permit {
+                    close_when_idle(pool, permit).await;
                 }
             }));
         }
     }
 
-    fn admit(self: &Arc<Self>, outcome: Result<Arc<Seat>>) {
+    fn admit(self: &Arc<Self>, outcome: Result<Arc<Permit>>) {
         let mut state = lock(&self.state);
         state.connecting -= 1;
         let others = state.open.len() + state.connecting;
         match outcome {
-            Ok(seat) => {
-                state.open.push(Connection { seat, taken: 0, last_used: Instant::now() });
+            Ok(permit) => {
+                state.open.push(Connection { permit, taken: 0, last_used: Instant::now() });
                 state.failure = None;
                 self.grow(&mut state, false);
             }
             Err(error) if others > 0 => {
                 tracing::info!(source = self.source.name, "carrying on with {others} connections: {}", error.message);
-                let until = (error.code != ErrorCode::Authentication).then(|| Instant::now() + LIMIT_LIFE);
+                let until = (error.code != ErrorCode::Authentication).then(|| Instant::now() + SERVER_LIMIT_TTL);
                 state.server_limit = Some(ServerLimit { connections: others, until });
             }
             Err(error) => state.failure = Some((Instant::now(), error)),
@@ -197,17 +200,17 @@ impl Pool {
 }
 
 /// Connects, and waits out refusals that a connection of our own may cause. `lingering`: one has only just closed.
-async fn take_seat(
+async fn connect_patiently(
     connector: &Connector,
     source: &Arc<DataSource>,
     mut lingering: bool,
 ) -> Result<Arc<dyn FileSystem>> {
-    for wait in SEAT_WAITS {
+    for wait in LOGIN_WAITS {
         let refusal = match connector.connect(source).await {
             Err(error) if matches!(error.code, ErrorCode::Connection | ErrorCode::Authentication) => error,
             outcome => return outcome,
         };
-        lingering |= connector.make_room_for(source, refusal.code);
+        lingering |= connector.close_rivals(source, refusal.code);
         if !lingering {
             return Err(refusal);
         }
@@ -216,33 +219,34 @@ async fn take_seat(
     connector.connect(source).await
 }
 
-async fn close_when_idle(pool: Weak<Pool>, seat: Weak<Seat>) {
-    while seat.strong_count() > 0 {
-        sleep(IDLE_LIFE / 3).await;
+async fn close_when_idle(pool: Weak<Pool>, permit: Weak<Permit>) {
+    while permit.strong_count() > 0 {
+        sleep(IDLE_TIMEOUT / 3).await;
         let Some(pool) = pool.upgrade() else { return };
-        lock(&pool.state).close_unused(|connection| connection.last_used.elapsed() >= IDLE_LIFE);
+        lock(&pool.state).close_unused(|connection| connection.last_used.elapsed() >= IDLE_TIMEOUT);
         pool.changed.notify_waiters();
     }
 }
 
 impl Lease {
-    /// The seat's session, or a new one in its place if that has broken.
+    /// The permit's session, or a new one if that has broken.
     pub async fn session(&self) -> Result<Arc<dyn FileSystem>> {
-        let usable = || Some(lock(&self.seat).clone()).filter(|session| session.is_usable());
+        let usable = || Some(lock(&self.permit).clone()).filter(|session| session.is_usable());
         if let Some(session) = usable() {
             return Ok(session);
         }
-        let (pool, asked) = (&self.pool, Instant::now());
-        let _turn = pool.reconnecting.lock().await;
+        let pool = &self.pool;
+        let asked = Instant::now();
+        let _guard = pool.reconnecting.lock().await;
         if let Some(session) = usable() {
             return Ok(session);
         }
         if let Some(error) = lock(&pool.state).failure_since(asked) {
             return Err(error.clone());
         }
-        let outcome = Box::pin(take_seat(&pool.connector, &pool.source, true)).await;
+        let outcome = Box::pin(connect_patiently(&pool.connector, &pool.source, true)).await;
         match &outcome {
-            Ok(session) => *lock(&self.seat) = session.clone(),
+            Ok(session) => *lock(&self.permit) = session.clone(),
             Err(error) => lock(&pool.state).failure = Some((Instant::now(), error.clone())),
         }
         outcome
@@ -251,7 +255,7 @@ impl Lease {
 
 impl Connection {
     fn is_broken(&self) -> bool {
-        !lock(&self.seat).is_usable()
+        !lock(&self.permit).is_usable()
     }
 }
 
@@ -269,7 +273,7 @@ impl State {
         believed.map_or(usize::MAX, |limit| limit.connections)
     }
 
-    /// A failure answers everyone who was waiting for it, and a refused password everyone after them too.
+    /// A failed login fails the callers that were waiting for it. A refused password also fails all later ones.
     fn failure_since(&self, asked: Instant) -> Option<&Error> {
         let (at, error) = self.failure.as_ref()?;
         (*at >= asked || error.code == ErrorCode::Authentication).then_some(error)
@@ -291,7 +295,7 @@ impl Drop for Demand<'_> {
 impl Drop for Lease {
     fn drop(&mut self) {
         let mut state = lock(&self.pool.state);
-        if let Some(connection) = state.open.iter_mut().find(|open| Arc::ptr_eq(&open.seat, &self.seat)) {
+        if let Some(connection) = state.open.iter_mut().find(|open| Arc::ptr_eq(&open.permit, &self.permit)) {
             connection.taken -= self.share;
             connection.last_used = Instant::now();
         }

@@ -40,7 +40,7 @@ impl Downloads {
 
     /// The most memory that is held for files not yet taken.
     pub fn buffer_bytes(&self) -> usize {
-        if self.remote.pool.is_pipelined() { AHEAD_BYTES.min(self.buffer_limit) } else { 0 }
+        if self.remote.features().is_pipelined { AHEAD_BYTES.min(self.buffer_limit) } else { 0 }
     }
 
     /// Lowers [`buffer_bytes`](Self::buffer_bytes), and that of each download.
@@ -50,12 +50,12 @@ impl Downloads {
 
     /// Claims files in a burst, so that their requests share packets and system calls.
     fn claim(&mut self) {
-        let mut room = self.buffer_bytes().saturating_sub(self.ahead.iter().map(Download::buffer_bytes).sum());
+        let mut free_bytes = self.buffer_bytes().saturating_sub(self.ahead.iter().map(Download::buffer_bytes).sum());
         while self.ahead.len() < AHEAD_FILES && self.ahead.back().is_none_or(Download::is_prefetched) {
             let Some(file) = self.files.next() else { break };
-            let is_small = file.size < CHUNK_BYTES.min(room) as u64;
+            let is_small = file.size < CHUNK_BYTES.min(free_bytes) as u64;
             let download = Download::new(self.remote.clone(), file).limit_buffer(self.buffer_limit);
-            room = room.saturating_sub(download.buffer_bytes());
+            free_bytes = free_bytes.saturating_sub(download.buffer_bytes());
             self.ahead.push_back(if is_small { download.prefetch() } else { download });
         }
     }

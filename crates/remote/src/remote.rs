@@ -12,7 +12,7 @@ use crate::file_system::{Change, FileSystem};
 use crate::local_roots::resolve;
 use crate::names::rooted;
 use crate::pool::{Lease, Pool, Share};
-use crate::{Download, Entry, Kind, Stat};
+use crate::{Download, Entry, Features, Kind, Stat};
 
 /// Tries of a request that is safe to repeat, when its connection breaks.
 const TRIES: usize = 3;
@@ -38,12 +38,15 @@ impl Remote {
         &self.pool.source
     }
 
-    /// A local source has no connections to run out of.
+    pub fn features(&self) -> Features {
+        self.pool.features
+    }
+
     pub fn is_local(&self) -> bool {
         self.source().kind == SourceType::Local
     }
 
-    /// Waits for a connection and keeps it, or its place if it breaks, for the handle returned and its clones. Their
+    /// Waits for a connection and keeps it, or its permit if it breaks, for the handle returned and its clones. Their
     /// calls never wait for anyone else's, though on FTP they do wait for their own unfinished transfer.
     pub async fn reserve(&self) -> Result<Self> {
         Ok(Self { pool: self.pool.clone(), reserved: Some(self.lease(Share::Transfer).await?) })
@@ -64,7 +67,7 @@ impl Remote {
 
     /// Logs in, even with a password that was refused before, and lists `rootPath`.
     pub async fn test(&self) -> Result<()> {
-        self.pool.forgive();
+        self.pool.clear_failure();
         match self.list("/").await {
             Err(error) if error.code == ErrorCode::FileMissing => Err(ErrorCode::InvalidConfig.because(format!(
                 "the `rootPath` of `{}`, {}, is not a folder that this account can enter",
@@ -83,7 +86,7 @@ impl Remote {
         self.repeating(|session| async move { session.stat(path).await }).await
     }
 
-    /// As [`Self::stat`], for a file that is waited for: it fails with `permission` if the file's folder is shut.
+    /// As [`Self::stat`], for a file that is waited for: it fails with `permission` if its folder can't be entered.
     pub async fn stat_awaited(&self, path: &str) -> Result<Option<Stat>> {
         let stat = self.stat(path).await?;
         if stat.is_none() {
@@ -141,7 +144,7 @@ impl Remote {
         Ok(Some(Download::new(self.clone(), file).read_to_end().await?))
     }
 
-    /// Looks at listed files again, and answers in their order.
+    /// Probes listed files again, and answers in their order.
     pub async fn states(&self, files: &[SourceFile]) -> Result<Vec<FileState>> {
         // A listing's time may be in the server's zone, so it is only compared with another listing's.
         let from_listing = |file: &SourceFile| file.modified.is_some_and(|time| time.precision != Precision::Exact);
@@ -152,14 +155,14 @@ impl Remote {
             }
         }
         let listings = &listings;
-        let mut looks = Vec::new();
+        let mut probes = Vec::new();
         for file in files {
             let (folder, name) = (parent(&file.path), file_name(&file.path));
             let listed = listings.get(folder).filter(|_| from_listing(file)).and_then(|entries| {
                 let found = entries.binary_search_by(|entry| entry.name.as_str().cmp(name)).ok()?;
                 Some(entries[found].stat).filter(Stat::is_file)
             });
-            looks.push(async move {
+            probes.push(async move {
                 let now = if listed.is_some() { listed } else { self.stat(&file.path).await? };
                 Ok(match now.filter(Stat::is_file) {
                     None => FileState::Missing,
@@ -172,7 +175,7 @@ impl Remote {
                 })
             });
         }
-        self.each(looks).await
+        self.each(probes).await
     }
 
     /// Removes a file. One that is already gone is not an error.
@@ -187,7 +190,8 @@ impl Remote {
     /// Makes a folder and those above it. Returns the ones that it made, outermost first.
     pub async fn make_folders(&self, folder: &str) -> Result<Vec<String>> {
         let folder = rooted(folder)?;
-        let (mut missing, mut next) = (Vec::new(), folder.as_str());
+        let mut missing = Vec::new();
+        let mut next = folder.as_str();
         while next != "/" && !self.is_folder(next).await? {
             missing.push(next);
             next = parent(next);
@@ -238,7 +242,7 @@ impl Remote {
 
     /// Runs requests as many at a time as one connection serves, and keeps their order.
     pub(crate) async fn each<T>(&self, requests: Vec<impl Future<Output = Result<T>>>) -> Result<Vec<T>> {
-        let at_once = if self.pool.is_pipelined() { PIPELINED_REQUESTS } else { 1 };
+        let at_once = if self.features().is_pipelined { PIPELINED_REQUESTS } else { 1 };
         stream::iter(requests).buffered(at_once).try_collect().await
     }
 
@@ -271,7 +275,7 @@ impl Remote {
     }
 }
 
-/// Whether the server was not heard, as opposed to having refused one request.
-pub(crate) fn is_link_fault(code: ErrorCode) -> bool {
+/// Whether no answer came from the server, as opposed to an answer that refused one request.
+pub fn is_link_fault(code: ErrorCode) -> bool {
     matches!(code, ErrorCode::Connection | ErrorCode::Timeout | ErrorCode::Authentication | ErrorCode::HostKey)
 }

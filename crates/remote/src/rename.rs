@@ -32,7 +32,7 @@ impl Remote {
         renamed
     }
 
-    /// Renames a file unless `to` is taken, and says whether it did. On FTP the look and the rename are two steps,
+    /// Renames a file unless `to` is taken, and says whether it did. On FTP the probe and the rename are two steps,
     /// so writers that share a folder need a lock around this.
     pub async fn rename_if_free(&self, from: &str, to: &str) -> Result<bool> {
         let (from, to) = (&rooted(from)?, &rooted(to)?);

@@ -59,14 +59,14 @@ impl Wildcard {
         Self { tokens, ignore_case }
     }
 
-    /// For each place in the pattern, and its end, whether `text` can lead there.
+    /// For each position in the pattern, and its end, whether `text` can lead there.
     fn reached(&self, text: impl Iterator<Item = char>) -> Vec<bool> {
         let mut reached = vec![false; self.tokens.len() + 1];
         reached[0] = true;
         self.skip_empty_matches(&mut reached);
         for character in text.map(|character| fold(character, self.ignore_case)) {
             reached[self.tokens.len()] = false;
-            for (place, &token) in self.tokens.iter().enumerate().rev() {
+            for (position, &token) in self.tokens.iter().enumerate().rev() {
                 let (stays, moves) = match token {
                     Token::Literal(literal) => (false, literal == character),
                     Token::One => (false, character != '/'),
@@ -74,8 +74,8 @@ impl Wildcard {
                     Token::Across => (true, false),
                     Token::MaybeFolders => (false, false),
                 };
-                reached[place + 1] |= reached[place] && moves;
-                reached[place] &= stays;
+                reached[position + 1] |= reached[position] && moves;
+                reached[position] &= stays;
             }
             self.skip_empty_matches(&mut reached);
         }
@@ -83,11 +83,11 @@ impl Wildcard {
     }
 
     fn skip_empty_matches(&self, reached: &mut [bool]) {
-        for (place, &token) in self.tokens.iter().enumerate() {
-            if reached[place] && !matches!(token, Token::Literal(_) | Token::One) {
-                reached[place + 1] = true;
+        for (position, &token) in self.tokens.iter().enumerate() {
+            if reached[position] && !matches!(token, Token::Literal(_) | Token::One) {
+                reached[position + 1] = true;
                 if token == Token::MaybeFolders {
-                    reached[place + 3] = true;
+                    reached[position + 3] = true;
                 }
             }
         }

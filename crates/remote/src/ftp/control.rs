@@ -12,16 +12,18 @@ use suppaftp::types::Response;
 use suppaftp::{FtpError, FtpResult};
 
 use super::tls::{Tls, untrusted};
+use crate::dial::{Dialer, dial_source};
+use crate::link::{greeted, in_time, lost, server};
 use crate::names::Spelling;
-use crate::socket::{dial_source, greeted, in_time, lost, server};
 
 pub(super) struct Control {
     pub stream: AsyncRustlsFtpStream,
     pub source: Arc<DataSource>,
+    pub dialer: Arc<dyn Dialer>,
     pub spelling: Spelling,
     pub tls: Option<Tls>,
-    /// False while a reply is owed. A connection that is left so can't be used again.
-    pub in_step: bool,
+    /// False while a reply is outstanding. If the caller goes away meanwhile, the connection can't be used again.
+    pub in_sync: bool,
     pub has_mlsd: bool,
     pub has_mdtm: bool,
     pub has_epsv: bool,
@@ -35,12 +37,21 @@ pub(super) struct Reply {
 }
 
 impl Control {
-    pub async fn log_in(source: &Arc<DataSource>) -> Result<Self> {
+    pub async fn log_in(source: &Arc<DataSource>, dialer: Arc<dyn Dialer>) -> Result<Self> {
         let tls = (source.kind == SourceType::Ftps).then(|| Tls::new(source)).transpose()?;
-        let stream = greeted(source, greet(source, dial_source(source).await?, tls.as_ref())).await??;
-        let (source, spelling) = (source.clone(), Spelling::of(source));
-        let mut control =
-            Self { stream, source, spelling, tls, in_step: true, has_mlsd: false, has_mdtm: true, has_epsv: true };
+        let socket = dial_source(&*dialer, source).await?;
+        let stream = greeted(source, greet(source, socket, tls.as_ref())).await??;
+        let mut control = Self {
+            stream,
+            source: source.clone(),
+            dialer,
+            spelling: Spelling::of(source),
+            tls,
+            in_sync: true,
+            has_mlsd: false,
+            has_mdtm: true,
+            has_epsv: true,
+        };
         control.authenticate().await?;
         control.negotiate().await?;
         Ok(control)
@@ -48,9 +59,9 @@ impl Control {
 
     /// `action` says what the command is for, in errors.
     pub async fn send(&mut self, command: &str, action: &str) -> Result<Reply> {
-        self.in_step = false;
+        self.in_sync = false;
         let response = in_time(&self.source, action, self.stream.custom_command(command, &[])).await?;
-        self.judge(response, action)
+        self.accept_reply(response, action)
     }
 
     pub async fn send_path(&mut self, verb: &str, path: &str, action: &str) -> Result<Reply> {
@@ -61,7 +72,7 @@ impl Control {
     /// The reply that ends a transfer.
     pub async fn receive(&mut self, action: &str) -> Result<Reply> {
         let response = in_time(&self.source, action, self.stream.read_response_in(&[])).await?;
-        self.judge(response, action)
+        self.accept_reply(response, action)
     }
 
     pub fn command_on(&self, verb: &str, path: &str) -> Result<String> {
@@ -71,7 +82,7 @@ impl Control {
         Ok(format!("{verb} {}", self.spelling.on_server(path)))
     }
 
-    fn judge(&mut self, response: FtpResult<Response>, action: &str) -> Result<Reply> {
+    fn accept_reply(&mut self, response: FtpResult<Response>, action: &str) -> Result<Reply> {
         let reply = match response {
             Ok(response) | Err(FtpError::UnexpectedResponse(response)) => Reply::new(&response, &self.spelling),
             Err(error) => return Err(lost(&self.source, action, error)),
@@ -79,13 +90,14 @@ impl Control {
         if reply.code == 421 {
             return Err(lost(&self.source, action, reply));
         }
-        self.in_step = !reply.is_preliminary();
+        self.in_sync = !reply.is_preliminary();
         Ok(reply)
     }
 
     async fn authenticate(&mut self) -> Result<()> {
         let source = self.source.clone();
-        let (username, password) = (source.username(), source.password.as_ref().map_or("", |secret| secret.expose()));
+        let username = source.username();
+        let password = source.password.as_ref().map_or("", |secret| secret.expose());
         if [username, password].iter().any(|text| text.contains(['\r', '\n', '\0'])) {
             let message = format!("the `username` or `password` of `{}` holds a line break or a NUL", source.name);
             return Err(ErrorCode::InvalidConfig.because(message));
@@ -93,7 +105,7 @@ impl Control {
         let Err(error) = in_time(&source, "log in", self.stream.login(username, password)).await? else {
             return Ok(());
         };
-        let reply = self.judge(Err(error), "log in")?;
+        let reply = self.accept_reply(Err(error), "log in")?;
         let is_full = reply.mentions(&["maximum number of", "too many connections", "too many users"]);
         if reply.is_done() {
             Ok(())
@@ -143,7 +155,8 @@ async fn greet(source: &DataSource, socket: tokio::net::TcpStream, tls: Option<&
         other => lost(source, "log in", other),
     };
     let Some(tls) = tls else { return AsyncRustlsFtpStream::connect_with_stream(socket).await.map_err(failure) };
-    let (connector, name) = (AsyncRustlsConnector::from(tls.connector.clone()), tls.name.to_str());
+    let connector = AsyncRustlsConnector::from(tls.connector.clone());
+    let name = tls.name.to_str();
     if source.tls == Some(FtpsTls::Implicit) {
         return AsyncRustlsFtpStream::connect_secure_implicit_with_stream(socket, connector, &name)
             .await

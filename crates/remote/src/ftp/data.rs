@@ -16,7 +16,7 @@ use tokio_util::either::Either;
 
 use super::control::{Control, Reply};
 use crate::acknowledging::{Acknowledging, acknowledge};
-use crate::socket::{dial, in_time, lost};
+use crate::link::{in_time, lost};
 
 pub(super) struct Data {
     socket: Either<TcpStream, Box<TlsStream<Acknowledging>>>,
@@ -37,14 +37,14 @@ impl Control {
         if self.has_epsv {
             match self.connect_to_offer("EPSV", theirs, action).await {
                 // Some firewalls only open the port for a PASV that they have seen.
-                Err(_) if self.in_step && theirs.is_ipv4() => self.has_epsv = false,
+                Err(_) if self.in_sync && theirs.is_ipv4() => self.has_epsv = false,
                 opened => return opened,
             }
         }
         self.connect_to_offer("PASV", theirs, action).await
     }
 
-    /// Sends the command that uses the connection. The inner error is a reply that came in place of a transfer.
+    /// Sends the command that uses the connection. The inner error is the reply if no transfer starts.
     pub async fn start(&mut self, opening: Opening, command: &str, action: &str) -> Result<Result<Data, Reply>> {
         let reply = self.send(command, action).await?;
         if !reply.is_preliminary() {
@@ -122,7 +122,9 @@ impl Control {
                 .with_hint("Have the server's passive ports opened in the firewall, or set `mode` to `active`.")
         };
         let port = offered_port(reply.value()).filter(|_| reply.is_done()).ok_or_else(|| blocked(&reply))?;
-        let socket = in_time(&self.source, action, dial((peer, port))).await.map_err(|_| blocked(&"no answer"))?;
+        let host = peer.to_string();
+        let socket =
+            in_time(&self.source, action, self.dialer.dial(&host, port)).await.map_err(|_| blocked(&"no answer"))?;
         socket.map(Opening::Connected).map_err(|error| blocked(&error))
     }
 

@@ -36,7 +36,7 @@ pub(super) fn parse_facts(line: &str) -> Option<(&str, Stat)> {
             name = ".";
             Kind::Folder
         }
-        // A file with no size has to be looked at, as a link does.
+        // A file with no size needs a `stat`, as a link does.
         other if other == "file" || other.contains("link") => Kind::Link,
         _ => Kind::Special,
     };

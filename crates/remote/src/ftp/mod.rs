@@ -1,12 +1,12 @@
 //! FTP and FTPS.
 //!
-//! One connection does one thing at a time. A request or transfer that is dropped half-way takes the connection with
-//! it, which is quicker and surer than `ABOR`.
+//! One connection does one thing at a time. Dropping a request or transfer half-way closes the connection,
+//! which is quicker and surer than `ABOR`.
 
 mod control;
 mod data;
 mod listing;
-mod look;
+mod probe;
 mod tickets;
 mod tls;
 
@@ -20,39 +20,45 @@ use tokio::sync::{Mutex, OwnedMutexGuard};
 
 use self::control::{Control, Reply};
 use self::data::Data;
-use crate::file_system::{Change, FileSystem, Reading, Wanted, Writing};
-use crate::socket::lost;
+use crate::dial::Dialer;
+use crate::file_system::{Change, Features, FileSystem, Reading, Wanted, Writing};
+use crate::link::lost;
 use crate::{Entry, Stat};
 
 pub(crate) struct Ftp(Arc<Mutex<Control>>);
 
-/// The sole use of the connection. If it ends with a reply still owed, or with no TLS ticket left for another
-/// transfer, the connection is closed.
-struct Turn(OwnedMutexGuard<Control>);
+/// Exclusive use of the connection. Dropping it closes the connection if a reply is outstanding, or if no TLS ticket is
+/// left for another transfer.
+struct ControlGuard(OwnedMutexGuard<Control>);
 
 impl Ftp {
-    pub async fn connect(source: &Arc<DataSource>) -> Result<Self> {
-        Ok(Self(Arc::new(Mutex::new(Control::log_in(source).await?))))
+    pub async fn connect(source: &Arc<DataSource>, dialer: Arc<dyn Dialer>) -> Result<Self> {
+        Ok(Self(Arc::new(Mutex::new(Control::log_in(source, dialer).await?))))
     }
 
-    async fn turn(&self) -> Result<Turn> {
+    async fn control(&self) -> Result<ControlGuard> {
         let control = self.0.clone().lock_owned().await;
-        if control.in_step { Ok(Turn(control)) } else { Err(lost(&control.source, "go on", "it was closed")) }
+        if control.in_sync { Ok(ControlGuard(control)) } else { Err(lost(&control.source, "go on", "it was closed")) }
     }
 }
 
 #[async_trait]
 impl FileSystem for Ftp {
+    fn features() -> Features {
+        Features { transfers_per_connection: Some(1), is_pipelined: false }
+    }
+
     async fn stat(&self, path: &str) -> Result<Option<Stat>> {
-        self.turn().await?.stat(path).await
+        self.control().await?.stat(path).await
     }
 
     async fn list(&self, folder: &str) -> Result<Vec<Entry>> {
-        self.turn().await?.list(folder).await
+        self.control().await?.list(folder).await
     }
 
     async fn read(&self, path: &str, wanted: Wanted) -> Result<Box<dyn Reading>> {
-        let (mut control, action) = (self.turn().await?, format!("read {path}"));
+        let mut control = self.control().await?;
+        let action = format!("read {path}");
         let command = control.command_on("RETR", path)?;
         let opening = control.open_data(&action).await?;
         let resumed =
@@ -71,7 +77,8 @@ impl FileSystem for Ftp {
     }
 
     async fn write(&self, path: &str) -> Result<Box<dyn Writing>> {
-        let (mut control, action) = (self.turn().await?, format!("write {path}"));
+        let mut control = self.control().await?;
+        let action = format!("write {path}");
         let command = control.command_on("STOR", path)?;
         let opening = control.open_data(&action).await?;
         let data = control.start(opening, &command, &action).await?.map_err(|reply| not_changed(&reply, &action))?;
@@ -79,7 +86,8 @@ impl FileSystem for Ftp {
     }
 
     async fn change(&self, change: Change<'_>) -> Result<()> {
-        let (mut control, action) = (self.turn().await?, &change.to_string());
+        let mut control = self.control().await?;
+        let action = &change.to_string();
         let reply = match change {
             Change::Rename { from, to, .. } => {
                 let second = control.command_on("RNTO", to)?;
@@ -96,21 +104,21 @@ impl FileSystem for Ftp {
     }
 
     async fn exact_time(&self, path: &str) -> Result<Option<Modified>> {
-        self.turn().await?.exact_time(path).await
+        self.control().await?.exact_time(path).await
     }
 
     async fn check_access(&self, path: &str) -> Result<()> {
-        self.turn().await?.check_access(path).await
+        self.control().await?.check_access(path).await
     }
 
     fn is_usable(&self) -> bool {
-        self.0.try_lock().ok().is_none_or(|control| control.in_step)
+        self.0.try_lock().ok().is_none_or(|control| control.in_sync)
     }
 }
 
 struct FtpReading {
     data: Option<Data>,
-    control: Turn,
+    control: ControlGuard,
     action: String,
     chunk_bytes: usize,
     /// A server without `REST` sends the start again.
@@ -139,7 +147,7 @@ impl Reading for FtpReading {
 
 struct FtpWriting {
     data: Data,
-    control: Turn,
+    control: ControlGuard,
     action: String,
 }
 
@@ -173,7 +181,7 @@ fn not_changed(reply: &Reply, action: &str) -> Error {
     reply.refusal(code, action)
 }
 
-impl Deref for Turn {
+impl Deref for ControlGuard {
     type Target = Control;
 
     fn deref(&self) -> &Control {
@@ -181,18 +189,18 @@ impl Deref for Turn {
     }
 }
 
-impl DerefMut for Turn {
+impl DerefMut for ControlGuard {
     fn deref_mut(&mut self) -> &mut Control {
         &mut self.0
     }
 }
 
-impl Drop for Turn {
+impl Drop for ControlGuard {
     fn drop(&mut self) {
         if self.tls.as_ref().is_some_and(|tls| tls.tickets.are_spent()) {
-            self.in_step = false;
+            self.in_sync = false;
         }
-        if !self.in_step
+        if !self.in_sync
             && let Some(socket) = futures_util::FutureExt::now_or_never(self.stream.get_ref())
         {
             socket2::SockRef::from(&*socket).shutdown(std::net::Shutdown::Both).ok();

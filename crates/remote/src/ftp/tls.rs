@@ -18,7 +18,7 @@ use tokio_rustls::client::TlsStream;
 
 use super::tickets::Tickets;
 use crate::acknowledging::Acknowledging;
-use crate::socket::server;
+use crate::link::server;
 
 static SYSTEM_ROOTS: LazyLock<Vec<CertificateDer<'static>>> =
     LazyLock::new(|| rustls_native_certs::load_native_certs().certs);

@@ -8,7 +8,7 @@ use russh::client::{AuthResult, Handle, KeyboardInteractiveAuthResponse as Promp
 use russh::keys::{HashAlg, PrivateKey, PrivateKeyWithHashAlg, decode_secret_key};
 
 use super::ssh::{Failure, HostCheck};
-use crate::socket::server;
+use crate::link::server;
 
 /// Whether the source's `privateKey`, if it has one, can be read with its `passphrase`.
 pub async fn check_private_key(source: &DataSource) -> Result<()> {

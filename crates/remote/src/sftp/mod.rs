@@ -21,7 +21,8 @@ pub use self::login::check_private_key;
 use self::packet::{Raw, Reply, Request};
 use self::session::{Answer, OpenHandle, Session};
 use self::transfer::{SftpReading, SftpWriting};
-use crate::file_system::{Change, FileSystem, IfTaken, Reading, Wanted, Writing, check_folder_size};
+use crate::dial::Dialer;
+use crate::file_system::{Change, Features, FileSystem, IfTaken, Reading, Wanted, Writing, check_folder_size};
 use crate::names::Spelling;
 use crate::{CHUNK_BYTES, Entry, HostKeys, Kind, Stat};
 
@@ -42,10 +43,11 @@ pub(crate) struct Sftp {
 }
 
 impl Sftp {
-    pub async fn connect(source: &Arc<DataSource>, host_keys: Arc<dyn HostKeys>) -> Result<Self> {
-        let (ssh, channel) = ssh::connect(source, host_keys).await?;
+    pub async fn connect(source: &Arc<DataSource>, dialer: &dyn Dialer, host_keys: Arc<dyn HostKeys>) -> Result<Self> {
+        let (ssh, channel) = ssh::connect(source, dialer, host_keys).await?;
         let (session, drive) = Session::start(source.clone(), ssh, channel);
-        let (_driver, action) = (AbortOnDropHandle::new(tokio::spawn(drive)), "start SFTP");
+        let _driver = AbortOnDropHandle::new(tokio::spawn(drive));
+        let action = "start SFTP";
         let extensions = match session.ask(Request::Init, action).await? {
             Answer::Other(Reply::Version(extensions)) => extensions,
             other => return Err(refusal(other, ErrorCode::Connection, action)),
@@ -54,11 +56,12 @@ impl Sftp {
         let mut read_bytes = SAFE_REQUEST_BYTES;
         if offers(LIMITS)
             && let Answer::Other(Reply::Extended(mut limits)) = session.ask(Request::Extended(LIMITS), action).await?
-            && let Ok(LimitsExtension { max_read_len: most @ 1.., .. }) = russh_sftp::de::from_bytes(&mut limits)
+            && let Ok(LimitsExtension { max_read_len: limit @ 1.., .. }) = russh_sftp::de::from_bytes(&mut limits)
         {
-            read_bytes = most.min(CHUNK_BYTES as u64) as usize;
+            read_bytes = limit.min(CHUNK_BYTES as u64) as usize;
         }
-        let (can_replace, can_sync) = (offers(POSIX_RENAME), offers(FSYNC));
+        let can_replace = offers(POSIX_RENAME);
+        let can_sync = offers(FSYNC);
         Ok(Self { session, spelling: Spelling::of(source), read_bytes, can_replace, can_sync, _driver })
     }
 
@@ -79,7 +82,7 @@ impl Sftp {
     }
 
     /// Some servers answer a missing name or a link loop with a bare "failure". The folder above tells which it is.
-    async fn leads_nowhere(&self, path: &str) -> Result<bool> {
+    async fn is_missing(&self, path: &str) -> Result<bool> {
         if path == "/" {
             return Ok(false);
         }
@@ -93,21 +96,28 @@ impl Sftp {
 
 #[async_trait]
 impl FileSystem for Sftp {
+    fn features() -> Features {
+        Features { transfers_per_connection: Some(8), is_pipelined: true }
+    }
+
     async fn stat(&self, path: &str) -> Result<Option<Stat>> {
         let action = &format!("look at {path}");
         match self.session.ask(Request::Stat(Raw(&self.spelling.encode(path)?)), action).await? {
             Answer::Other(Reply::Attributes(stat)) => Ok(Some(stat)),
             Answer::Other(Reply::Status(StatusCode::NoSuchFile, _)) => Ok(None),
-            Answer::Other(Reply::Status(StatusCode::Failure, _)) if self.leads_nowhere(path).await? => Ok(None),
+            Answer::Other(Reply::Status(StatusCode::Failure, _)) if self.is_missing(path).await? => Ok(None),
             other => Err(refusal(other, ErrorCode::Connection, action)),
         }
     }
 
     async fn list(&self, folder: &str) -> Result<Vec<Entry>> {
-        let (action, path) = (&format!("list {folder}"), self.spelling.encode(folder)?);
+        let action = &format!("list {folder}");
+        let path = self.spelling.encode(folder)?;
         let handle = self.open(Request::OpenFolder(Raw(&path)), ErrorCode::Connection, action).await?;
         let ask = || self.session.send(&Request::ReadFolder(handle.raw()));
-        let (mut entries, mut reads, mut ended) = (Vec::new(), VecDeque::from([ask(), ask()]), false);
+        let mut entries = Vec::new();
+        let mut reads = VecDeque::from([ask(), ask()]);
+        let mut ended = false;
         // A server may serve the reads in any order, so names can still follow the one that says "end".
         while let Some(pending) = reads.pop_front() {
             let names = match self.session.answer(pending, action).await? {
@@ -128,13 +138,15 @@ impl FileSystem for Sftp {
     }
 
     async fn read(&self, path: &str, wanted: Wanted) -> Result<Box<dyn Reading>> {
-        let (action, path) = (format!("read {path}"), self.spelling.encode(path)?);
+        let action = format!("read {path}");
+        let path = self.spelling.encode(path)?;
         let handle = self.open(Request::Open(Raw(&path), OpenFlags::READ, 0), ErrorCode::Connection, &action).await?;
         Ok(Box::new(SftpReading::new(handle, wanted, self.read_bytes, action)))
     }
 
     async fn write(&self, path: &str) -> Result<Box<dyn Writing>> {
-        let (action, path) = (format!("write {path}"), self.spelling.encode(path)?);
+        let action = format!("write {path}");
+        let path = self.spelling.encode(path)?;
         let flags = OpenFlags::WRITE | OpenFlags::CREATE | OpenFlags::TRUNCATE;
         let handle = self.open(Request::Open(Raw(&path), flags, 0), ErrorCode::Target, &action).await?;
         Ok(Box::new(SftpWriting::new(handle, self.can_sync, action)))

@@ -13,7 +13,7 @@ use serde::{Serialize, Serializer};
 use crate::{Kind, Stat};
 
 /// Above any reply to what we ask for. Text from a login script reads as a far greater length.
-const LONGEST_PACKET: usize = 4 << 20;
+const MAX_PACKET_BYTES: usize = 4 << 20;
 
 /// A counted string of any bytes.
 #[derive(Clone, Copy)]
@@ -107,7 +107,7 @@ fn string(packet: &mut Bytes) -> Option<Bytes> {
 fn name(packet: &mut Bytes) -> Option<(Bytes, Stat)> {
     let (name, line, attributes) = (string(packet)?, string(packet)?, attributes(packet)?);
     let mut stat = stat(&attributes, &line);
-    // A file with no size has to be looked at, as a link does.
+    // A file with no size needs a `stat`, as a link does.
     if stat.is_file() && attributes.size.is_none() {
         stat.kind = Kind::Link;
     }
@@ -155,7 +155,7 @@ impl Framer {
         }
         while !input.is_empty() {
             let wanted = length_of(&self.partial).unwrap_or(4);
-            if wanted > LONGEST_PACKET {
+            if wanted > MAX_PACKET_BYTES {
                 return Err("it sent something other than SFTP, such as the output of a login script");
             }
             let missing = wanted - self.partial.len();

@@ -1,8 +1,8 @@
 //! Many requests in flight on one SFTP channel.
 //!
 //! A request is queued the moment it is made, and one task takes in every reply whether or not anyone is waiting for
-//! it. So a slow caller never holds up the others, and `timeout` measures only the server: the time for which it has
-//! owed a reply and sent nothing.
+//! it. So a slow caller never holds up the others, and `timeout` measures only the server: how long it has
+//! been silent while a request was outstanding.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -17,7 +17,7 @@ use tokio::time::Instant;
 use super::packet::{Framer, Raw, Reply, Request};
 use super::ssh::Ssh;
 use crate::connect::lock;
-use crate::socket::{lost, stalled};
+use crate::link::{lost, stalled};
 
 const REQUESTS_PER_SEND: usize = 256;
 
@@ -41,7 +41,7 @@ enum End {
     Lost(String),
 }
 
-/// A reply in which a handle closes itself, even if nobody is left to receive it.
+/// A reply. A handle is wrapped at once, so that it gets closed even if the caller has gone away.
 pub(super) enum Answer {
     Opened(OpenHandle),
     Other(Reply),
@@ -68,7 +68,8 @@ impl Session {
             ended: None,
         };
         let session = Arc::new(Self { source, outgoing, state: Mutex::new(state), handle_closed: Notify::new() });
-        let (driven, (incoming, sender)) = (session.clone(), channel.split());
+        let driven = session.clone();
+        let (incoming, sender) = channel.split();
         let drive = async move {
             let end = tokio::select! {
                 cause = driven.receive(incoming) => End::Lost(cause.to_owned()),

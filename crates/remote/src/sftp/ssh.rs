@@ -12,7 +12,8 @@ use socket2::{SockRef, Socket};
 use super::login::{decode_key, log_in};
 use crate::HostKeys;
 use crate::acknowledging::Acknowledging;
-use crate::socket::{dial_source, greeted, lost, server};
+use crate::dial::{Dialer, dial_source};
+use crate::link::{greeted, lost, server};
 
 /// Only what was asked for is ever sent, so a wide window costs no memory.
 const WINDOW_BYTES: u32 = 64 << 20;
@@ -24,7 +25,7 @@ pub(super) struct Ssh {
     _socket: Closer,
 }
 
-/// The library's own task would keep the socket until the server answered.
+/// Shuts the socket down when dropped. The library's own task would keep it open until the server answered.
 struct Closer(Socket);
 
 pub(super) struct HostCheck {
@@ -38,9 +39,13 @@ pub(super) enum Failure {
     Refused(Error),
 }
 
-pub(super) async fn connect(source: &Arc<DataSource>, host_keys: Arc<dyn HostKeys>) -> Result<(Ssh, Channel<Msg>)> {
+pub(super) async fn connect(
+    source: &Arc<DataSource>,
+    dialer: &dyn Dialer,
+    host_keys: Arc<dyn HostKeys>,
+) -> Result<(Ssh, Channel<Msg>)> {
     let key = decode_key(source).await?;
-    let socket = dial_source(source).await?;
+    let socket = dial_source(dialer, source).await?;
     let closer = Closer(SockRef::from(&socket).try_clone().map_err(|error| lost(source, "log in", error))?);
     let opened = greeted(source, async {
         let socket = tokio::io::BufReader::with_capacity(SOCKET_BUFFER_BYTES, Acknowledging(socket));
@@ -133,7 +138,8 @@ impl Handler for HostCheck {
     type Error = Failure;
 
     async fn check_server_key(&mut self, presented: &PublicKeyOrCertificate) -> Result<bool, Failure> {
-        let (source, fingerprint) = (&self.source, presented.public_key().fingerprint(HashAlg::Sha256).to_string());
+        let source = &self.source;
+        let fingerprint = presented.public_key().fingerprint(HashAlg::Sha256).to_string();
         let accepted = match source.host_key.as_deref() {
             Some(given) if !given.is_empty() => given.to_vec(),
             _ => vec![self.host_keys.first_seen(source, &fingerprint).await.map_err(Failure::Refused)?],

@@ -38,8 +38,8 @@ struct Read {
 
 impl SftpReading {
     pub fn new(handle: OpenHandle, wanted: Wanted, read_bytes: usize, action: String) -> Self {
-        let (read_bytes, window_bytes) =
-            (read_bytes.min(wanted.buffer_bytes), FIRST_WINDOW_BYTES.min(wanted.buffer_bytes));
+        let read_bytes = read_bytes.min(wanted.buffer_bytes);
+        let window_bytes = FIRST_WINDOW_BYTES.min(wanted.buffer_bytes);
         Self { handle, action, wanted, asked_to: wanted.offset, read_bytes, window_bytes, reads: VecDeque::new() }
     }
 
@@ -53,8 +53,8 @@ impl SftpReading {
 
     /// Asks for one byte past the listed size, which only a file that grew has.
     fn fill_window(&mut self) {
-        let most = (self.window_bytes / self.read_bytes).clamp(1, MAX_READS);
-        while self.reads.len() < most && self.asked_to <= self.wanted.size {
+        let max_reads = (self.window_bytes / self.read_bytes).clamp(1, MAX_READS);
+        while self.reads.len() < max_reads && self.asked_to <= self.wanted.size {
             let length = (self.wanted.size - self.asked_to).saturating_add(1).min(self.read_bytes as u64);
             self.reads.push_back(self.ask(self.asked_to, length as usize));
             self.asked_to += length;
@@ -99,7 +99,7 @@ impl SftpWriting {
         Self { handle, action, can_sync, offset: 0, writes: VecDeque::new() }
     }
 
-    async fn settle(&mut self, leaving: usize) -> Result<()> {
+    async fn await_replies(&mut self, leaving: usize) -> Result<()> {
         while self.writes.len() > leaving
             && let Some(pending) = self.writes.pop_front()
         {
@@ -119,13 +119,13 @@ impl Writing for SftpWriting {
                 Raw(piece),
             )));
             self.offset += piece.len() as u64;
-            self.settle(WRITES_IN_FLIGHT).await?;
+            self.await_replies(WRITES_IN_FLIGHT).await?;
         }
         Ok(())
     }
 
     async fn finish(mut self: Box<Self>) -> Result<()> {
-        self.settle(0).await?;
+        self.await_replies(0).await?;
         if self.can_sync {
             match self.handle.session.ask(Request::ExtendedOnHandle(FSYNC, self.handle.raw()), &self.action).await? {
                 Answer::Other(Reply::Status(StatusCode::OpUnsupported | StatusCode::PermissionDenied, _)) => {}

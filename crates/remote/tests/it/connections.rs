@@ -51,7 +51,7 @@ async fn a_server_that_is_full_is_used_as_far_as_it_allows() {
 }
 
 #[tokio::test]
-async fn an_idle_source_gives_up_its_seat_to_another_on_the_same_server() {
+async fn an_idle_source_gives_up_its_connection_to_another_on_the_same_server() {
     let server = FileServer::proftpd(Tls::None, "MaxClientsPerUser 1 \"Login incorrect\"");
     server.put("/a.csv", "1");
     let remotes = remotes();
@@ -81,7 +81,7 @@ async fn a_refused_password_is_sent_once_until_the_source_is_tested() {
 }
 
 #[tokio::test]
-async fn a_server_with_no_seat_at_all_is_worth_a_retry() {
+async fn a_server_with_no_free_connection_is_worth_a_retry() {
     let server = ScriptedFtp::start();
     server.once(ScriptedFtp::GREETING, Act::Reply("421 Too many connections"));
     server.once("PASS", Act::Reply("530 Sorry, the maximum number of clients are already connected"));

@@ -10,9 +10,8 @@ use async_compression::tokio::write::{BzEncoder, GzipEncoder, ZstdEncoder};
 use async_compression::{Level, zstd::CParameter};
 use bytes::Bytes;
 use chrono::{Datelike, NaiveDateTime, Timelike};
-use futures_util::TryStreamExt;
 use longshore_model::{Compression, Error, ErrorCode, Result};
-use longshore_remote::{CHUNK_BYTES, Remote, Upload};
+use longshore_remote::Upload;
 use tokio::io::{AsyncWrite, AsyncWriteExt};
 use tokio::runtime::Handle;
 use tokio::sync::mpsc;
@@ -20,6 +19,8 @@ use tokio::task::JoinHandle;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
+
+use super::outlet::{Outlet, Written};
 
 const QUEUED_BATCHES: usize = 2;
 /// Smaller batches, as of many small files, are gathered: waking the thread for each would cost more than the write.
@@ -32,20 +33,6 @@ pub struct Packing {
     pub entry_name: String,
     pub entry_time: NaiveDateTime,
     pub spool_dir: PathBuf,
-}
-
-/// Where the bytes went.
-pub enum Written {
-    /// To the hidden name, whose size has been checked.
-    Uploaded(u64),
-    /// To a file of this machine that has no name, wound back to its start.
-    Spooled(File),
-}
-
-/// A connection to write over, and the path to write to.
-pub struct Outlet {
-    pub remote: Remote,
-    pub path: String,
 }
 
 /// Dropping it stops the thread.
@@ -122,7 +109,7 @@ async fn write_packed(
     let failed = |error| spool_error(&packing.spool_dir, error);
     let mut sink = match outlet {
         _ if packing.compression == Compression::Zip => Sink::Zip(Box::new(packing.zip().map_err(failed)?)),
-        Some(Outlet { remote, path }) => Sink::Upload(remote.upload(&path).await?),
+        Some(outlet) => Sink::Upload(outlet.open().await?),
         None => Sink::Spool(packing.spool().map_err(failed)?),
     };
     let mut compressor = compressor(packing.compression);
@@ -181,16 +168,6 @@ impl Packing {
         let mut archive = ZipWriter::new(self.spool()?);
         archive.start_file(&self.entry_name, options)?;
         Ok(archive)
-    }
-
-    /// Sends what was spooled, and gives its size.
-    pub async fn upload(&self, spool: File, remote: &Remote, path: &str) -> Result<u64> {
-        let mut upload = remote.upload(path).await?;
-        let mut chunks = tokio_util::io::ReaderStream::with_capacity(tokio::fs::File::from_std(spool), 4 * CHUNK_BYTES);
-        while let Some(chunk) = chunks.try_next().await.map_err(|error| spool_error(&self.spool_dir, error))? {
-            upload.write(chunk).await?;
-        }
-        upload.finish().await
     }
 }
 

@@ -1,33 +1,37 @@
-//! One attempt's output, from its first byte to the rename.
+//! One attempt's output, from its first byte to the commit.
 //!
-//! While files are being read, nothing here depends on getting a connection: the readers may hold them all, and can't let go
-//! until their records are taken. A load streams over a spare connection if there is one, and else spools until `seal`.
+//! While files are being read, nothing here may wait for a connection: the readers may hold them all, and release none
+//! until their records are taken. So a load streams over a spare connection if there is one, and else spools until `seal`.
 
-use std::collections::HashSet;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use longshore_model::{Counts, DirtyRecord, Error, ErrorCode, FileWriteMode, Result, paths};
+use longshore_model::{Counts, DirtyRecord, Error, FileWriteMode, Result, paths};
 use longshore_records::Batch;
 use longshore_remote::Remote;
 use uuid::Uuid;
 
-use super::Output;
-use super::compressor::{CompressorThread, Outlet, Written};
-use super::intent::{Intent, OldFile, hidden_path, is_unheard, withdrawn_path};
-use super::lock::FolderLock;
+use super::FileDestination;
+use super::compressor::{CompressorThread, Packing};
+use super::intent::{Intent, hidden_path};
+use super::outlet::{Written, send_spool};
+use super::output::Output;
+use super::publish::{self, Publisher};
 use crate::{CommitError, Load, crash_point};
 
 /// A cancel must take effect even on a stalled server. What is left is swept later.
-const ABORT_PATIENCE: Duration = Duration::from_millis(700);
-const LOGIN_PATIENCE: Duration = Duration::from_secs(3);
-/// Names that other programs may take between our look and our rename, before `append` gives up.
-const LOST_RACES: usize = 1000;
+const ABORT_TIMEOUT: Duration = Duration::from_millis(700);
+
+/// A hidden name and the name that it got, which differs from the stored one if another run took that first.
+pub type PublishedName = OnceLock<(String, String)>;
 
 pub struct FileLoad {
     output: Arc<Output>,
+    packing: Packing,
+    publisher: Box<dyn Publisher>,
+    published: Arc<PublishedName>,
     intent: Intent,
     /// A spare connection, until the compressor takes it.
     spare: Option<Remote>,
@@ -39,7 +43,8 @@ pub struct FileLoad {
 
 impl FileLoad {
     /// Changes nothing on the server: the intent isn't stored yet.
-    pub async fn begin(output: Arc<Output>, preamble: Bytes) -> Result<Self> {
+    pub(super) async fn begin(destination: &FileDestination) -> Result<Self> {
+        let output = destination.output.clone();
         let folder = paths::parent(&output.path);
         let mut intent = Intent {
             hidden: hidden_path(folder, &Uuid::now_v7().simple().to_string()),
@@ -59,7 +64,17 @@ impl FileLoad {
             }
             output.check_name(remote).await?;
         }
-        Ok(Self { output, intent, spare, preamble, compressor: None, has_touched: false })
+        Ok(Self {
+            output,
+            packing: destination.packing.clone(),
+            publisher: publish::publisher(),
+            published: destination.published.clone(),
+            intent,
+            spare,
+            preamble: destination.preamble.clone(),
+            compressor: None,
+            has_touched: false,
+        })
     }
 
     async fn compressor(&mut self) -> Result<&mut CompressorThread> {
@@ -70,8 +85,8 @@ impl FileLoad {
         if let Some(remote) = &spare {
             self.make_folders(remote).await?;
         }
-        let outlet = spare.map(|remote| Outlet { remote, path: self.intent.hidden.clone() });
-        let compressor = self.compressor.insert(CompressorThread::start(self.output.packing.clone(), outlet));
+        let outlet = spare.map(|remote| self.publisher.outlet(remote, &self.intent));
+        let compressor = self.compressor.insert(CompressorThread::start(self.packing.clone(), outlet));
         compressor.write(self.preamble.clone()).await?;
         Ok(compressor)
     }
@@ -93,40 +108,17 @@ impl FileLoad {
             Written::Spooled(spool) => {
                 output.check_name(&output.remote).await?;
                 self.make_folders(&output.remote).await?;
-                output.packing.upload(spool, &output.remote, &self.intent.hidden).await
+                let outlet = self.publisher.outlet(output.remote.clone(), &self.intent);
+                send_spool(spool, outlet.open().await?).await
             }
         }
     }
 
-    /// The hidden name means nothing to a user.
+    /// Adds the output's own name to an error, since the hidden one means nothing to a user.
     fn of_output(&self, error: Error) -> Error {
-        let (hidden, path) = (&self.intent.hidden, &self.output.path);
+        let hidden = &self.intent.hidden;
+        let path = &self.output.path;
         Error { message: error.message.replace(hidden, &format!("{path} (`writer.path`, as {hidden})")), ..error }
-    }
-
-    /// Says whether the file has its final name. `append` moves on to the next one if another run was quicker.
-    async fn rename(&self) -> Result<bool> {
-        let (Output { remote, mode, .. }, Intent { hidden, path, replaces, .. }) = (&*self.output, &self.intent);
-        if *replaces {
-            return remote.rename(hidden, path).await.map(|()| true);
-        }
-        let _in_process = FolderLock::new(remote, hidden).acquire(&self.output.path).await?;
-        crash_point("file-folder-locked");
-        if self.output.goes_by_stem {
-            self.output.check_name(remote).await?;
-        }
-        let mut path = path.clone();
-        for _ in 0..LOST_RACES {
-            if remote.rename_if_free(hidden, &path).await? {
-                let _ = self.output.landed.set((hidden.clone(), path));
-                return Ok(true);
-            }
-            if *mode == FileWriteMode::NonConflict {
-                break;
-            }
-            path = self.output.free_name().await?;
-        }
-        Ok(false)
     }
 }
 
@@ -155,23 +147,9 @@ impl Load for FileLoad {
     }
 
     async fn commit(self: Box<Self>, _counts: Counts) -> Result<(), CommitError> {
-        let remote = &self.output.remote;
-        self.intent.hide_marker(remote).await.map_err(CommitError::Refused)?;
-        crash_point("file-marker-hidden");
-        match self.rename().await {
-            Ok(true) => Ok(()),
-            Ok(false) => Err(CommitError::Refused(taken(&self.output.path))),
-            Err(error) if is_unheard(&error) => Err(CommitError::InDoubt(error)),
-            Err(error) if matches!(remote.stat(&self.intent.hidden).await, Ok(Some(_))) => {
-                Err(CommitError::Refused(error))
-            }
-            Err(_) if matches!(remote.stat(&withdrawn_path(&self.intent.hidden)).await, Ok(Some(_))) => {
-                let message =
-                    format!("this attempt was too slow to publish {}, and another took over", self.output.path);
-                Err(CommitError::Refused(ErrorCode::Target.because(message)))
-            }
-            Err(error) => Err(CommitError::InDoubt(error)),
-        }
+        let path = publish::commit(&*self.publisher, &self.output, &self.intent).await?;
+        let _ = self.published.set((self.intent.hidden, path));
+        Ok(())
     }
 
     async fn abort(self: Box<Self>) {
@@ -181,84 +159,10 @@ impl Load for FileLoad {
             if let Some(compressor) = compressor {
                 compressor.stop().await;
             }
-            if has_touched { intent.sweep(&output.remote).await } else { Ok(()) }
+            if has_touched { publish::sweep(&output.remote, &intent).await } else { Ok(()) }
         };
-        if !matches!(tokio::time::timeout(ABORT_PATIENCE, clear).await, Ok(Ok(()))) {
+        if !matches!(tokio::time::timeout(ABORT_TIMEOUT, clear).await, Ok(Ok(()))) {
             tracing::debug!("{} is left to be swept", intent.hidden);
         }
-    }
-}
-
-fn taken(path: &str) -> Error {
-    ErrorCode::TargetConflict
-        .because(format!("{path} already exists, and `writer.writeMode` does not allow replacing it"))
-}
-
-impl Output {
-    /// A connection to stream over, unless holding it could keep a reader from getting one.
-    async fn spare_connection(&self) -> Result<Option<Remote>> {
-        let (target, source) = (self.remote.source(), self.source.source());
-        if self.remote.is_local() {
-            return Ok(Some(self.remote.clone()));
-        }
-        let is_source = target.host().eq_ignore_ascii_case(source.host()) && target.port() == source.port();
-        if is_source || target.max_connections.is_some() {
-            return Ok(None);
-        }
-        match tokio::time::timeout(LOGIN_PATIENCE, self.remote.reserve()).await {
-            Ok(Err(error)) if !error.code.is_retryable() => Err(error),
-            // The server may have a limit of its own, which other runs have reached.
-            outcome => Ok(outcome.ok().and_then(Result::ok)),
-        }
-    }
-
-    /// Fails early where the rename would.
-    async fn check_name(&self, remote: &Remote) -> Result<()> {
-        if self.mode == FileWriteMode::Append {
-            return Ok(());
-        }
-        match remote.stat(&self.path).await? {
-            Some(stat) if stat.is_folder() => {
-                Err(ErrorCode::TargetConflict
-                    .because(format!("{} is a folder; `writer.path` must name a file", self.path)))
-            }
-            Some(_) if self.mode == FileWriteMode::NonConflict => Err(taken(&self.path)),
-            _ if self.mode == FileWriteMode::NonConflict && self.goes_by_stem => self.check_stem(remote).await,
-            _ => Ok(()),
-        }
-    }
-
-    async fn check_stem(&self, remote: &Remote) -> Result<()> {
-        if remote.stat(paths::parent(&self.path)).await?.is_none() {
-            return Ok(());
-        }
-        self.old_files(remote).await?.first().map_or(Ok(()), |old| Err(taken(&old.path)))
-    }
-
-    async fn free_name(&self) -> Result<String> {
-        if self.remote.stat(&self.path).await?.is_none() {
-            return Ok(self.path.clone());
-        }
-        // One listing saves a round trip for each earlier output. A drop box may give none.
-        let listing = self.remote.list(paths::parent(&self.path)).await.unwrap_or_default();
-        let listed: HashSet<&str> = listing.iter().map(|entry| entry.name.as_str()).collect();
-        let mut number = 2;
-        loop {
-            let path = format!("{}__{number}{}", self.stem, &self.path[self.stem.len()..]);
-            let is_marker = self.marker.as_ref() == Some(&path);
-            if !is_marker && !listed.contains(paths::file_name(&path)) && self.remote.stat(&path).await?.is_none() {
-                return Ok(path);
-            }
-            number += 1;
-        }
-    }
-
-    async fn old_files(&self, remote: &Remote) -> Result<Vec<OldFile>> {
-        let folder = paths::parent(&self.path);
-        let files = remote.list(folder).await?.into_iter().filter(|entry| entry.stat.is_file() && !entry.garbled);
-        let files = files.map(|entry| OldFile { path: paths::join(folder, &entry.name), size: entry.stat.size });
-        let start = if self.goes_by_stem { &self.stem } else { &self.path };
-        let is_old = |path: &String| path.starts_with(start) || paths::unnumbered(path).as_ref() == Some(&self.path);
-        Ok(files.filter(|file| is_old(&file.path) && self.marker.as_ref() != Some(&file.path)).collect())
     }
 }

@@ -1,6 +1,6 @@
 //! Writes a run's records to one file on an FTP, FTPS or SFTP server or in a local folder.
 //!
-//! The bytes go to a hidden name beside the target, and one rename commits them.
+//! The bytes stay out of sight until a [`Publisher`](publish::Publisher) makes them visible, which is the commit.
 
 mod charset;
 mod compressor;
@@ -8,17 +8,18 @@ mod dialect;
 mod encoder;
 mod intent;
 mod load;
-mod lock;
+mod outlet;
+mod output;
+mod publish;
 
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use bytes::Bytes;
 use chrono::Utc;
 use longshore_model::{
-    Commit, CommitPhase, Compression, ErrorCode, FileFormat, FileWriteMode, FileWriter, Job, Result, RunFile,
-    SourceFile, paths,
+    Commit, CommitPhase, Compression, ErrorCode, FileFormat, FileWriter, Job, Result, RunFile, SourceFile, paths,
 };
 use longshore_records::{Encoder, Schema};
 use longshore_remote::Remote;
@@ -26,7 +27,8 @@ use longshore_remote::Remote;
 use self::compressor::Packing;
 use self::encoder::LineEncoder;
 use self::intent::{Intent, OldFile};
-use self::load::FileLoad;
+use self::load::{FileLoad, PublishedName};
+use self::output::Output;
 use crate::{Begun, Capabilities, Destination, Settled, Target};
 
 /// The batches in the compressor's queue.
@@ -38,53 +40,28 @@ pub struct FileTarget {
     job: Job,
     writer: FileWriter,
     output: Arc<Output>,
-}
-
-/// The file that a run writes.
-struct Output {
-    remote: Remote,
-    /// Where the run's inputs are.
-    source: Remote,
-    path: String,
-    /// `path` up to where `append` puts its number.
-    stem: String,
-    /// Whether every file that starts with `stem` counts as earlier output.
-    goes_by_stem: bool,
-    mode: FileWriteMode,
-    marker: Option<String>,
     packing: Packing,
-    /// A hidden name and the name that it got, which differs from the stored one if another run took that first.
-    landed: OnceLock<(String, String)>,
+    published: Arc<PublishedName>,
 }
 
 impl FileTarget {
     pub fn new(job: &Job, writer: &FileWriter, source: Remote, remote: Remote, spool_dir: &Path) -> Result<Self> {
-        let path = rooted(&writer.path, "writer.path")?;
-        let marker = writer.success_marker.as_ref().map(|marker| rooted(&marker.path, "writer.successMarker.path"));
         let packing = Packing {
             compression: writer.compression(),
             entry_name: entry_name(writer),
             entry_time: Utc::now().with_timezone(&job.zone()).naive_local(),
             spool_dir: spool_dir.to_owned(),
         };
-        let (mode, marker) = (writer.write_mode, marker.transpose()?);
-        let stem = path.strip_suffix(writer.name_ending()).unwrap_or(&path).to_owned();
-        let goes_by_stem = writer.name_prefix.is_some();
-        let output = Arc::new(Output {
-            remote,
-            source,
-            path,
-            stem,
-            goes_by_stem,
-            mode,
-            marker,
+        Ok(Self {
+            job: job.clone(),
+            writer: writer.clone(),
+            output: Arc::new(Output::new(writer, source, remote)?),
             packing,
-            landed: OnceLock::new(),
-        });
-        Ok(Self { job: job.clone(), writer: writer.clone(), output })
+            published: Arc::default(),
+        })
     }
 
-    /// Folders and patterns leave the output out, but a path may name it.
+    /// The reader's folders and patterns skip the output, but one of its paths may name it outright.
     async fn refuse_erasing_an_input(&self) -> Result<()> {
         let Output { remote, source, path, .. } = &*self.output;
         let place = remote.place(path).await?;
@@ -116,11 +93,6 @@ impl FileTarget {
     }
 }
 
-fn rooted(path: &str, key: &str) -> Result<String> {
-    paths::normalize(path)
-        .ok_or_else(|| ErrorCode::InvalidConfig.because(format!("`{key}`, {path}, leaves `rootPath`")))
-}
-
 fn entry_name(writer: &FileWriter) -> String {
     let extension = if writer.file_format == FileFormat::Text { "txt" } else { "csv" };
     match &writer.entry_name {
@@ -135,33 +107,41 @@ impl Target for FileTarget {
         self.refuse_erasing_an_input().await?;
         let encoder = LineEncoder::new(&self.job, &self.writer, schema)?;
         let preamble = encoder.preamble(&self.writer)?.into();
-        Ok(Arc::new(FileDestination { output: self.output.clone(), encoder, preamble }))
+        Ok(Arc::new(FileDestination {
+            output: self.output.clone(),
+            packing: self.packing.clone(),
+            published: self.published.clone(),
+            encoder,
+            preamble,
+        }))
     }
 
     async fn settle(&self, commit: &Commit) -> Result<Settled> {
         if commit.phase == CommitPhase::Writing {
             return self.sweep(commit).await.map(|()| Settled::NotLanded);
         }
-        Intent::of(commit)?.settle(&self.output.remote).await
+        publish::resolve(&self.output.remote, &Intent::of(commit)?).await
     }
 
     async fn sweep(&self, commit: &Commit) -> Result<()> {
         let Ok(intent) = Intent::of(commit) else { return Ok(()) };
-        intent.sweep(&self.output.remote).await
+        publish::sweep(&self.output.remote, &intent).await
     }
 
     async fn finish(&self, commit: &Commit) -> Result<Vec<RunFile>> {
         let Ok(mut intent) = Intent::of(commit) else { return Ok(Vec::new()) };
-        if let Some((_, path)) = self.output.landed.get().filter(|(hidden, _)| *hidden == intent.hidden) {
+        if let Some((_, path)) = self.published.get().filter(|(hidden, _)| *hidden == intent.hidden) {
             intent.path.clone_from(path);
         }
         intent.old_files = self.spare_inputs(intent.old_files, &commit.files).await?;
-        intent.finish(&self.output.remote).await
+        publish::finish(&self.output.remote, &intent).await
     }
 }
 
 struct FileDestination {
     output: Arc<Output>,
+    packing: Packing,
+    published: Arc<PublishedName>,
     encoder: LineEncoder,
     preamble: Bytes,
 }
@@ -169,7 +149,7 @@ struct FileDestination {
 #[async_trait]
 impl Destination for FileDestination {
     fn capabilities(&self) -> Capabilities {
-        let compressor = if self.output.packing.compression == Compression::None { 0 } else { COMPRESSOR_BYTES };
+        let compressor = if self.packing.compression == Compression::None { 0 } else { COMPRESSOR_BYTES };
         Capabilities { max_loads: 1, in_file_order: false, held_bytes: QUEUE_BYTES + compressor }
     }
 
@@ -178,6 +158,6 @@ impl Destination for FileDestination {
     }
 
     async fn begin(&self, _unit: &str) -> Result<Begun> {
-        Ok(Begun::Load(Box::new(FileLoad::begin(self.output.clone(), self.preamble.clone()).await?)))
+        Ok(Begun::Load(Box::new(FileLoad::begin(self).await?)))
     }
 }

@@ -1,21 +1,22 @@
-//! A lock on an output folder, held from the look at a name to the rename that takes it. FTP's rename replaces a file,
+//! A lock on an output folder, held from the probe of a name to the rename that takes it. FTP's rename replaces a file,
 //! as does that of some SFTP servers and network disks, so without the lock two writers can both win one name.
 //!
 //! The lock is a folder that holds its owner's id. It is prepared under a private name and renamed into place, which
 //! no server does onto a folder that has something in it. So it never exists without a known owner, and an empty one is
-//! free. An owner that stalls is fenced before it is evicted: its hidden file is withdrawn, so it can't rename later.
+//! free. Before a stalled owner is evicted, its hidden file is withdrawn, so that it can't rename later.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::Duration;
 
 use longshore_model::{ErrorCode, Result, paths};
-use longshore_remote::Remote;
+use longshore_remote::{Remote, is_link_fault};
 use tokio::sync::OwnedMutexGuard;
 use tokio::time::{Instant, sleep};
 
-use super::intent::{attempt_id, hidden_path, is_granted, is_unheard, rename_if_there, withdrawn_path};
+use super::requests::{is_granted, rename_if_there};
 use crate::crash_point;
+use crate::file::intent::{attempt_id, hidden_path, withdrawn_path};
 
 const NAME: &str = ".longshore-lock";
 const POLL: Duration = Duration::from_millis(50);
@@ -88,7 +89,7 @@ impl<'a> FolderLock<'a> {
     }
 
     /// Makes the draft, and on the way tries each kind of change: a lock that could be taken but not released would
-    /// shut the folder for good. False if the server refuses one.
+    /// block the folder for good. False if the server refuses one.
     async fn prepare(&self) -> Result<bool> {
         let Self { remote, draft, .. } = self;
         let steps = async {
@@ -115,7 +116,7 @@ impl<'a> FolderLock<'a> {
     /// None if the lock is gone or empty, or this account can't list it.
     async fn owner(&self) -> Result<Option<String>> {
         match self.remote.list(&self.path).await {
-            Err(error) if is_unheard(&error) => Err(error),
+            Err(error) if is_link_fault(error.code) => Err(error),
             listed => Ok(listed.unwrap_or_default().pop().map(|entry| entry.name)),
         }
     }

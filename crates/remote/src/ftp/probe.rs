@@ -13,7 +13,7 @@ use crate::file_system::check_folder_size;
 use crate::remote::is_link_fault;
 use crate::{CHUNK_BYTES, Entry, Kind, Stat};
 
-const LONGEST_LINE: usize = 64 << 10;
+const MAX_LINE_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Sought {
@@ -168,7 +168,7 @@ impl Control {
         };
         while let Some(chunk) = self.read_data(&mut data, CHUNK_BYTES, action).await? {
             unread.extend_from_slice(&chunk);
-            let unfinished = unread.iter().rev().take(LONGEST_LINE).take_while(|&&byte| byte != b'\n').count();
+            let unfinished = unread.iter().rev().take(MAX_LINE_BYTES).take_while(|&&byte| byte != b'\n').count();
             let whole = unread.len() - unfinished;
             self.parse(&unread[..whole], &mut entries, action)?;
             unread.drain(..whole);

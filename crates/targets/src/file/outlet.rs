@@ -1,0 +1,38 @@
+//! Where an output's bytes go before they are published.
+
+use std::fs::File;
+
+use futures_util::TryStreamExt;
+use longshore_model::{ErrorCode, Result};
+use longshore_remote::{CHUNK_BYTES, Remote, Upload};
+use tokio_util::io::ReaderStream;
+
+/// A connection to write over, and the path to write to.
+pub struct Outlet {
+    pub remote: Remote,
+    pub path: String,
+}
+
+/// Where the bytes went.
+pub enum Written {
+    /// To the outlet. The size has been checked.
+    Uploaded(u64),
+    /// To a file of this machine that has no name, wound back to its start.
+    Spooled(File),
+}
+
+impl Outlet {
+    pub async fn open(self) -> Result<Upload> {
+        self.remote.upload(&self.path).await
+    }
+}
+
+/// Sends what was spooled, and gives its size.
+pub async fn send_spool(spool: File, mut upload: Upload) -> Result<u64> {
+    let unreadable = |error| ErrorCode::Internal.because(format!("can't read the spooled output: {error}"));
+    let mut chunks = ReaderStream::with_capacity(tokio::fs::File::from_std(spool), 4 * CHUNK_BYTES);
+    while let Some(chunk) = chunks.try_next().await.map_err(unreadable)? {
+        upload.write(chunk).await?;
+    }
+    upload.finish().await
+}
