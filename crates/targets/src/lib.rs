@@ -5,11 +5,9 @@ mod file;
 mod ledger;
 mod load;
 pub mod mapping;
-mod mysql;
 mod open;
-mod postgres;
-mod sqlite;
 mod table;
+mod typing;
 
 pub use crash::{FILE_CRASH_POINTS, TABLE_CRASH_POINTS, crash_point};
 pub use file::FileTarget;

@@ -5,13 +5,10 @@ use std::sync::Arc;
 
 use chrono::NaiveDate;
 use chrono_tz::Tz;
-use longshore_model::{DataSource, ErrorCode, Job, Result, SourceType, TableInfo, TargetColumn, Writer};
+use longshore_db::{Database, JobZone};
+use longshore_model::{DataSource, Job, Result, TableInfo, TargetColumn, Writer};
 use longshore_remote::{LocalRoots, Remotes};
 
-use crate::mysql::{JobZone, Mysql};
-use crate::postgres::Postgres;
-use crate::sqlite::Sqlite;
-use crate::table::database::Database;
 use crate::table::{self, TableTarget};
 use crate::{FileTarget, Target};
 
@@ -71,15 +68,6 @@ impl Targets {
     }
 
     fn database_for(&self, source: &DataSource, job: JobZone) -> Result<Arc<dyn Database>> {
-        let source = source.clone();
-        Ok(match source.kind {
-            SourceType::Postgres => Arc::new(Postgres::new(source, job.zone)),
-            SourceType::Mysql => Arc::new(Mysql::new(source, job)),
-            SourceType::Sqlite => Arc::new(Sqlite { source, local_roots: self.local_roots.clone() }),
-            SourceType::Ftp | SourceType::Ftps | SourceType::Sftp | SourceType::Local => {
-                let message = format!("the data source `{}` holds files, not tables", source.name);
-                return Err(ErrorCode::InvalidConfig.because(message));
-            }
-        })
+        longshore_db::open(source, job, self.local_roots.as_ref())
     }
 }

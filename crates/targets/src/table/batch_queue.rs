@@ -3,12 +3,12 @@
 
 use std::sync::Arc;
 
+use longshore_db::Fault;
 use longshore_model::{DirtyRecord, ErrorCode};
 use longshore_records::Batch;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use super::fault::Fault;
 use super::plan::Plan;
 
 /// A quarter of `held_bytes` is for batches that wait, and the rest for those that may have to be sent again.
@@ -82,8 +82,8 @@ impl BatchReceiver {
         let column = fault.column.map(|name| plan.slot_of(&name).map_or(name, |at| plan.slots[at].field.name.clone()));
         let reason = format!("the table {} refused the row: {}", plan.name, fault.message);
         self.reported += 1;
-        let is_heard = self.reports.send(batch.dirty_record(row, column, reason)).is_ok();
-        if is_heard && !self.is_past_limit(0) {
+        let is_sent = self.reports.send(batch.dirty_record(row, column, reason)).is_ok();
+        if is_sent && !self.is_past_limit(0) {
             Ok(())
         } else {
             Err(Fault::new(ErrorCode::DirtyLimit, "it refused more rows than `limits.dirtyRecords` allows"))

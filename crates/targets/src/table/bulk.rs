@@ -1,38 +1,38 @@
 //! Loading through statements that take many rows and fail as a whole, and finding the rows at fault.
 //!
-//! While all is well, batches stream into one statement as they arrive, and are kept until it ends. After a failure
-//! those batches are sifted: sent again in smaller and smaller parts until each bad row fails alone. Bad rows come in
-//! company, so later batches are sifted from the start, until some pass with none.
+//! Batches stream into one statement as they arrive, and are kept until it ends. After a failure they are bisected:
+//! sent again in smaller and smaller parts until each bad row fails alone. Bad rows tend to cluster, so later batches
+//! are bisected from the start, until some pass with none.
 
 use std::ops::Range;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use longshore_db::{Fault, FaultKind};
 use longshore_records::Batch;
 use tokio::time::{Instant, timeout_at};
 
 use super::batch_queue::BatchReceiver;
-use super::fault::{Fault, FaultKind};
 use super::plan::Plan;
 
 /// The most bytes in one message to the server, which reads a whole message before it works on it.
 pub const MESSAGE_BYTES: usize = 128 << 10;
 const SMALL_MESSAGE_BYTES: usize = 32 << 10;
 /// The longest that one statement is fed. A slow source would otherwise run into the server's time-outs.
-const STRETCH_TIME: Duration = Duration::from_secs(3);
-const SMALLEST_STRIDE: usize = 32;
+const MAX_SEGMENT_TIME: Duration = Duration::from_secs(3);
+const MIN_STRIDE: usize = 32;
 
 /// A database's bulk path. A call that fails because of its rows leaves none of them, and the transaction usable.
 #[async_trait]
 pub trait Bulk: Send {
     fn can_stream(&self) -> bool;
 
-    async fn stream(&mut self, stretch: &mut Stretch<'_>) -> Result<(), Fault>;
+    async fn stream(&mut self, segment: &mut Segment<'_>) -> Result<(), Fault>;
 
     async fn insert(&mut self, rows: &[&[u8]]) -> Result<(), Fault>;
 
-    /// Foretells duplicate keys, so that many are found in one step. It may miss any.
-    async fn screen(&mut self, rows: &[&[u8]]) -> Result<Vec<Verdict>, Fault> {
+    /// Looks up duplicate keys before the insert, so that many are found in one step. It may miss any.
+    async fn check_duplicates(&mut self, rows: &[&[u8]]) -> Result<Vec<Verdict>, Fault> {
         Ok(vec![Verdict::Unknown; rows.len()])
     }
 }
@@ -57,7 +57,7 @@ impl Verdict {
 }
 
 /// The batches of one streamed statement.
-pub struct Stretch<'a> {
+pub struct Segment<'a> {
     queue: &'a mut BatchReceiver,
     batches: Vec<Batch>,
     /// How much of the last batch has been handed out.
@@ -67,13 +67,13 @@ pub struct Stretch<'a> {
     ends_at: Instant,
 }
 
-impl Stretch<'_> {
+impl Segment<'_> {
     /// The next bytes to send, which need not end with a row. Small files share a message.
     pub async fn next(&mut self) -> Option<&[u8]> {
         self.gathered.clear();
         while self.gathered.len() < SMALL_MESSAGE_BYTES && self.has_more().await {
             let rest = &self.batches.last()?.bytes[self.sent..];
-            // Equal pieces, so that no scrap is left.
+            // Equal pieces, so that the last is not tiny.
             let piece = self.sent..self.sent + rest.len().div_ceil(rest.len().div_ceil(MESSAGE_BYTES));
             self.sent = piece.end;
             if self.gathered.is_empty() && piece.len() >= SMALL_MESSAGE_BYTES {
@@ -84,7 +84,7 @@ impl Stretch<'_> {
         Some(self.gathered.as_slice()).filter(|bytes| !bytes.is_empty())
     }
 
-    /// Takes another batch if all has been handed out and the stretch may go on.
+    /// Takes another batch if all has been handed out and the segment may go on.
     async fn has_more(&mut self) -> bool {
         if self.batches.last().is_some_and(|batch| self.sent < batch.bytes.len()) {
             return true;
@@ -109,32 +109,32 @@ impl Stretch<'_> {
     }
 }
 
-pub async fn pour(bulk: &mut dyn Bulk, plan: &Plan, queue: &mut BatchReceiver) -> Result<(), Fault> {
-    let mut is_wary = false;
+pub async fn write_all(bulk: &mut dyn Bulk, plan: &Plan, queue: &mut BatchReceiver) -> Result<(), Fault> {
+    let mut expects_bad_rows = false;
     while let Some(first) = queue.next().await {
-        let ends_at = Instant::now() + STRETCH_TIME;
-        let mut stretch = Stretch { queue, batches: Vec::new(), sent: 0, gathered: Vec::new(), held_bytes: 0, ends_at };
-        stretch.push(first);
-        if bulk.can_stream() && !is_wary {
-            match bulk.stream(&mut stretch).await {
+        let ends_at = Instant::now() + MAX_SEGMENT_TIME;
+        let mut segment = Segment { queue, batches: Vec::new(), sent: 0, gathered: Vec::new(), held_bytes: 0, ends_at };
+        segment.push(first);
+        if bulk.can_stream() && !expects_bad_rows {
+            match bulk.stream(&mut segment).await {
                 Ok(()) => continue,
                 Err(fault) if fault.blames_rows() => {}
                 Err(fault) => return Err(fault),
             }
         } else {
-            while stretch.held_bytes < stretch.queue.retained_bytes
-                && let Some(batch) = stretch.queue.waiting()
+            while segment.held_bytes < segment.queue.retained_bytes
+                && let Some(batch) = segment.queue.waiting()
             {
-                stretch.push(batch);
+                segment.push(batch);
             }
         }
-        let batches = stretch.batches;
-        let places = || batches.iter().flat_map(|batch| (0..batch.len()).map(move |row| (batch, row)));
-        let rows: Vec<&[u8]> = places().map(|(batch, row)| batch.row(row)).collect();
-        let refused = Sieve { bulk, queue, rows: &rows, refused: Vec::new() }.sift().await?;
-        is_wary = !refused.is_empty();
+        let batches = segment.batches;
+        let positions = || batches.iter().flat_map(|batch| (0..batch.len()).map(move |row| (batch, row)));
+        let rows: Vec<&[u8]> = positions().map(|(batch, row)| batch.row(row)).collect();
+        let refused = Bisection { bulk, queue, rows: &rows, refused: Vec::new() }.run().await?;
+        expects_bad_rows = !refused.is_empty();
         let mut refused = refused.into_iter().peekable();
-        for (index, (batch, row)) in places().enumerate() {
+        for (index, (batch, row)) in positions().enumerate() {
             if let Some((_, fault)) = refused.next_if(|(at, _)| *at == index) {
                 queue.refuse(plan, batch, row, fault)?;
             }
@@ -143,25 +143,26 @@ pub async fn pour(bulk: &mut dyn Bulk, plan: &Plan, queue: &mut BatchReceiver) -
     Ok(())
 }
 
-struct Sieve<'a> {
+struct Bisection<'a> {
     bulk: &'a mut dyn Bulk,
     queue: &'a BatchReceiver,
     rows: &'a [&'a [u8]],
     refused: Vec<(usize, Fault)>,
 }
 
-impl Sieve<'_> {
+impl Bisection<'_> {
     /// Writes the good rows and returns the others, in order. It gives up once they are too many for the run.
-    async fn sift(mut self) -> Result<Vec<(usize, Fault)>, Fault> {
-        let mut unsettled: Vec<usize> = (0..self.rows.len()).collect();
+    async fn run(mut self) -> Result<Vec<(usize, Fault)>, Fault> {
+        let mut pending: Vec<usize> = (0..self.rows.len()).collect();
         // A repeated key waits for a second round, by which its first row is in the table unless it was refused.
         for defers_repeats in [true, false] {
-            if unsettled.is_empty() {
+            if pending.is_empty() {
                 break;
             }
-            let rows: Vec<&[u8]> = unsettled.iter().map(|&index| self.rows[index]).collect();
-            let (mut now, mut later) = (Vec::new(), Vec::new());
-            for (index, verdict) in unsettled.into_iter().zip(self.bulk.screen(&rows).await?) {
+            let rows: Vec<&[u8]> = pending.iter().map(|&index| self.rows[index]).collect();
+            let mut now = Vec::new();
+            let mut later = Vec::new();
+            for (index, verdict) in pending.into_iter().zip(self.bulk.check_duplicates(&rows).await?) {
                 match verdict {
                     Verdict::Refused(fault) => self.refused.push((index, *fault)),
                     Verdict::Repeat if defers_repeats => later.push(index),
@@ -169,7 +170,7 @@ impl Sieve<'_> {
                 }
             }
             self.insert(&now).await?;
-            unsettled = later;
+            pending = later;
         }
         self.refused.sort_by_key(|(index, _)| *index);
         Ok(self.refused)
@@ -204,7 +205,7 @@ impl Sieve<'_> {
                         }
                         None => parts.extend([start + half..end, start..start + half]),
                     }
-                    stride = fault.row.map_or(half, |row| 2 * row).max(SMALLEST_STRIDE);
+                    stride = fault.row.map_or(half, |row| 2 * row).max(MIN_STRIDE);
                 }
             }
         }

@@ -1,10 +1,10 @@
 //! A table's columns as the reader needs them, to tell a file's header and footer from its data.
 
+use longshore_db::{Column, Kind};
 use longshore_model::{ColumnType, Result};
 use longshore_records::{Field, TableColumns};
 
 use super::TableTarget;
-use super::shape::{Column, Kind};
 
 impl TableTarget {
     /// None while there is no such table.
@@ -13,7 +13,7 @@ impl TableTarget {
         if table.is_none() {
             let mut lease = self.sessions.lease().await?;
             table = self.describe(lease.session()).await?;
-            lease.give_back();
+            lease.release();
             self.described.lock().await.clone_from(&table);
         }
         let field = |column: &Column| Field::new(&column.name, type_of(column));

@@ -1,13 +1,11 @@
 //! The statement of `createTable`.
 
+use longshore_db::{Database, Fault, FaultKind, Length, TableName, is_fragment};
 use longshore_model::{Error, ErrorCode, Job, Result, TableWriter};
 use longshore_records::{Field, Schema};
 
-use super::database::Database;
-use super::fault::{Fault, FaultKind};
+use super::backend;
 use super::plan::find_keys;
-use super::shape::{Length, TableName};
-use super::statements;
 use crate::mapping;
 
 pub fn statement(
@@ -24,15 +22,15 @@ pub fn statement(
     let key_fields: Vec<&Field> = keys.iter().map(|&key| &schema.fields[outputs[key].field]).collect();
     let mut parts = Vec::new();
     for (position, output) in outputs.iter().enumerate() {
-        check_length(&output.name, dialect.longest_name, "give the column a shorter one in `mapping`")?;
+        check_length(&output.name, dialect.max_name_length, "give the column a shorter one in `mapping`")?;
         let field = &schema.fields[output.field];
         let is_key = keys.contains(&position);
         let sql_type = match &field.sql_type {
             Some(given) => given.clone(),
-            None if is_key => database.key_type(field, &key_fields),
-            None => (dialect.column_type)(field).to_owned(),
+            None if is_key => backend::key_type(database, field, &key_fields),
+            None => backend::column_type(dialect.syntax, field).to_owned(),
         };
-        if !statements::is_fragment(&sql_type, dialect.syntax) {
+        if !is_fragment(&sql_type, dialect.syntax) {
             let message =
                 format!("the `sqlType` of the column `{}` must be a type, with no `;` or open quote", field.name);
             return Err(ErrorCode::InvalidConfig.because(message));
@@ -48,8 +46,8 @@ pub fn statement(
 /// PostgreSQL would cut a longer name without a word.
 pub fn check_length(name: &str, longest: Length, advice: &str) -> Result<()> {
     let limit = match longest {
-        Length::Bytes(most) if name.len() > most => format!("{most} bytes"),
-        Length::Characters(most) if name.chars().count() > most => format!("{most} characters"),
+        Length::Bytes(max) if name.len() > max => format!("{max} bytes"),
+        Length::Characters(max) if name.chars().count() > max => format!("{max} characters"),
         _ => return Ok(()),
     };
     let message = format!("the name `{name}` is longer than the {limit} that the database allows; {advice}");

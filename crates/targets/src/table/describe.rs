@@ -2,11 +2,8 @@
 
 use std::sync::Arc;
 
+use longshore_db::{Database, Kind, Sessions, TableName};
 use longshore_model::{ColumnType, Result, TargetColumn};
-
-use super::database::Database;
-use super::sessions::Sessions;
-use super::shape::{Kind, TableName};
 
 /// The columns that can be written, or nothing if there is no such table.
 pub async fn columns(database: Arc<dyn Database>, table: &str) -> Result<Option<Vec<TargetColumn>>> {

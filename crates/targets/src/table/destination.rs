@@ -3,21 +3,19 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use longshore_db::{Fault, FaultKind, Session, TableName};
 use longshore_model::{CommitScope, ErrorCode, Result, TableWriteMode};
 use longshore_records::Encoder;
 
 use super::batch_queue::{self, BatchReceiver};
-use super::database::Session;
-use super::fault::{Fault, FaultKind};
 use super::ledger::LedgerTable;
 use super::load::TableLoad;
 use super::plan::Plan;
 use super::receipts::{Claim, Intent, Receipt};
-use super::shape::TableName;
-use super::{TableTarget, overwrite, replace, stale, statements};
+use super::{TableTarget, backend, hooks, overwrite, replace, stale};
 use crate::{Begun, Capabilities, Destination, Replaced, crash_point};
 
-/// What a run's loads keep in all, within the bounds for each. The more a load keeps, the rarer its statements end,
+/// The memory for batches, shared among a run's loads within the bounds below. More of it means longer statements,
 /// and the server idles between statements.
 const HELD_BY_ALL: usize = 16 << 20;
 const MIN_HELD: usize = 4 << 20;
@@ -43,7 +41,8 @@ impl TableDestination {
 
     /// All that a transaction does between its receipt and its commit.
     pub async fn write(&self, session: &mut dyn Session, queue: &mut BatchReceiver) -> Result<()> {
-        let (writer, plan) = (&*self.target.writer, &*self.plan);
+        let writer = &*self.target.writer;
+        let plan = &*self.plan;
         let failed = |fault: Fault| fault.during(format_args!("writing to the table {}", plan.name));
         if plan.table.columns.is_empty() {
             return Ok(());
@@ -54,16 +53,16 @@ impl TableDestination {
             self.check_columns(session, ErrorCode::Target, "another run has just made it differently").await?;
         }
         if !writer.pre_sql.is_empty() {
-            statements::run_inside(session, "preSql", &writer.pre_sql).await?;
+            hooks::run_inside(session, "preSql", &writer.pre_sql).await?;
             self.check_columns(session, ErrorCode::InvalidConfig, "change them in `setupSql`, not `preSql`").await?;
         }
         if writer.write_mode == TableWriteMode::Overwrite {
             overwrite::clear(session, plan).await.map_err(failed)?;
         }
         crash_point("table-cleared");
-        session.pour(plan, queue).await.map_err(failed)?;
+        backend::write_rows(session, plan, queue).await.map_err(failed)?;
         crash_point("table-poured");
-        statements::run_inside(session, "postSql", &writer.post_sql).await
+        hooks::run_inside(session, "postSql", &writer.post_sql).await
     }
 
     /// Rows are encoded for the columns that were there at the start. Others could take those bytes for other values.
@@ -103,7 +102,7 @@ impl Destination for TableDestination {
     }
 
     fn encoder(&self) -> Box<dyn Encoder> {
-        self.target.database.encoder(self.plan.clone())
+        backend::encoder(&*self.target.database, self.plan.clone())
     }
 
     async fn begin(&self, unit: &str) -> Result<Begun> {
@@ -119,7 +118,7 @@ impl Destination for TableDestination {
         if let Some(receipt) = &receipt
             && let Claim::AlreadyLanded(counts) = receipt.claim(lease.session()).await?
         {
-            lease.give_back();
+            lease.release();
             return Ok(Begun::AlreadyLanded(counts));
         }
         crash_point("table-receipt-begun");

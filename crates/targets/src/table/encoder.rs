@@ -1,16 +1,12 @@
 //! The encoder of every table: values are fitted to their columns, then spelled as the database takes them.
 
-use std::io::Write;
 use std::sync::Arc;
 
-use chrono::{NaiveDate, NaiveDateTime, NaiveTime, Timelike};
-use chrono_tz::Tz;
-use longshore_records::{DateValue, Decimal, Encoder, Refusal, Value};
+use longshore_db::Column;
+use longshore_records::{Encoder, Refusal, Value};
 
-use super::cell::{Cell, Misfit, Scratch, fit, fit_usual};
-use super::elements;
 use super::plan::{Plan, Slot};
-use super::shape::Column;
+use crate::typing::{Cell, Misfit, Scratch, fit, fit_usual, rewrite_elements};
 
 /// How one database's bulk path spells rows.
 pub trait Wire: Send + 'static {
@@ -70,9 +66,14 @@ fn write_converted<W: Wire>(
         && let Value::Text(text) = value
         && !value.is_blank()
     {
-        return wire.cell(index, column, Cell::Text(&elements::rewrite(text.trim(), elements, plan, scratch)?), out);
+        return wire.cell(
+            index,
+            column,
+            Cell::Text(&rewrite_elements(text.trim(), elements, &plan.rules, scratch)?),
+            out,
+        );
     }
-    match fit(value, column.kind, &field.notation, plan, scratch)? {
+    match fit(value, column.kind, &field.notation, &plan.rules, scratch)? {
         Cell::Null if !column.takes_null && !column.may_be_filled => Err(Misfit::Is("is not allowed in")),
         cell => wire.cell(index, column, cell, out),
     }
@@ -82,7 +83,7 @@ fn write_converted<W: Wire>(
 fn refusal(misfit: Misfit, value: Value<'_>, slot: &Slot, plan: &Plan) -> Refusal {
     const SHOWN: usize = 40;
     let mut text = Vec::new();
-    value.write_text(plan.zone, &mut text);
+    value.write_text(plan.rules.zone, &mut text);
     let text = String::from_utf8_lossy(&text);
     let shown: String = text.chars().take(SHOWN).map(|letter| if letter.is_control() { '�' } else { letter }).collect();
     let value = match value {
@@ -98,60 +99,4 @@ fn refusal(misfit: Misfit, value: Value<'_>, slot: &Slot, plan: &Plan) -> Refusa
         Misfit::Is(fault) => format!("{value} {fault} {column}"),
     };
     Refusal::new(&slot.field.name, reason)
-}
-
-/// Appends one field of the tab-separated text that PostgreSQL's `COPY` and MySQL's `LOAD DATA` both read. An instant
-/// is written with no offset.
-#[inline]
-pub fn write_tabbed(cell: Cell<'_>, out: &mut Vec<u8>) {
-    match cell {
-        Cell::Null => out.extend_from_slice(b"\\N"),
-        Cell::Integer(number) => out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes()),
-        Cell::Float(number) => drop(write!(out, "{number:e}")),
-        Cell::Decimal(number) => write_decimal(number, out),
-        Cell::Boolean(flag) => out.push(b'0' + u8::from(flag)),
-        Cell::Date(date) => write_date(date, None, out),
-        Cell::Timestamp(time) | Cell::Instant(time) => write_timestamp(time, out),
-        Cell::Text(text) | Cell::Bytes(text) => write_escaped(text, out),
-    }
-    out.push(b'\t');
-}
-
-/// Turns the tab after a row's last field into its line end.
-#[inline]
-pub fn close_tabbed_row(out: &mut Vec<u8>) {
-    out.pop();
-    out.push(b'\n');
-}
-
-fn write_decimal(number: Decimal<'_>, out: &mut Vec<u8>) {
-    // Zero may come with any exponent at all, and servers refuse large ones.
-    let is_odd_zero = number.exponent() != 0 && number.powers().is_none();
-    out.extend_from_slice(if is_odd_zero { b"0" } else { number.text().as_bytes() });
-}
-
-fn write_timestamp(time: NaiveDateTime, out: &mut Vec<u8>) {
-    write_date(time.date(), Some(time.time()), out);
-}
-
-fn write_date(date: NaiveDate, time: Option<NaiveTime>, out: &mut Vec<u8>) {
-    let fraction_digits = if time.is_some_and(|time| time.nanosecond() != 0) { 6 } else { 0 };
-    DateValue { date, time, fraction_digits, offset: None }.write_text(Tz::UTC, out);
-}
-
-#[inline]
-fn write_escaped(mut text: &[u8], out: &mut Vec<u8>) {
-    while let Some(at) = text.iter().position(|byte| matches!(byte, b'\\' | b'\t' | b'\n' | b'\r' | 0)) {
-        let letter = match text[at] {
-            b'\t' => b't',
-            b'\n' => b'n',
-            b'\r' => b'r',
-            0 => b'0',
-            backslash => backslash,
-        };
-        out.extend_from_slice(&text[..at]);
-        out.extend_from_slice(&[b'\\', letter]);
-        text = &text[at + 1..];
-    }
-    out.extend_from_slice(text);
 }

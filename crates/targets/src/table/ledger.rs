@@ -8,16 +8,13 @@ use std::collections::{BTreeMap, HashSet};
 use std::fmt::Write;
 
 use async_trait::async_trait;
+use longshore_db::{Dialect, Fault, FaultKind, Row, Session, Syntax, TableName};
 use longshore_model::{Error, ErrorCode, LedgerChange, LedgerEntry, LedgerScope, Lookup, Result};
 use serde_json::{Value, json};
 
 use super::TableTarget;
-use super::database::{Dialect, Row, Session};
-use super::fault::{Fault, FaultKind};
-use super::own_rows::OwnRow;
+use super::own_rows::{self, OwnRow};
 use super::receipts::find_or_create_own;
-use super::shape::TableName;
-use super::statements::Syntax;
 use crate::{Emptied, Ledger, crash_point};
 
 const NAME: &str = "longshore_files";
@@ -107,7 +104,7 @@ impl LedgerTable {
             entries.sort_unstable_by_key(|entry| entry.id());
             for entries in entries.chunks(ROWS_AT_ONCE) {
                 let rows: Vec<_> = entries.iter().map(|entry| row(change.scope, entry)).collect();
-                session.insert(self.dialect, &self.table, &rows).await?;
+                own_rows::insert(session, self.dialect, &self.table, &rows).await?;
             }
             Ok::<_, Fault>(())
         };
@@ -182,14 +179,14 @@ impl Ledger for TableLedger {
                 rows.iter().filter_map(|row| row.number(0)).collect()
             }
         };
-        lease.give_back();
+        lease.release();
         Ok(stamps)
     }
 
     async fn entries(&self, scope: LedgerScope, lookup: Lookup<'_>) -> Result<Vec<LedgerEntry>> {
         let mut lease = self.target.sessions.lease().await?;
         let entries = self.table.entries(lease.session(), scope, lookup).await?;
-        lease.give_back();
+        lease.release();
         Ok(entries)
     }
 
@@ -200,7 +197,7 @@ impl Ledger for TableLedger {
             return Ok(false);
         }
         lease.session().execute("COMMIT").await.map_err(failed)?;
-        lease.give_back();
+        lease.release();
         Ok(true)
     }
 
@@ -224,7 +221,7 @@ impl Ledger for TableLedger {
             }
             crash_point("ledger-emptied");
         }
-        lease.give_back();
+        lease.release();
         Ok(())
     }
 }

@@ -6,6 +6,7 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
+use longshore_db::{Lease, Session, TableName};
 use longshore_model::{Counts, DirtyRecord, ErrorCode, LedgerChange, LedgerEntry, LedgerScope, Lookup, Result};
 use longshore_records::Batch;
 use serde_json::{Value, json};
@@ -14,12 +15,9 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use tracing::Instrument;
 
 use super::batch_queue::{BatchReceiver, BatchSender};
-use super::database::Session;
 use super::destination::TableDestination;
 use super::ledger::LedgerTable;
 use super::receipts::{Intent, Receipt};
-use super::sessions::Lease;
-use super::shape::TableName;
 use crate::{CommitError, Load, LoadLedger, crash_point};
 
 /// How long an abort waits for the server. Closing goes on after that.
@@ -140,7 +138,7 @@ impl Load for TableLoad {
             let outcome = if fault.is_unanswered() { CommitError::InDoubt } else { CommitError::Refused };
             return Err(outcome(fault.during(format_args!("committing to the table {}", self.name))));
         }
-        lease.give_back();
+        lease.release();
         Ok(())
     }
 

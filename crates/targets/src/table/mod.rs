@@ -1,58 +1,44 @@
-//! Loading a table: everything that does not depend on which database holds it.
-//!
-//! A database supplies a [`Database`] and its [`Session`]s. Mapping, value checks, hooks, receipts and the search for
-//! refused rows are written here, once.
+//! Loading a table. Mapping, hooks, receipts and the search for refused rows are written here, once. The folders hold
+//! each database's bulk path, which `backend` chooses among.
 
-pub mod batch_queue;
-pub mod bulk;
-pub mod cell;
+mod backend;
+mod batch_queue;
+mod bulk;
 mod columns;
 mod create;
-pub mod database;
 pub mod describe;
 mod destination;
-mod elements;
-pub mod encoder;
-pub mod fault;
-pub mod interval;
-mod json;
+mod encoder;
+mod hooks;
 mod ledger;
 mod load;
-mod number;
+mod mysql;
 mod overwrite;
-pub mod own_rows;
-pub mod plan;
+mod own_rows;
+mod plan;
+mod postgres;
 mod receipts;
 mod replace;
-mod sessions;
-pub mod shape;
+mod sqlite;
 mod stale;
-pub mod statements;
-mod time;
-pub mod tls;
-pub mod watchdog;
 
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use async_trait::async_trait;
+use longshore_db::{Database, Fault, FaultKind, Row, Session, Sessions, Syntax, Table, TableName};
 use longshore_model::{Commit, CommitPhase, ErrorCode, Job, Result, RunFile, TableColumn, TableInfo, TableWriter};
 use longshore_records::{Schema, TableColumns};
 use tokio::sync::Mutex;
 
-use self::database::{Database, Session};
 use self::destination::TableDestination;
-use self::fault::FaultKind;
 use self::ledger::{LedgerTable, TableLedger};
 use self::plan::Plan;
 use self::receipts::{Claim, Intent, Receipt};
-use self::sessions::Sessions;
-use self::shape::{Table, TableName};
-use self::statements::Syntax;
 use crate::{Destination, Settled, Target, TargetLedger, crash_point};
 
-/// How long settling waits for a transaction that is still open before it reports that it can't tell yet.
-const SETTLE_WAIT: Duration = Duration::from_secs(10);
+/// How long resolving a commit waits for a transaction that is still open before it reports that it can't tell yet.
+const RESOLVE_WAIT: Duration = Duration::from_secs(10);
 
 #[derive(Clone)]
 pub struct TableTarget {
@@ -63,16 +49,16 @@ pub struct TableTarget {
     name: TableName,
     run_id: String,
     ledger: Arc<OnceLock<LedgerTable>>,
-    /// The table as the reader has just been told of it, which spares `prepare` the same queries.
+    /// The description that was given to the reader, cached for `prepare`.
     described: Arc<Mutex<Option<Table>>>,
 }
 
 impl TableTarget {
     pub fn new(database: Arc<dyn Database>, job: &Job, writer: &TableWriter, run_id: &str) -> Result<Self> {
-        statements::check(writer, database.dialect().syntax)?;
+        hooks::check(writer, database.dialect().syntax)?;
         let name = TableName::parse(&writer.table);
         if writer.create_table {
-            create::check_length(&name.name, database.dialect().longest_name, "shorten `writer.table`")?;
+            create::check_length(&name.name, database.dialect().max_name_length, "shorten `writer.table`")?;
         }
         Ok(Self {
             sessions: Sessions::new(database.clone()),
@@ -124,10 +110,10 @@ impl TableTarget {
         }
     }
 
-    /// Learns what `create` makes. Where that can be undone it is, and the load makes the table again in its own
+    /// Runs `create` to describe the table that it makes. Where DDL can be rolled back it is, and the load makes the table again in its own
     /// transaction, so that a failed run leaves none.
-    async fn try_out(&self, session: &mut dyn Session, create: &str) -> Result<Option<Table>> {
-        let failed = |fault: fault::Fault| create::failure(fault, &self.name);
+    async fn trial_create(&self, session: &mut dyn Session, create: &str) -> Result<Option<Table>> {
+        let failed = |fault: Fault| create::failure(fault, &self.name);
         session.begin().await.map_err(failed)?;
         let made = match session.execute(create).await {
             Ok(()) => self.describe(session).await?,
@@ -146,7 +132,7 @@ impl Target for TableTarget {
     }
 
     fn setup_may_erase(&self) -> bool {
-        !self.writer.setup_sql.iter().all(|sql| statements::only_creates(sql, self.database.dialect().syntax))
+        !self.writer.setup_sql.iter().all(|sql| hooks::only_creates(sql, self.database.dialect().syntax))
     }
 
     async fn open_ledger(&self) -> Result<TargetLedger> {
@@ -157,7 +143,7 @@ impl Target for TableTarget {
             false => None,
         };
         crash_point("table-ledger-found");
-        lease.give_back();
+        lease.release();
         let ledger = table.map(|table| {
             let table = self.ledger.get_or_init(|| table).clone();
             Arc::new(TableLedger { target: self.clone(), table }) as _
@@ -168,7 +154,7 @@ impl Target for TableTarget {
     async fn is_empty(&self) -> Result<bool> {
         let mut lease = self.sessions.lease().await?;
         let is_empty = self.has_no_rows(lease.session()).await?;
-        lease.give_back();
+        lease.release();
         Ok(is_empty)
     }
 
@@ -176,7 +162,7 @@ impl Target for TableTarget {
         let dialect = self.database.dialect();
         let mut lease = self.sessions.lease().await?;
         let session = lease.session();
-        statements::run(session, "setupSql", &self.writer.setup_sql).await?;
+        hooks::run(session, "setupSql", &self.writer.setup_sql).await?;
         let mut table = self.described.lock().await.take();
         if table.is_none() || !self.writer.setup_sql.is_empty() {
             table = self.describe(session).await?;
@@ -187,7 +173,7 @@ impl Target for TableTarget {
             table = Some(Table::default());
         } else if table.is_none() && self.writer.create_table {
             let statement = create::statement(&*self.database, &self.name, schema, &self.job, &self.writer)?;
-            table = self.try_out(session, &statement).await?;
+            table = self.trial_create(session, &statement).await?;
             create = dialect.transactional_ddl.then_some(statement);
         }
         crash_point("table-set-up");
@@ -206,8 +192,8 @@ impl Target for TableTarget {
             None
         };
         crash_point("table-receipts-found");
-        lease.give_back();
-        if plan.table.minds_zone {
+        lease.release();
+        if plan.table.uses_zone {
             self.sessions.learn_zone().await?;
         }
         Ok(Arc::new(TableDestination::new(self.clone(), plan, create, receipts)))
@@ -231,10 +217,10 @@ impl Target for TableTarget {
         };
         let mut lease = self.sessions.lease().await?;
         let receipt = Receipt::new(self, &receipts, &commit.unit);
-        let claim = tokio::time::timeout(SETTLE_WAIT, receipt.try_claim(lease.session())).await.map_err(|_| {
+        let claim = tokio::time::timeout(RESOLVE_WAIT, receipt.try_claim(lease.session())).await.map_err(|_| {
             ErrorCode::Timeout.because(format!("the transaction that loads the table {} is still open", self.name))
         })??;
-        lease.give_back();
+        lease.release();
         Ok(if claim == Claim::Made { Settled::NotLanded } else { Settled::Landed })
     }
 
@@ -254,7 +240,7 @@ pub async fn list(database: Arc<dyn Database>) -> Result<Vec<TableInfo>> {
     let rows = lease.session().query(query).await.map_err(|fault| fault.during("listing the tables"))?;
     lease.close().await;
     let tables = rows.chunk_by(|a, b| a.text(0) == b.text(0)).map(|rows| {
-        let column = |row: &database::Row| TableColumn {
+        let column = |row: &Row| TableColumn {
             name: row.text(1).to_owned(),
             sql_type: row.text(2).to_owned(),
             nullable: row.flag(3),

@@ -1,11 +1,9 @@
 //! Deleting a table's rows: all of them, and none of another table's.
 
+use longshore_db::{Fault, Session, Syntax};
 use longshore_model::{ErrorCode, Result, TableWriteMode, TableWriter};
 
-use super::database::Session;
-use super::fault::Fault;
 use super::plan::Plan;
-use super::statements::Syntax;
 use crate::mapping::listed;
 
 /// Refuses a write mode whose deletes would spread to other tables, or would pass over rows in silence.

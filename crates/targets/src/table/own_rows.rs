@@ -1,6 +1,8 @@
 //! Many rows for one of Longshore's own tables, as SQL or as the text of PostgreSQL's `COPY`.
 
-use super::database::Dialect;
+use longshore_db::{Dialect, Driver, Fault, Session};
+
+use super::postgres;
 
 /// Under the smallest `max_allowed_packet` that MySQL has had as its default.
 const STATEMENT_BYTES: usize = 512 << 10;
@@ -11,7 +13,18 @@ pub struct OwnRow {
     pub texts: Vec<Option<String>>,
 }
 
-pub fn insertions(dialect: &Dialect, table: &str, rows: &[OwnRow]) -> Vec<String> {
+/// `table` is quoted.
+pub async fn insert(session: &mut dyn Session, dialect: &Dialect, table: &str, rows: &[OwnRow]) -> Result<(), Fault> {
+    if let Driver::Postgres(session) = session.driver() {
+        return postgres::copy_own_rows(session, table, rows).await;
+    }
+    for statement in insertions(dialect, table, rows) {
+        session.execute(&statement).await?;
+    }
+    Ok(())
+}
+
+fn insertions(dialect: &Dialect, table: &str, rows: &[OwnRow]) -> Vec<String> {
     let mut statements: Vec<String> = Vec::new();
     for row in rows {
         let integers = row.integers.iter().map(|value| value.map(|value| value.to_string()));

@@ -1,13 +1,11 @@
 //! Which field goes to which column, and the SQL that all databases share for putting it there.
 
-use chrono_tz::Tz;
+use longshore_db::{Column, Dialect, Syntax, Table, TableName};
 use longshore_model::{Error, ErrorCode, Job, Result, TableWriteMode, TableWriter};
 use longshore_records::{Field, Schema};
 
-use super::database::Dialect;
-use super::shape::{Column, Table, TableName};
-use super::statements::Syntax;
 use crate::mapping::{self, Names, Placement, listed};
+use crate::typing::Rules;
 
 pub const FILL_REQUIRED: &str = "a `NOT NULL` column with no default needs one, from `mapping` or from a `value` in \
     `reader.column`";
@@ -21,8 +19,7 @@ pub struct Plan {
     pub collision: Collision,
     /// The slots by which an upsert finds a row.
     pub keys: Vec<usize>,
-    pub zone: Tz,
-    pub allow_rounding: bool,
+    pub rules: Rules,
 }
 
 /// What becomes of a row whose unique key is taken.
@@ -82,8 +79,8 @@ impl Plan {
             TableWriteMode::Upsert => Collision::Update,
             TableWriteMode::Append | TableWriteMode::Overwrite => Collision::Refuse,
         };
-        let (zone, allow_rounding) = (job.zone(), writer.allow_rounding);
-        let mut plan = Self { dialect, name, table, slots, collision, keys: Vec::new(), zone, allow_rounding };
+        let rules = Rules { zone: job.zone(), allow_rounding: writer.allow_rounding, syntax: dialect.syntax };
+        let mut plan = Self { dialect, name, table, slots, collision, keys: Vec::new(), rules };
         plan.keys = match collision {
             Collision::Refuse | Collision::KeepAny | Collision::ReplaceAny => Vec::new(),
             Collision::UpdateAny => plan.loaded_keys().next().unwrap_or_default(),
@@ -125,8 +122,8 @@ impl Plan {
         self.table.unique_keys.iter().filter_map(|index| index.iter().map(|name| self.slot_of(name)).collect())
     }
 
-    /// The keys in which a query can foretell that a row will be refused.
-    pub fn screened_keys(&self) -> impl Iterator<Item = Vec<usize>> {
+    /// The keys in which a query can tell beforehand that a row will be refused.
+    pub fn checkable_keys(&self) -> impl Iterator<Item = Vec<usize>> {
         let is_reliable = !self.is_upsert() && self.table.is_searchable && !self.table.has_triggers;
         self.loaded_keys().filter(move |_| is_reliable)
     }

@@ -1,24 +1,22 @@
 //! `longshore_receipts`: one row for each load, written in the load's own transaction.
 //!
-//! The row is there if and only if the load committed. Doubt is settled by inserting its key again, because that
+//! The row is there if and only if the load committed. Doubt is resolved by inserting its key again, because that
 //! waits for a transaction that is still open, which a `SELECT` would take for one that failed.
 
 use aws_lc_rs::digest::{SHA256, digest};
 use chrono::{SecondsFormat, Utc};
+use longshore_db::{Dialect, Fault, FaultKind, Row, Session, TableName};
 use longshore_model::{Counts, Error, ErrorCode, Result};
 use serde::{Deserialize, Serialize};
 
 use super::TableTarget;
-use super::database::{Dialect, Row, Session};
-use super::fault::{Fault, FaultKind};
-use super::shape::TableName;
 
 const NAME: &str = "longshore_receipts";
 const COLUMNS: &str = "run_id varchar(100) NOT NULL, unit_hash char(64) NOT NULL, unit text, job text, \
     target_table text, files_read bigint, bytes_read bigint, records_read bigint, records_written bigint, \
     records_dirty bigint, committed_at varchar(32), PRIMARY KEY (run_id, unit_hash)";
 
-/// Stored before a commit. It names the table of receipts because the job may be edited before the commit is settled.
+/// Stored before a commit. It names the table of receipts because the job may be edited before the commit is resolved.
 #[derive(Serialize, Deserialize)]
 pub struct Intent {
     pub receipts: Option<TableName>,
@@ -44,21 +42,21 @@ pub async fn find_or_create_own(
     columns: &str,
 ) -> Result<TableName, Fault> {
     let schemas = [None].into_iter().chain(beside.schema.clone().map(Some));
-    let places: Vec<TableName> = schemas.map(|schema| TableName { schema, name: name.to_owned() }).collect();
+    let candidates: Vec<TableName> = schemas.map(|schema| TableName { schema, name: name.to_owned() }).collect();
     let is_out_of_reach =
         |fault: &Fault| matches!(fault.kind, FaultKind::Missing | FaultKind::Failed(ErrorCode::Permission));
-    for place in places.iter().rev() {
-        match find(session, dialect, place).await {
+    for candidate in candidates.iter().rev() {
+        match find(session, dialect, candidate).await {
             Err(fault) if is_out_of_reach(&fault) => {}
             found => return found,
         }
     }
     let mut refusal = String::new();
-    for place in &places {
-        let create = format!("CREATE TABLE {} ({columns}){}", dialect.table(place), dialect.table_options);
+    for candidate in &candidates {
+        let create = format!("CREATE TABLE {} ({columns}){}", dialect.table(candidate), dialect.table_options);
         let found = match session.execute(&create).await {
             Err(fault) if fault.kind != FaultKind::Duplicate => Err(fault),
-            _ => find(session, dialect, place).await,
+            _ => find(session, dialect, candidate).await,
         };
         match found {
             Err(fault) if is_out_of_reach(&fault) => refusal = fault.message,
@@ -69,12 +67,12 @@ pub async fn find_or_create_own(
 }
 
 /// The table's name with its schema, which holds whatever a user's statement does to the search path.
-async fn find(session: &mut dyn Session, dialect: &Dialect, place: &TableName) -> Result<TableName, Fault> {
-    let table = dialect.table(place);
+async fn find(session: &mut dyn Session, dialect: &Dialect, candidate: &TableName) -> Result<TableName, Fault> {
+    let table = dialect.table(candidate);
     let query = format!("SELECT {}, (SELECT run_id FROM {table} WHERE 1 = 0)", (dialect.schema_of)(&table));
     let rows = session.query(&query).await?;
-    let schema = place.schema.as_deref().or_else(|| rows.first()?.get(0));
-    Ok(TableName { schema: schema.map(str::to_owned), name: place.name.clone() })
+    let schema = candidate.schema.as_deref().or_else(|| rows.first()?.get(0));
+    Ok(TableName { schema: schema.map(str::to_owned), name: candidate.name.clone() })
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

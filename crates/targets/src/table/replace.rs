@@ -1,12 +1,10 @@
 //! `onRevised: replace`: deleting a file's earlier rows in the transaction that loads its new ones.
 
+use longshore_db::{Fault, Session, Syntax};
 use longshore_model::{ErrorCode, Job, Meta, Result};
 
-use super::database::Session;
-use super::fault::Fault;
 use super::overwrite::refuse_cascades;
 use super::plan::Plan;
-use super::statements::Syntax;
 use crate::{Replaced, crash_point};
 
 pub async fn delete_rows(session: &mut dyn Session, job: &Job, plan: &Plan, replaced: &[Replaced]) -> Result<()> {

@@ -7,13 +7,11 @@
 use std::time::Duration;
 
 use aws_lc_rs::digest::{SHA256, digest};
+use longshore_db::{Fault, Session, Syntax};
 use longshore_model::{ErrorCode, Result};
 use tokio::time::{Instant, sleep};
 
 use super::TableTarget;
-use super::database::Session;
-use super::fault::Fault;
-use super::statements::Syntax;
 
 /// A session whose process has just died ends by itself. A caller that is itself stale learns so in this time, too.
 const GRACE: Duration = Duration::from_secs(2);
@@ -51,7 +49,7 @@ pub async fn end_sessions(target: &TableTarget) -> Result<Vec<u64>> {
             return Err(ErrorCode::Target.because(message).with_hint("End that session, or the process that has it."));
         }
     }
-    lease.give_back();
+    lease.release();
     Ok(stale)
 }
 
