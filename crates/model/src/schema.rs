@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 use utoipa::{PartialSchema, ToSchema};
 
-use crate::{Column, JobFile};
+use crate::{COMMON_SOURCE_KEYS, Column, JobFile, SOURCE_KINDS, SourceKind};
 
 /// What editors use to complete and check a job file.
 pub fn job_file_schema() -> Value {
@@ -18,8 +18,17 @@ pub fn job_file_schema() -> Value {
         schema[key] = value.clone();
     }
     schema["$defs"] = definitions.into();
+    schema["$defs"]["DataSource"]["allOf"] = SOURCE_KINDS.iter().map(keys_of_kind).collect();
     point_at_definitions(&mut schema);
     schema
+}
+
+fn keys_of_kind(row: &SourceKind) -> Value {
+    let keys: Vec<_> = COMMON_SOURCE_KEYS.into_iter().chain(row.kind.keys()).collect();
+    json!({
+        "if": {"properties": {"type": {"const": row.kind}}, "required": ["type"]},
+        "then": {"propertyNames": {"enum": keys}, "required": row.required},
+    })
 }
 
 fn point_at_definitions(schema: &mut Value) {

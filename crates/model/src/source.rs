@@ -100,12 +100,6 @@ pub enum SslMode {
     VerifyFull,
 }
 
-impl SourceType {
-    pub fn holds_files(self) -> bool {
-        matches!(self, Self::Ftp | Self::Ftps | Self::Sftp | Self::Local)
-    }
-}
-
 impl fmt::Display for SourceType {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(formatter)
@@ -113,22 +107,13 @@ impl fmt::Display for SourceType {
 }
 
 impl DataSource {
-    /// The keys that hold a [`Secret`].
-    pub const SECRET_KEYS: [&str; 3] = ["password", "privateKey", "passphrase"];
-
     pub fn host(&self) -> &str {
         self.host.as_deref().unwrap_or_default()
     }
 
     pub fn port(&self) -> u16 {
-        self.port.unwrap_or(match self.kind {
-            SourceType::Ftps if self.tls == Some(FtpsTls::Implicit) => 990,
-            SourceType::Ftp | SourceType::Ftps => 21,
-            SourceType::Sftp => 22,
-            SourceType::Postgres => 5432,
-            SourceType::Mysql => 3306,
-            SourceType::Local | SourceType::Sqlite => 0,
-        })
+        let implicit_tls_port = (self.tls == Some(FtpsTls::Implicit)).then_some(990);
+        self.port.or(implicit_tls_port).or(self.kind.info().default_port).unwrap_or_default()
     }
 
     pub fn username(&self) -> &str {
@@ -141,9 +126,5 @@ impl DataSource {
 
     pub fn timeout(&self) -> Duration {
         self.timeout.map_or(Duration::from_secs(60), |span| span.0)
-    }
-
-    pub fn without_secrets(self) -> Self {
-        Self { password: None, private_key: None, passphrase: None, ..self }
     }
 }

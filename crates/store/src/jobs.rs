@@ -1,7 +1,7 @@
 //! Jobs, and when each is next due.
 
 use chrono::{DateTime, Utc};
-use longshore_model::{Job, OnlyNew, Run};
+use longshore_model::{HasSecrets, Job, OnlyNew, Run};
 
 use crate::conditions::{bind_creation, created_by};
 use crate::runs::withdraw_offers;
@@ -15,7 +15,7 @@ const SELECT_JOBS: &str = "SELECT jobs.*,
 
 #[derive(Clone, Debug)]
 pub struct StoredJob {
-    /// With its secret.
+    /// With its secrets.
     pub job: Job,
     pub paused: bool,
     pub next_run_at: Option<DateTime<Utc>>,
@@ -54,7 +54,7 @@ impl Store {
         self.job_in(db, &name).await.map(Some)
     }
 
-    /// Changes whenever the definition does, its secret included. Pausing and running leave it alone.
+    /// Changes whenever the definition does, its secrets included. Pausing and running leave it alone.
     pub fn job_version(&self, job: &Job) -> String {
         self.vault.digest(job)
     }
@@ -90,8 +90,9 @@ impl Store {
             let found = sql("SELECT name FROM data_sources WHERE name = $1").bind(name).optional(db).await?;
             found.ok_or_else(|| Error::invalid(pointer, format!("there is no data source `{name}`")))?;
         }
-        let secrets = job.reader.archive_password.as_ref().map(|secret| self.vault.seal(&job.name, secret));
-        let statement = statement.bind(&job.name).bind(json(&job.clone().without_secrets()));
+        let (spec, secrets) = job.split_secrets();
+        let secrets = (!secrets.is_empty()).then(|| self.vault.seal(&job.name, &secrets));
+        let statement = statement.bind(&job.name).bind(json(&spec));
         let takes_files_once = job.reader.only_new != OnlyNew::No || job.reader.after_load.is_some();
         Ok(statement
             .bind(secrets.transpose()?)
@@ -174,11 +175,7 @@ impl Store {
 
     /// The job in a row's `spec` and `secrets`.
     pub(crate) fn job_of(&self, row: &Row) -> Result<Job> {
-        let mut job: Job = row.json("spec")?;
-        if let Some(sealed) = row.get::<Option<String>>("secrets")? {
-            job.reader.archive_password = self.vault.open(&job.name, &sealed)?;
-        }
-        Ok(job)
+        self.vault.open_definition(row)
     }
 }
 

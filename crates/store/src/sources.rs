@@ -1,7 +1,7 @@
 //! Data sources, the host keys seen at them, and the pause after a refused login.
 
 use chrono::{DateTime, TimeDelta, Utc};
-use longshore_model::{DataSource, SourceType};
+use longshore_model::{DataSource, HasSecrets, SourceType};
 
 use crate::conditions::{bind_creation, created_by};
 use crate::sql::{Db, Row, Sql, json, sql};
@@ -61,8 +61,8 @@ impl Store {
     }
 
     fn bind_source(&self, statement: Sql, source: &DataSource) -> Result<Sql> {
-        let secrets = self.vault.seal(&source.name, &(&source.password, &source.private_key, &source.passphrase))?;
-        Ok(statement.bind(&source.name).bind(json(&source.clone().without_secrets())).bind(secrets))
+        let (spec, secrets) = source.split_secrets();
+        Ok(statement.bind(&source.name).bind(json(&spec)).bind(self.vault.seal(&source.name, &secrets)?))
     }
 
     async fn lock_source(&self, db: &mut Db, name: &str, condition: &IfMatch) -> Result<DataSource> {
@@ -101,9 +101,7 @@ impl Store {
     }
 
     fn source_of(&self, row: &Row) -> Result<StoredSource> {
-        let mut source: DataSource = row.json("spec")?;
-        (source.password, source.private_key, source.passphrase) =
-            self.vault.open(&source.name, &row.get::<String>("secrets")?)?;
+        let source = self.vault.open_definition(row)?;
         let locked_until = row.get::<Option<DateTime<Utc>>>("locked_until")?.filter(|until| *until > self.now());
         Ok(StoredSource { source, seen_host_key: None, locked_until })
     }
@@ -128,7 +126,7 @@ impl Store {
     }
 
     /// Begins a lock-out after `source` refused a login or, with `false`, ends it. A source that was replaced since it
-    /// was read is left alone: the verdict was on other credentials.
+    /// was read is left alone: the login used other credentials.
     pub async fn set_lock_out(&self, source: &DataSource, is_refused: bool) -> Result<()> {
         let mut tx = self.write().await?;
         let row =

@@ -8,13 +8,14 @@ use aws_lc_rs::digest::{SHA256, digest};
 use aws_lc_rs::hmac;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use longshore_model::Secrets;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::sql::json;
+use crate::sql::{Row, json};
 use crate::{Error, Result};
 
-const SHORTEST_KEY_BYTES: usize = 32;
+const MIN_KEY_BYTES: usize = 32;
 
 pub(crate) struct Vault {
     cipher: RandomizedNonceKey,
@@ -25,8 +26,8 @@ impl Vault {
     pub(crate) fn load(key_file: &Path) -> Result<Self> {
         let unusable = |why: String| Error::Unusable(format!("`secret_key_file` {}: {why}", key_file.display()));
         let content = std::fs::read(key_file).map_err(|error| unusable(error.to_string()))?;
-        if content.len() < SHORTEST_KEY_BYTES {
-            return Err(unusable(format!("a key is at least {SHORTEST_KEY_BYTES} random bytes or characters")));
+        if content.len() < MIN_KEY_BYTES {
+            return Err(unusable(format!("a key is at least {MIN_KEY_BYTES} random bytes or characters")));
         }
         let key = RandomizedNonceKey::new(&AES_256_GCM, digest(&SHA256, content.trim_ascii()).as_ref());
         let digest_key = hmac::Key::new(hmac::HMAC_SHA256, &[b"digests:", content.trim_ascii()].concat());
@@ -41,7 +42,7 @@ impl Vault {
         let key_file = std::path::absolute(key_file)?;
         let folder = key_file.parent().unwrap_or(&key_file);
         std::fs::create_dir_all(folder)?;
-        let mut key = [0; SHORTEST_KEY_BYTES];
+        let mut key = [0; MIN_KEY_BYTES];
         aws_lc_rs::rand::fill(&mut key).map_err(io::Error::other)?;
         let mut draft = tempfile::NamedTempFile::new_in(folder)?;
         writeln!(draft, "{}", hex::encode(key))?;
@@ -63,6 +64,15 @@ impl Vault {
         let nonce = self.cipher.seal_in_place_append_tag(Aad::from(owner), &mut bytes);
         let nonce = nonce.map_err(|_| Error::Unusable(format!("the secrets of `{owner}` could not be encrypted")))?;
         Ok(STANDARD.encode([nonce.as_ref().as_slice(), &bytes].concat()))
+    }
+
+    /// The data source or job in a row's `spec`, with the row's `secrets` put back.
+    pub(crate) fn open_definition<T: DeserializeOwned>(&self, row: &Row) -> Result<T> {
+        let Some(sealed) = row.get::<Option<String>>("secrets")? else { return row.json("spec") };
+        let mut spec: serde_json::Value = row.json("spec")?;
+        let secrets: Secrets = self.open(spec["name"].as_str().unwrap_or_default(), &sealed)?;
+        secrets.restore(&mut spec);
+        Ok(serde_json::from_value(spec)?)
     }
 
     pub(crate) fn open<T: DeserializeOwned>(&self, owner: &str, sealed: &str) -> Result<T> {

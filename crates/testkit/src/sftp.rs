@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use longshore_model::HasSecrets;
 use longshore_model::{DataSource, SourceType};
 use rustix::process::{getegid, geteuid};
 

@@ -13,7 +13,7 @@ interface State<Document> {
 }
 
 /** Wide, so that a secret under a key that is misspelt in the JSON view isn't kept either. */
-const SECRET_KEY = /pass?w|passphrase|secret|private/i;
+const SECRET_KEY = /pass?w|passphrase|secret|private|token|clientKey/i;
 
 function withoutSecrets(key: string, member: unknown): unknown {
   return SECRET_KEY.test(key) && member !== null ? undefined : member;

@@ -7,7 +7,7 @@ import { t } from "@/text/language";
 import { DatabaseFields } from "./DatabaseFields";
 import { FileServerFields } from "./FileServerFields";
 import { type SecretKey, storedSecretProps } from "./secrets";
-import { holdsFiles, usualPortOf } from "./source";
+import { holdsFiles, requires, takes, usualPortOf } from "./source";
 
 const localHint = t(
   "On Longshore's own machine, under one of the local_roots in its configuration.",
@@ -29,14 +29,15 @@ export function ConnectionFields({ source, saved, trustedKey }: Props) {
     return <TextField at="/path" label={t("Database file", "数据库文件")} hint={localHint} required mono />;
   }
   const secretProps = (key: SecretKey) => storedSecretProps(key, source, saved);
-  const isFtp = source.type === "ftp" || source.type === "ftps";
+  const needsUser = requires(source.type, "username");
   return (
     <>
       <div className="fields three">
         <TextField at="/host" required placeholder="files.example.com" />
         <NumberField at="/port" placeholder={usualPortOf(source)} />
-        {holdsFiles(source.type) ? <TextField at="/rootPath" placeholder="/" /> : <TextField at="/database" required />}
-        <TextField at="/username" required={!isFtp} placeholder={isFtp ? "anonymous" : ""} />
+        {takes(source.type, "rootPath") && <TextField at="/rootPath" placeholder="/" />}
+        {takes(source.type, "database") && <TextField at="/database" required />}
+        <TextField at="/username" required={needsUser} placeholder={needsUser ? "" : "anonymous"} />
         <PasswordField at="/password" {...secretProps("password")} />
       </div>
       {holdsFiles(source.type) ? (

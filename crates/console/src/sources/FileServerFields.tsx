@@ -13,6 +13,7 @@ import { words } from "@/text/names";
 
 import { CertificateField } from "./CertificateField";
 import type { SecretKey } from "./secrets";
+import { takes } from "./source";
 
 const modes: Record<FtpMode, string> = { passive: t("Passive", "被动"), active: t("Active", "主动") };
 const tlsKinds: Record<FtpsTls, string> = { explicit: t("Explicit", "显式"), implicit: t("Implicit", "隐式") };
@@ -30,7 +31,7 @@ export function FileServerFields({ type, secretProps, trustedKey }: Props) {
   return (
     <>
       <div className="fields three">
-        {type === "sftp" && (
+        {takes(type, "privateKey") && (
           <>
             <PemField
               at="/privateKey"
@@ -40,7 +41,7 @@ export function FileServerFields({ type, secretProps, trustedKey }: Props) {
             <PasswordField at="/passphrase" {...secretProps("passphrase")} />
           </>
         )}
-        {type === "ftps" && (
+        {takes(type, "tls") && (
           <>
             <ChoiceField at="/tls" choices={tlsKinds} fallback="explicit" />
             <CertificateField />
@@ -51,14 +52,13 @@ export function FileServerFields({ type, secretProps, trustedKey }: Props) {
         <EncodingField at="/fileNameEncoding" />
         <TextField at="/timeout" placeholder="60s" />
         <NumberField at="/maxConnections" placeholder={words.noLimit} />
-        {type === "sftp" ? (
+        {takes(type, "hostKey") && (
           <>
             <ListField at="/hostKey" placeholder="SHA256:…" split={splitAtCommas} hint={hostKeyHint} wide />
             <FlagField at="/legacyAlgorithms" wide />
           </>
-        ) : (
-          <ChoiceField at="/mode" choices={modes} fallback="passive" />
         )}
+        {takes(type, "mode") && <ChoiceField at="/mode" choices={modes} fallback="passive" />}
       </More>
     </>
   );

@@ -5,7 +5,7 @@ import type { DataSource, SavedDataSource } from "@/api/schema";
 import type { StoredSecretProps } from "@/forms/PasswordField";
 import { t } from "@/text/language";
 
-import { usualPortOf } from "./source";
+import { takes, usualPortOf } from "./source";
 
 export type SecretKey = "password" | "privateKey" | "passphrase";
 
@@ -15,8 +15,7 @@ export function serverOf(source: DataSource): string {
 
 /** What becomes of a stored secret while its field is left empty. */
 export function storedSecretProps(key: SecretKey, source: DataSource, saved?: SavedDataSource): StoredSecretProps {
-  const applies = key === "password" ? usualPortOf(source) !== undefined : source.type === "sftp";
-  if (!applies || !saved?.secretsSet.includes(key)) {
+  if (!takes(source.type, key) || !saved?.secretsSet.includes(key)) {
     return {};
   }
   const isSameAccount = serverOf(saved) === serverOf(source) && saved.username === source.username;

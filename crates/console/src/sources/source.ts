@@ -1,18 +1,30 @@
 import type { DataSource, SourceType } from "@/api/schema";
+import sourceKinds from "@/api/sourceKinds.json";
+
+/** A row of the daemon's table of source types, from which `sourceKinds.json` is generated. */
+interface SourceKind {
+  holdsFiles: boolean;
+  defaultPort: number | null;
+  keys: string[];
+  required: string[];
+}
+
+const kinds: Record<SourceType, SourceKind> = sourceKinds;
 
 export function holdsFiles(type: SourceType): boolean {
-  return ["ftp", "ftps", "sftp", "local"].includes(type);
+  return kinds[type].holdsFiles;
+}
+
+export function takes(type: SourceType, key: keyof DataSource): boolean {
+  return kinds[type].keys.includes(key);
+}
+
+export function requires(type: SourceType, key: keyof DataSource): boolean {
+  return kinds[type].required.includes(key);
 }
 
 export function usualPortOf({ type, tls }: DataSource): number | undefined {
-  const ports: Partial<Record<SourceType, number>> = {
-    ftp: 21,
-    ftps: tls === "implicit" ? 990 : 21,
-    sftp: 22,
-    postgres: 5432,
-    mysql: 3306,
-  };
-  return ports[type];
+  return tls === "implicit" ? 990 : (kinds[type].defaultPort ?? undefined);
 }
 
 export function addressOf({ host, port, username, database, rootPath, path }: DataSource): string {

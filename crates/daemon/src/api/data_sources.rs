@@ -4,10 +4,9 @@ use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use axum::{Extension, Json};
 use chrono::{DateTime, Utc};
-use longshore_model::{DataSource, Role, User};
+use longshore_model::{DataSource, HasSecrets, Role, User};
 use longshore_store::{IfMatch, StoredSource};
 use serde::Serialize;
-use serde_json::json;
 use utoipa::openapi::{RefOr, Schema};
 use utoipa::{PartialSchema, ToSchema};
 use utoipa_axum::routes;
@@ -44,8 +43,8 @@ struct SourceStatus {
     seen_host_key: Option<String>,
     /// After a refused login: until when runs fail without connecting.
     locked_until: Option<DateTime<Utc>>,
-    /// Which of `password`, `privateKey` and `passphrase` are stored.
-    secrets_set: Vec<&'static str>,
+    /// The secrets that are stored, such as `password`. Dots join the keys of a nested one.
+    secrets_set: Vec<String>,
 }
 
 impl PartialSchema for SavedDataSource {
@@ -58,8 +57,7 @@ impl ToSchema for SavedDataSource {}
 
 impl From<StoredSource> for SavedDataSource {
     fn from(StoredSource { source, seen_host_key, locked_until }: StoredSource) -> Self {
-        let keys = json!(source);
-        let secrets_set = DataSource::SECRET_KEYS.into_iter().filter(|key| keys.get(key).is_some()).collect();
+        let secrets_set = source.secret_names();
         Self { source: source.without_secrets(), status: SourceStatus { seen_host_key, locked_until, secrets_set } }
     }
 }
@@ -105,8 +103,9 @@ async fn get_data_source(State(app): App, Path(name): Path<String>) -> Result<(E
 
 /// Replace a data source
 ///
-/// A secret that is left out is kept, unless the host, port or user changed. `null` clears it. A new `privateKey`
-/// doesn't keep the old one's `passphrase`. The `type` can't change while a job uses the data source.
+/// A secret that is left out is kept, unless the address or account that it is sent to has changed. `null` clears it.
+/// A new `privateKey` doesn't keep the old one's `passphrase`.
+/// The `type` can't change while a job uses the data source.
 #[utoipa::path(put, path = "/data-sources/{name}", params(("name" = String, Path), ReplaceOptions, Precondition),
     request_body = DataSource,
     responses((status = 200, body = DataSourceOrChanges, headers(("ETag" = String))), (status = 409)))]

@@ -1,7 +1,7 @@
 //! From a request's JSON to a valid data source or job: the model's own checks, the secrets that a replace keeps, and
 //! the checks that only a daemon can make.
 
-use longshore_model::{AlertRule, DataSource, Job, SourceType, Violation, from_json};
+use longshore_model::{AlertRule, DataSource, HasSecrets, Job, SourceType, Violation, from_json};
 use serde_json::Value;
 
 use super::Services;
@@ -23,17 +23,8 @@ impl Services {
     pub(super) async fn read_source(&self, body: Value, stored: Option<&DataSource>) -> Result<DataSource> {
         let body = without_keys(body, &READ_ONLY_SOURCE_KEYS);
         let mut source: DataSource = from_json(&body)?;
-        if let Some(stored) = stored.filter(|stored| is_same_account(stored, &source)) {
-            let is_left_out = |key: &str| body.get(key).is_none();
-            if is_left_out("password") {
-                source.password.clone_from(&stored.password);
-            }
-            if is_left_out("privateKey") && source.kind == SourceType::Sftp {
-                source.private_key.clone_from(&stored.private_key);
-            }
-            if is_left_out("passphrase") && source.private_key == stored.private_key {
-                source.passphrase.clone_from(&stored.passphrase);
-            }
+        if let Some(stored) = stored {
+            source = source.keep_secrets(&body, stored)?;
         }
         refuse_any(source.violations())?;
         refuse_any(self.local_violation(&source).into_iter().collect())?;
@@ -62,8 +53,8 @@ impl Services {
         let body = without_keys(body, &READ_ONLY_JOB_KEYS);
         let mut job: Job = from_json(&body)?;
         job.timezone.get_or_insert_with(longshore_runner::machine_timezone);
-        if let (Some(stored), None) = (stored, body.pointer(Job::SECRET_POINTER)) {
-            job.reader.archive_password.clone_from(&stored.reader.archive_password);
+        if let Some(stored) = stored {
+            job = job.keep_secrets(&body, stored)?;
         }
 
         let mut sources = Vec::new();
@@ -128,12 +119,6 @@ async fn check_key(source: &DataSource) -> Result<(), Violation> {
         let pointer = if error.message.contains("`passphrase`") { "/passphrase" } else { "/privateKey" };
         Violation::new(pointer, error.message)
     })
-}
-
-/// A stored secret never follows a data source to another server or account.
-fn is_same_account(stored: &DataSource, given: &DataSource) -> bool {
-    stored.host().eq_ignore_ascii_case(given.host())
-        && (stored.port(), stored.username()) == (given.port(), given.username())
 }
 
 /// Each name in one list of every rule, with its pointer.

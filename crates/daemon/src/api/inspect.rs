@@ -187,7 +187,7 @@ struct PreviewRequest {
     timezone: Option<Tz>,
     /// As in a job: it gives `{RUN_TIME}` its day. By default -1.
     data_date_offset: Option<i16>,
-    /// A saved job whose `archivePassword` is used if the reader has none.
+    /// A saved job whose secrets are used where the reader has none.
     job: Option<String>,
 }
 
@@ -201,9 +201,9 @@ async fn preview(
 ) -> Result<Json<Preview>> {
     let zone = request.timezone.unwrap_or_else(machine_timezone);
     let dates = app.sample_dates(request.data_date, request.data_date_offset, zone)?;
+    request.reader = app.with_saved_secrets(request.reader, request.job.as_deref()).await?;
     refuse_any(request.reader.violations().into_iter().map(|violation| violation.under("/reader")).collect())?;
     let source = app.file_source("/reader/dataSource", &request.reader.data_source).await?;
-    app.lend_archive_password(request.job.as_deref(), &mut request.reader).await?;
     let reader = request.reader.with_dates(dates, zone);
     let preview = app.inspector_at(vantage)?.preview(&source, &reader, zone).await;
     preview.map(Json).map_err(|error| Problem::failure_at("/reader", error))
@@ -227,7 +227,7 @@ struct GuessRequest {
     timezone: Option<Tz>,
     /// As in a job: it gives `{RUN_TIME}` its day. By default -1.
     data_date_offset: Option<i16>,
-    /// A saved job whose `archivePassword` is used if none is given.
+    /// A saved job whose secrets are used where none are given.
     job: Option<String>,
 }
 
@@ -251,8 +251,8 @@ async fn guess(
         archive_password: request.archive_password,
         ..Reader::default()
     };
+    given = app.with_saved_secrets(given, request.job.as_deref()).await?;
     refuse_any(given.violations())?;
-    app.lend_archive_password(request.job.as_deref(), &mut given).await?;
     let dated = given.with_dates(dates, zone);
     let guess = app.inspector_at(vantage)?.guess(&source, &dated).await;
     let mut guess = guess.map_err(|error| Problem::failure_at("/path", error))?;
@@ -319,13 +319,11 @@ impl Services {
         Ok(RunDates { data_date, scheduled_at: instant_of((data_date - offset).and_time(wall.time()), zone) })
     }
 
-    /// An editor never sees a saved job's password, and so can't send it.
-    async fn lend_archive_password(&self, job: Option<&str>, reader: &mut Reader) -> Result<()> {
-        if let (Some(job), None) = (job, &reader.archive_password) {
-            let stored = if_exists(self.store.job(job).await)?;
-            reader.archive_password = stored.and_then(|stored| stored.job.reader.archive_password);
-        }
-        Ok(())
+    /// An editor never sees a saved job's secrets, and so can't send them.
+    async fn with_saved_secrets(&self, reader: Reader, job: Option<&str>) -> Result<Reader> {
+        let Some(job) = job else { return Ok(reader) };
+        let Some(stored) = if_exists(self.store.job(job).await)? else { return Ok(reader) };
+        Ok(reader.borrow_secrets(&stored.job)?)
     }
 
     async fn named_source(&self, pointer: &str, name: &str) -> Result<DataSource> {

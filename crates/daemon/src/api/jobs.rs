@@ -4,7 +4,7 @@ use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use axum::{Extension, Json};
 use chrono::{DateTime, Utc};
-use longshore_model::{Job, Role, Run, User, Violation};
+use longshore_model::{HasSecrets, Job, Role, Run, User, Violation};
 use longshore_store::{IfMatch, StoredJob};
 use serde::Serialize;
 use utoipa::openapi::{RefOr, Schema};
@@ -39,15 +39,15 @@ struct SavedJob {
     status: JobStatus,
 }
 
-/// A job without its secret, and with read-only keys that a replace ignores.
+/// A job without its secrets, and with read-only keys that a replace ignores.
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 struct JobStatus {
     paused: bool,
     next_run_at: Option<DateTime<Utc>>,
     last_run: Option<Run>,
-    /// `archivePassword`, if one is stored.
-    secrets_set: Vec<&'static str>,
+    /// The secrets that are stored: `archivePassword`, and any other by its keys, joined with dots.
+    secrets_set: Vec<String>,
 }
 
 impl PartialSchema for SavedJob {
@@ -60,7 +60,7 @@ impl ToSchema for SavedJob {}
 
 impl From<StoredJob> for SavedJob {
     fn from(StoredJob { job, paused, next_run_at, last_run }: StoredJob) -> Self {
-        let secrets_set = job.reader.archive_password.iter().map(|_| "archivePassword").collect();
+        let secrets_set = job.secret_names();
         Self { job: job.without_secrets(), status: JobStatus { paused, next_run_at, last_run, secrets_set } }
     }
 }
@@ -114,7 +114,7 @@ async fn get_job(State(app): App, Path(name): Path<String>) -> Result<(ETag, Jso
 
 /// Replace a job
 ///
-/// An `archivePassword` that is left out is kept, and `null` clears it. Runs that have started keep the job as it was.
+/// A secret that is left out is kept, and `null` clears it. Runs that have started keep the job as it was.
 #[utoipa::path(put, path = "/jobs/{name}", params(("name" = String, Path), ReplaceOptions, Precondition),
     request_body = Job, responses((status = 200, body = JobOrChanges, headers(("ETag" = String)))))]
 async fn replace_job(

@@ -105,9 +105,6 @@ impl Default for Retry {
 }
 
 impl Job {
-    /// Where the job's only [`crate::Secret`] is.
-    pub const SECRET_POINTER: &str = "/reader/archivePassword";
-
     pub fn zone(&self) -> Tz {
         self.timezone.unwrap_or(Tz::UTC)
     }
@@ -115,10 +112,5 @@ impl Job {
     /// The fewest records that a run may write: one, unless set, where a load erases what was there.
     pub fn min_records(&self) -> u64 {
         self.limits.min_records.unwrap_or(u64::from(self.writer.erases()))
-    }
-
-    pub fn without_secrets(mut self) -> Self {
-        self.reader.archive_password = None;
-        self
     }
 }

@@ -1,33 +1,7 @@
 use serde_json::{Value, json};
 
 use super::Findings;
-use crate::{DataSource, SourceType, SslMode, Violation};
-
-impl SourceType {
-    /// The keys that a source of this type takes, besides `name`, `description` and `type`.
-    pub fn keys(self) -> Vec<&'static str> {
-        let login = ["host", "port", "username", "password"].as_slice();
-        let remote = ["rootPath", "fileNameEncoding", "timeout", "maxConnections"].as_slice();
-        match self {
-            Self::Ftp => [login, remote, &["mode"]].concat(),
-            Self::Ftps => [login, remote, &["mode", "tls", "caCertificate"]].concat(),
-            Self::Sftp => [login, remote, &["privateKey", "passphrase", "hostKey", "legacyAlgorithms"]].concat(),
-            Self::Local => vec!["rootPath"],
-            Self::Postgres | Self::Mysql => [login, &["database", "sslMode", "caCertificate", "timeout"]].concat(),
-            Self::Sqlite => vec!["path"],
-        }
-    }
-
-    fn required_keys(self) -> &'static [&'static str] {
-        match self {
-            Self::Ftp | Self::Ftps => &["host"],
-            Self::Sftp => &["host", "username"],
-            Self::Local => &[],
-            Self::Postgres | Self::Mysql => &["host", "database", "username"],
-            Self::Sqlite => &["path"],
-        }
-    }
-}
+use crate::{COMMON_SOURCE_KEYS, DataSource, SslMode, Violation};
 
 impl DataSource {
     pub fn violations(&self) -> Vec<Violation> {
@@ -65,10 +39,11 @@ impl DataSource {
     }
 
     fn check_keys(&self, found: &mut Findings) {
-        let (given, allowed) = (json!(self), self.kind.keys());
+        let given = json!(self);
+let allowed: Vec<_> = self.kind.keys().collect();
         for (key, value) in given.as_object().into_iter().flatten() {
             let pointer = format!("/{key}");
-            if ["name", "description", "type"].contains(&key.as_str()) {
+            if COMMON_SOURCE_KEYS.contains(&key.as_str()) {
                 continue;
             } else if !allowed.contains(&key.as_str()) {
                 let detail = format!("is not a key of `{}` sources, which take `{}`", self.kind, allowed.join("`, `"));
@@ -78,7 +53,7 @@ impl DataSource {
                 found.refuse_if(has_break, &pointer, "can't hold a line break or a NUL");
             }
         }
-        for key in self.kind.required_keys() {
+        for key in self.kind.info().required {
             let is_missing = given.get(key).and_then(Value::as_str).is_none_or(str::is_empty);
             found.refuse_if(is_missing, &format!("/{key}"), "is required");
         }

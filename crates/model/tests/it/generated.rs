@@ -3,8 +3,8 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use longshore_model::{ERROR_POLICIES, job_file_schema};
-use serde_json::Value;
+use longshore_model::{ERROR_POLICIES, SOURCE_KINDS, job_file_schema};
+use serde_json::{Value, json};
 
 const SECTIONS: [(&str, &str); 19] = [
     ("JobFile", "Job file"),
@@ -102,6 +102,31 @@ fn schedules(schema: &Value) -> String {
     text
 }
 
+fn source_types() -> String {
+    let mut text = "\n## Types of data source\n\n| `type` | Default port | Keys (required in bold) |\n|---|---|---|\n".to_owned();
+    for row in SOURCE_KINDS {
+        let quoted = |key| if row.required.contains(&key) { format!("**`{key}`**") } else { format!("`{key}`") };
+        let keys = row.kind.keys().map(quoted).collect::<Vec<_>>().join(", ");
+        let port = row.default_port.map(|port| port.to_string()).unwrap_or_default();
+        writeln!(text, "| `{}` | {port} | {keys} |", row.kind).unwrap();
+    }
+    text
+}
+
+#[test]
+fn the_consoles_source_kinds_are_current() {
+    let mut kinds = json!({});
+    for row in SOURCE_KINDS {
+        kinds[row.kind.to_string()] = json!({
+            "holdsFiles": row.kind.holds_files(),
+            "defaultPort": row.default_port,
+            "keys": row.kind.keys().collect::<Vec<_>>(),
+            "required": row.required,
+        });
+    }
+    assert_current("crates/console/src/api/sourceKinds.json", &format!("{kinds:#}\n"));
+}
+
 #[test]
 fn the_json_schema_is_current() {
     assert_current("config/job.schema.json", &format!("{:#}\n", job_file_schema()));
@@ -118,7 +143,7 @@ fn the_key_reference_is_current() {
     for (name, title) in SECTIONS {
         page += &section(title, schema["$defs"].get(name).unwrap_or(&schema), &schema);
     }
-    assert_current("docs/job-keys.md", &(page + &schedules(&schema)));
+    assert_current("docs/job-keys.md", &(page + &schedules(&schema) + &source_types()));
 }
 
 #[test]

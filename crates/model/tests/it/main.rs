@@ -1,6 +1,7 @@
 mod dates;
 mod generated;
 mod refusals;
+mod secrets;
 mod timetable;
 
 use longshore_model::{Job, from_json};

@@ -6,7 +6,7 @@ use chrono::{DateTime, NaiveDate, Utc};
 use longshore_engine::{Attempt, Engine};
 use longshore_model::transition::Standing;
 use longshore_model::{
-    DataSource, ErrorCode, Job, OnlyNew, Outcome, Result, RunDates, RunMode, TableWriteMode, Trigger, Writer,
+    DataSource, ErrorCode, HasSecrets, Job, OnlyNew, Outcome, Result, RunDates, RunMode, TableWriteMode, Trigger, Writer,
 };
 use longshore_store::digest_of;
 use serde::{Deserialize, Serialize};
