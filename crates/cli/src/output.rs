@@ -12,7 +12,7 @@ use serde::Serialize;
 use crate::job_file::Invalid;
 
 /// Characters of a table's cell. `--json` has the rest.
-const LONGEST_CELL: usize = 160;
+const MAX_CELL_WIDTH: usize = 160;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Exit {
@@ -113,7 +113,7 @@ pub fn printable(text: &str) -> String {
 }
 
 pub fn table<Row: IntoIterator<Item = String>>(header: &[&str], rows: impl IntoIterator<Item = Row>) -> String {
-    let cell = |text: &str| match text.char_indices().nth(LONGEST_CELL) {
+    let cell = |text: &str| match text.char_indices().nth(MAX_CELL_WIDTH) {
         Some((end, _)) => printable(&text[..end]) + "…",
         None => printable(text),
     };

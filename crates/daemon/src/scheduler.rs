@@ -8,7 +8,7 @@ use longshore_store::{Plan, Result, Store};
 /// The most missed times of one job that get a run each.
 const MAX_MISSED: usize = 1000;
 /// The most scheduled runs of one job that may be queued.
-const LONGEST_QUEUE: u64 = 10_000;
+const MAX_QUEUE_LENGTH: u64 = 10_000;
 /// A daemon that could not sweep for this long, as on a suspended machine, was as good as down.
 const AS_GOOD_AS_DOWN: TimeDelta = TimeDelta::minutes(5);
 
@@ -32,7 +32,7 @@ impl Scheduler {
     }
 
     pub async fn trim_queues(&self) -> Result<()> {
-        while self.store.trim_queues(LONGEST_QUEUE).await? > 0 {}
+        while self.store.trim_queues(MAX_QUEUE_LENGTH).await? > 0 {}
         Ok(())
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
-use longshore_runner::{Executor, Inspector};
+use longshore_runner::Executor;
 use longshore_store::{Clock, Leadership, Store};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
@@ -23,15 +23,16 @@ use crate::sweeps::{EVERY_MINUTE, EVERY_SECOND, EVERY_TEN_SECONDS, Sweeps};
 use crate::{api, auth};
 
 const STANDBY_POLL: Duration = Duration::from_secs(1);
-const CATCH_UP_PATIENCE: Duration = Duration::from_secs(3);
+const CATCH_UP_TIMEOUT: Duration = Duration::from_secs(3);
 /// How long a stop waits for requests under way, and then for the database's connections to close.
-const STOP_PATIENCE: Duration = Duration::from_secs(2);
+const STOP_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub struct Daemon {
     config: Arc<Config>,
     store: Store,
     executor: Arc<dyn Executor>,
-    inspector: Arc<dyn Inspector>,
+    /// How many steps the executor is given at once.
+    slots: usize,
     courier: Arc<Courier>,
     leadership: Option<Leadership>,
 }
@@ -62,11 +63,11 @@ impl Daemon {
     pub async fn open(config: Config, clock: Clock) -> anyhow::Result<Self> {
         let store = open_store(&config, clock).await?;
         let leadership = store.try_lead().await?;
-        let runner = Arc::new(open_runner(&config, store.clone())?);
-        let (executor, inspector) = (runner.clone(), runner);
+        let executor = Arc::new(open_runner(&config, store.clone())?);
+        let slots = config.max_active_runs.get();
         let courier = Arc::new(Courier::new(store.clone(), &config)?);
         auth::bootstrap(&store, &config).await?;
-        Ok(Self { config: Arc::new(config), store, executor, inspector, courier, leadership })
+        Ok(Self { config: Arc::new(config), store, executor, slots, courier, leadership })
     }
 
     pub fn store(&self) -> &Store {
@@ -74,8 +75,8 @@ impl Daemon {
     }
 
     /// Has runs and inspections done elsewhere than in this process.
-    pub fn with_workers(self, executor: Arc<dyn Executor>, inspector: Arc<dyn Inspector>) -> Self {
-        Self { executor, inspector, ..self }
+    pub fn with_executor(self, executor: Arc<dyn Executor>, slots: usize) -> Self {
+        Self { executor, slots, ..self }
     }
 
     /// Serves at the configured address.
@@ -91,7 +92,7 @@ impl Daemon {
         let leadership = self.leadership.take();
         info!("listening on http://{}", listener.local_addr()?);
         tokio::try_join!(self.serve_api(listener, &shutdown), self.lead_or_stand_by(leadership, &shutdown))?;
-        if timeout(STOP_PATIENCE, self.store.close()).await.is_err() {
+        if timeout(STOP_TIMEOUT, self.store.close()).await.is_err() {
             warn!("the state database's connections did not close in time");
         }
         info!("stopped");
@@ -99,15 +100,15 @@ impl Daemon {
     }
 
     async fn serve_api(&self, listener: TcpListener, shutdown: &CancellationToken) -> anyhow::Result<()> {
-        let router = api::router(&self.config, self.store.clone(), self.inspector.clone(), shutdown.clone());
+        let router = api::router(&self.config, self.store.clone(), self.executor.inspector(), shutdown.clone());
         let server = axum::serve(listener, router.into_make_service_with_connect_info::<SocketAddr>());
-        let out_of_patience = async {
+        let out_of_time = async {
             shutdown.cancelled().await;
-            sleep(STOP_PATIENCE).await;
+            sleep(STOP_TIMEOUT).await;
         };
         tokio::select! {
             served = server.with_graceful_shutdown(shutdown.clone().cancelled_owned()) => Ok(served?),
-            () = out_of_patience => Ok(()),
+            () = out_of_time => Ok(()),
         }
     }
 
@@ -137,7 +138,7 @@ impl Daemon {
     async fn lead(&self, mut leadership: Leadership, shutdown: &CancellationToken) -> anyhow::Result<()> {
         info!("this daemon is the active one");
         let (term, sweeps) = (shutdown.child_token(), self.start_sweeps().await?);
-        let dispatcher = Dispatcher::new(self.store.clone(), self.executor.clone(), self.config.max_active_runs.get());
+        let dispatcher = Dispatcher::new(self.store.clone(), self.executor.clone(), self.slots);
         let end_of_term = async {
             if term.run_until_cancelled(leadership.lost()).await.is_some() {
                 warn!("the state database's lock was lost; stepping down");
@@ -151,8 +152,8 @@ impl Daemon {
     async fn start_sweeps(&self) -> anyhow::Result<Sweeps> {
         let (mut sweeps, store) = (Sweeps::start().await?, &self.store);
         let scheduler = Scheduler::new(store.clone());
-        // Queued runs collapse into the missed ones before they can start or be called late. The beat does what is left.
-        timeout(CATCH_UP_PATIENCE, scheduler.sweep()).await.ok();
+        // Queued runs collapse into the missed ones before they can start or be called late. The periodic sweep does the rest.
+        timeout(CATCH_UP_TIMEOUT, scheduler.sweep()).await.ok();
         let trim = |scheduler: Arc<Scheduler>| async move { scheduler.trim_queues().await };
         sweeps.add("long queues", EVERY_MINUTE, scheduler.clone(), trim).await?;
         sweeps.add("due times", EVERY_SECOND, scheduler, |scheduler| async move { scheduler.sweep().await }).await?;

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use chrono::Utc;
-use longshore_model::{FileFailure, OnlyNew, Outcome, PartEnd, SourceFile, Spread};
+use longshore_model::{FileFailure, OnlyNew, Outcome, PartEnd, Partitioning, SourceFile};
 use longshore_records::{Format, Schema};
 
 use crate::attempt::{Context, Halt};
@@ -23,13 +23,13 @@ const FILE_COST_BYTES: u64 = 64 << 10;
 
 /// An attempt that is ready for its parts to be loaded.
 pub struct Division {
-    pub spread: Spread,
+    pub spread: Partitioning,
     pub parts: Vec<Vec<SourceFile>>,
 }
 
 /// One part of a [`Division`].
 pub struct Part {
-    pub spread: Spread,
+    pub spread: Partitioning,
     pub files: Vec<SourceFile>,
     pub pace: Arc<dyn Pace>,
 }
@@ -97,7 +97,7 @@ impl Context {
         tracing::info!("spreading the files over the workers in {} parts, {channels} at a time", parts.len());
         let columns = schema.fields.iter().map(|field| field.name.clone()).collect();
         let deadline = self.time_left().map(|left| Utc::now() + left);
-        Division { spread: Spread { channels, columns, are_named: schema.named, header, deadline }, parts }
+        Division { spread: Partitioning { channels, columns, are_named: schema.named, header, deadline }, parts }
     }
 
     async fn load_part(self: Arc<Self>, Part { spread, files, pace }: Part) -> Result<PartReport, Halt> {

@@ -14,7 +14,7 @@ pub struct Commit {
     /// Unique within the run: empty for the whole run, else the file's path.
     pub unit: String,
     pub phase: CommitPhase,
-    /// What the target needs to settle this commit or clear it away, in a form of the target's own.
+    /// What the target needs to resolve this commit or clean up after it, in a form of the target's own.
     pub intent: serde_json::Value,
     pub files: Vec<SourceFile>,
     pub counts: Counts,

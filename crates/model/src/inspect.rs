@@ -13,7 +13,7 @@ pub struct Guess {
     pub notes: Vec<GuessNote>,
 }
 
-/// Something that the file does not settle.
+/// Something that the file leaves open.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct GuessNote {
     /// The reader's key to check, such as `encoding`, `csvReaderConfig.escapeMode` or `column.2.format`.

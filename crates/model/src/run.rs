@@ -164,7 +164,7 @@ impl SubAssign for Counts {
     }
 }
 
-/// How one turn of the engine on a run ended.
+/// How one step of a run ended.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Outcome {

@@ -43,7 +43,7 @@ spelled_as_text!(Span, "30s");
 
 impl Span {
     /// A hundred years: adding a span to a time of ours can't overflow.
-    const LONGEST: Duration = Duration::from_secs(100 * 366 * 86_400);
+    const MAX: Duration = Duration::from_secs(100 * 366 * 86_400);
 
     pub const fn from_secs(seconds: u64) -> Self {
         Self(Duration::from_secs(seconds))
@@ -56,7 +56,7 @@ impl FromStr for Span {
     fn from_str(text: &str) -> Result<Self, String> {
         // humantime reads a capital M as a month, which nobody means here.
         match humantime::parse_duration(&text.to_lowercase()) {
-            Ok(duration) if duration <= Self::LONGEST => Ok(Self(Duration::from_millis(duration.as_millis() as u64))),
+            Ok(duration) if duration <= Self::MAX => Ok(Self(Duration::from_millis(duration.as_millis() as u64))),
             _ => Err(format!("`{text}` is not a duration such as `500ms`, `30s`, `5m` or `2h`")),
         }
     }

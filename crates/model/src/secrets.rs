@@ -219,12 +219,9 @@ mod tests {
             "proxy": {"host": "b", "password": "2"},
             "jumpHost": {"host": "c", "privateKey": "3", "passphrase": "4"},
         });
-        for (hosts, expected) in [
-            (["A", "B", "C"], "3412"),
-            (["x", "b", "c"], "342"),
-            (["a", "b", "x"], "2"),
-            (["a", "x", "c"], ""),
-        ] {
+        for (hosts, expected) in
+            [(["A", "B", "C"], "3412"), (["x", "b", "c"], "342"), (["a", "b", "x"], "2"), (["a", "x", "c"], "")]
+        {
             let given = json!({"host": hosts[0], "proxy": {"host": hosts[1]}, "jumpHost": {"host": hosts[2]}});
             let Secrets(kept) = secrets_to_keep(SOURCE_SECRETS.iter(), given, &stored);
             assert_eq!(kept.len(), expected.len(), "{hosts:?}");

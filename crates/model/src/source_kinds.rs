@@ -45,7 +45,13 @@ pub const SOURCE_KINDS: &[SourceKind] = &[
         keys: &[LOGIN, FILE_SERVER, &["privateKey", "passphrase", "hostKey", "legacyAlgorithms"]],
         required: &["host", "username"],
     },
-    SourceKind { kind: SourceType::Local, holds: Holds::Files, default_port: None, keys: &[&["rootPath"]], required: &[] },
+    SourceKind {
+        kind: SourceType::Local,
+        holds: Holds::Files,
+        default_port: None,
+        keys: &[&["rootPath"]],
+        required: &[],
+    },
     SourceKind {
         kind: SourceType::Postgres,
         holds: Holds::Tables,

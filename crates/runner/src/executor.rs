@@ -6,41 +6,39 @@ use async_trait::async_trait;
 use chrono_tz::Tz;
 use longshore_engine::LedgerAccess;
 use longshore_model::{
-    AmendedFiles, DataSource, FolderEntry, Guess, Job, LedgerOrder, Preview, Reader, Result, TableInfo, TargetColumn,
+    AmendedFiles, DataSource, ErrorCode, FolderEntry, Guess, Job, LedgerOrder, Outcome, Preview, Reader, Result,
+    TableInfo, TargetColumn,
 };
-use longshore_store::Turn;
+use longshore_store::Lease;
 use tokio_util::sync::CancellationToken;
 
 use crate::Runner;
 use crate::ledger::StoredLedger;
-use crate::turn::refuse_locked;
+use crate::stored_step::refuse_locked;
 
-/// Has turns taken, here or elsewhere. Only ids cross this seam: outcomes and cancels go through the store.
+/// Where the daemon's steps and inspections are executed: in its own process, or by workers. Only leases cross this
+/// seam. Outcomes and cancels go through the store.
 #[async_trait]
 pub trait Executor: Send + Sync {
-    /// Returns once the turn has ended in the store, or is stale. After `stop` that is prompt. After an error the turn
-    /// may still be open, and the caller ends it as interrupted.
-    async fn execute(&self, turn: &Turn, stop: CancellationToken) -> Result<()>;
+    /// Leases some of the runs that are next in the queue, up to `slots` that load.
+    async fn lease_steps(&self, slots: usize) -> Result<Vec<Lease>>;
 
-    fn placement(&self) -> Placement {
-        Placement::Here
-    }
-}
+    /// Returns once the step has ended in the store, or its lease is stale. After `stop` that is prompt. After an error
+    /// the step may still be open, and the caller recovers it.
+    async fn execute(&self, lease: &Lease, stop: CancellationToken) -> Result<()>;
 
-/// Where an executor's turns are taken.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Placement {
-    Here,
-    /// Turns are offered, this many at a time, and outlive the daemon: the next one executes those that are open.
-    Workers {
-        open_turns: usize,
-    },
+    /// Whether steps go on while no daemon runs. The next daemon then executes the open ones again, which only follows
+    /// them. Otherwise it ends them as interrupted.
+    fn outlives_daemon(&self) -> bool;
+
+    /// Connects from where the steps do.
+    fn inspector(&self) -> Arc<dyn Inspector>;
 }
 
 /// Looks at a data source on a user's behalf.
 #[async_trait]
 pub trait Inspector: Send + Sync {
-    /// One that looks from that worker group, if there are workers at all.
+    /// One that connects from that worker group, if there are workers at all.
     fn in_group(&self, _group: &str) -> Option<Arc<dyn Inspector>> {
         None
     }
@@ -54,14 +52,31 @@ pub trait Inspector: Send + Sync {
     /// The reader's dates are already filled in.
     async fn preview(&self, source: &DataSource, reader: &Reader, zone: Tz) -> Result<Preview>;
     async fn guess(&self, source: &DataSource, given: &Reader) -> Result<Guess>;
-    /// Marks or forgets a stored job's files, which takes a look at both its ends.
+    /// Marks or forgets a stored job's files, which connects to both its data sources.
     async fn amend_ledger(&self, job: &Job, order: LedgerOrder) -> Result<AmendedFiles>;
 }
 
 #[async_trait]
 impl Executor for Runner {
-    async fn execute(&self, turn: &Turn, stop: CancellationToken) -> Result<()> {
-        Ok(self.take_turn(turn, stop).await?)
+    async fn lease_steps(&self, slots: usize) -> Result<Vec<Lease>> {
+        Ok(self.store.begin_steps(slots).await?)
+    }
+
+    async fn execute(&self, lease: &Lease, stop: CancellationToken) -> Result<()> {
+        let Some(step) = self.open_step(lease, None, stop).await? else { return Ok(()) };
+        let Some(group) = &step.input.job.worker_group else { return step.execute(&self.engine).await };
+        let message = format!(
+            "the job's `workerGroup` is `{group}`, but the daemon has no `[temporal]` section, and so no workers"
+        );
+        step.end(Outcome::Failed(ErrorCode::InvalidConfig.because(message))).await
+    }
+
+    fn outlives_daemon(&self) -> bool {
+        false
+    }
+
+    fn inspector(&self) -> Arc<dyn Inspector> {
+        Arc::new(self.clone())
     }
 }
 

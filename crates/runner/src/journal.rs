@@ -3,43 +3,43 @@
 use async_trait::async_trait;
 use longshore_engine::{Entry, HostKeys, Journal};
 use longshore_model::{Commit, CommitInDoubt, DataSource, Result, Watch};
-use longshore_store::{Store, Turn};
+use longshore_store::{Lease, Store};
 
 pub(crate) struct StoredJournal {
     pub store: Store,
-    pub turn: Turn,
+    pub lease: Lease,
     pub dirty_records_kept: usize,
 }
 
 #[async_trait]
 impl Journal for StoredJournal {
     async fn commits(&self) -> Result<Vec<Commit>> {
-        Ok(self.store.commits(&self.turn.run).await?)
+        Ok(self.store.commits(&self.lease.run).await?)
     }
 
     async fn save_commit(&self, commit: &Commit) -> Result<bool> {
-        Ok(self.store.save_commit(&self.turn, commit).await?)
+        Ok(self.store.save_commit(&self.lease, commit).await?)
     }
 
     async fn commits_in_doubt(&self) -> Result<Vec<CommitInDoubt>> {
-        Ok(self.store.commits_in_doubt(&self.turn.run).await?)
+        Ok(self.store.commits_in_doubt(&self.lease.run).await?)
     }
 
     async fn watch(&self) -> Result<Option<Watch>> {
-        Ok(self.store.watch(&self.turn.run).await?)
+        Ok(self.store.watch(&self.lease.run).await?)
     }
 
     async fn record(&self, entry: Entry) -> Result<()> {
-        let Self { store, turn, .. } = self;
+        let Self { store, lease, .. } = self;
         Ok(match entry {
-            Entry::Watching(watch) => store.save_watch(turn, watch.as_ref()).await,
-            Entry::Reading { files, bytes_total } => store.begin_reading(turn, &files, bytes_total).await,
-            Entry::Files(files) => store.save_files(turn, &files).await,
+            Entry::Watching(watch) => store.save_watch(lease, watch.as_ref()).await,
+            Entry::Reading { files, bytes_total } => store.begin_reading(lease, &files, bytes_total).await,
+            Entry::Files(files) => store.save_files(lease, &files).await,
             Entry::Dirty { unit, records } => {
-                store.save_dirty_records(turn, &unit, &records, self.dirty_records_kept).await
+                store.save_dirty_records(lease, &unit, &records, self.dirty_records_kept).await
             }
-            Entry::Undone { unit } => store.drop_dirty_records(turn, &unit).await,
-            Entry::Warning(warning) => store.save_warning(turn, warning).await,
+            Entry::Undone { unit } => store.drop_dirty_records(lease, &unit).await,
+            Entry::Warning(warning) => store.save_warning(lease, warning).await,
         }?)
     }
 }

@@ -1,21 +1,27 @@
 //! The engine and the store joined: drives a run to its end.
 //!
-//! [`Runner`] takes one turn of a run that the state database holds, in the daemon or in another process.
-//! [`Foreground`] takes all the turns of one run with no daemon. Both call the same engine and the same transitions.
+//! [`Runner`] executes one step of a run that the state database holds, in the daemon or in another process.
+//! [`Foreground`] executes all the steps of one run with no daemon. Both use the same step driver and state machine.
 
-mod attempt;
 mod executor;
 mod foreground;
 mod journal;
+#[cfg(test)]
+mod journal_suite;
 mod ledger;
 mod run_log;
-mod turn;
+#[cfg(test)]
+#[allow(unused_imports, unused_macros)]
+#[path = "../../store/tests/it/state.rs"]
+mod state;
+mod step;
+mod stored_step;
 mod worker;
 mod zone;
 
 use std::sync::Arc;
 
-pub use executor::{Executor, Inspector, Placement};
+pub use executor::{Executor, Inspector};
 pub use foreground::{Foreground, Report, foreground_engine, search_foreground_files};
 use longshore_engine::{Engine, EngineSettings};
 use longshore_store::Store;

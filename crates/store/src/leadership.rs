@@ -1,7 +1,7 @@
 //! One active daemon per database: a file lock on SQLite, a session's advisory lock on PostgreSQL.
 //!
 //! Both end with their process, so there is no lease to renew. A daemon may learn a moment late that it has lost the
-//! lock. Its term then stops it from handing out turns, and epochs and the unique key on scheduled times do the rest.
+//! lock. Its term then stops it from leasing runs, and epochs and the unique key on scheduled times do the rest.
 
 use std::fs::{File, TryLockError};
 use std::time::Duration;
@@ -16,9 +16,9 @@ use crate::{Error, Result, Store, new_id};
 
 const ADVISORY_KEY: i64 = i64::from_be_bytes(*b"Longshor");
 const PING_EVERY: Duration = Duration::from_secs(1);
-const PING_PATIENCE: Duration = Duration::from_secs(10);
+const PING_TIMEOUT: Duration = Duration::from_secs(10);
 /// The server ends the session of a daemon that has frozen or been cut off, which frees the lock for a standby.
-const SESSION_PATIENCE: &str =
+const SESSION_TIMEOUT: &str =
     "SELECT set_config(name, '20s', false) FROM pg_settings WHERE name = 'idle_session_timeout'";
 
 /// The right to be the active daemon, until it is dropped or lost.
@@ -42,7 +42,7 @@ impl Store {
                 db.close().await?;
                 return Ok(None);
             }
-            sql(SESSION_PATIENCE).execute(&mut db).await?;
+            sql(SESSION_TIMEOUT).execute(&mut db).await?;
             let begin = sql("INSERT INTO settings (name, value) VALUES ('term', $1)
                  ON CONFLICT (name) DO UPDATE SET value = excluded.value");
             let term = new_id();
@@ -74,7 +74,7 @@ impl Leadership {
     /// Keeps the lock alive, and returns once it can no longer be vouched for.
     pub async fn lost(&mut self) {
         let Lock::Session(db) = &mut self.0 else { return std::future::pending().await };
-        while let Ok(Ok(_)) = timeout(PING_PATIENCE, sql("SELECT 1").execute(db.get_mut())).await {
+        while let Ok(Ok(_)) = timeout(PING_TIMEOUT, sql("SELECT 1").execute(db.get_mut())).await {
             sleep(PING_EVERY).await;
         }
     }

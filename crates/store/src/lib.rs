@@ -12,7 +12,6 @@ mod conditions;
 mod credentials;
 mod error;
 mod files;
-mod inspections;
 mod jobs;
 mod leadership;
 mod migrations;
@@ -59,7 +58,7 @@ pub struct Store {
     writers: AnyPool,
     /// The database's file, on SQLite.
     file: Option<Arc<PathBuf>>,
-    /// Names this daemon's latest spell as the active one, on PostgreSQL.
+    /// Identifies this daemon's latest period as the active one, on PostgreSQL.
     term: watch::Sender<Option<String>>,
     vault: Arc<Vault>,
     clock: Clock,

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use longshore_model::PartEnd;
+use longshore_model::{PartEnd, Result};
 use longshore_runner::{Parts, Runner};
-use longshore_store::{Result, Store, Turn};
+use longshore_store::{Lease, Store};
 use serde::{Deserialize, Serialize};
 use temporalio_macros::activities;
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
@@ -20,7 +20,8 @@ const HEARTBEAT: Duration = Duration::from_millis(250);
 
 #[derive(Serialize, Deserialize)]
 pub struct PartId {
-    pub turn: Turn,
+    #[serde(rename = "turn")]
+    pub lease: Lease,
     pub number: u32,
 }
 
@@ -33,34 +34,41 @@ pub struct Tasks {
 #[activities]
 impl Tasks {
     #[activity(name = "begin")]
-    pub async fn begin(self: Arc<Self>, context: ActivityContext, turn: Turn) -> Result<Option<Parts>, ActivityError> {
-        info!(run = %turn.run, "taking a turn");
-        attend(&context, |stop| self.runner.take_up(&turn, stop)).await
+    pub async fn begin(
+        self: Arc<Self>,
+        context: ActivityContext,
+        lease: Lease,
+    ) -> Result<Option<Parts>, ActivityError> {
+        info!(run = %lease.run, "executing a step");
+        with_heartbeat(&context, |stop| self.runner.accept_offer(&lease, stop)).await
     }
 
     #[activity(name = "load-part")]
     pub async fn load_part(self: Arc<Self>, context: ActivityContext, part: PartId) -> Result<PartEnd, ActivityError> {
-        info!(run = %part.turn.run, "loading part {}", part.number);
-        let end = attend(&context, |stop| self.runner.load_part(&part.turn, part.number, stop)).await;
-        info!(run = %part.turn.run, "through with part {}", part.number);
+        info!(run = %part.lease.run, "loading part {}", part.number);
+        let end = with_heartbeat(&context, |stop| self.runner.load_part(&part.lease, part.number, stop)).await;
+        info!(run = %part.lease.run, "through with part {}", part.number);
         end
     }
 
     #[activity(name = "gather")]
-    pub async fn gather(self: Arc<Self>, context: ActivityContext, turn: Turn) -> Result<(), ActivityError> {
-        attend(&context, |stop| self.runner.gather(&turn, stop)).await
+    pub async fn gather(self: Arc<Self>, context: ActivityContext, lease: Lease) -> Result<(), ActivityError> {
+        with_heartbeat(&context, |stop| self.runner.gather(&lease, stop)).await
     }
 
     #[activity(name = "inspect")]
     pub async fn inspect(self: Arc<Self>, context: ActivityContext, id: String) -> Result<(), ActivityError> {
         let answering = answer(&self.store, &self.runner, &id);
-        attend(&context, |stop| async move { stop.run_until_cancelled(answering).await.unwrap_or(Ok(())) }).await
+        with_heartbeat(&context, |stop| async move {
+            stop.run_until_cancelled(answering).await.unwrap_or(Ok(())).map_err(Into::into)
+        })
+        .await
     }
 }
 
 /// `work` is told to stop when the worker's drain runs out, or when Temporal has given the activity up. A user's
 /// cancel doesn't come this way: the runner reads it from the store, which is faster.
-async fn attend<T, F: Future<Output = Result<T>>>(
+async fn with_heartbeat<T, F: Future<Output = Result<T>>>(
     context: &ActivityContext,
     work: impl FnOnce(CancellationToken) -> F,
 ) -> Result<T, ActivityError> {
@@ -75,7 +83,7 @@ async fn attend<T, F: Future<Output = Result<T>>>(
     };
     result.map_err(|failure| {
         // A database's message may quote a value, so it stays out of the history.
-        error!("a task broke off: {failure}");
+        error!("a task broke off: {}", failure.message);
         anyhow::anyhow!("the worker could not use the state database; its log says why").into()
     })
 }

@@ -54,9 +54,8 @@ pub(crate) async fn answer(store: &Store, runner: &Runner, id: &str) -> longshor
     }
 }
 
-/// It needs a [`crate::TemporalExecutor`] somewhere, to run its workflows.
 #[derive(Clone)]
-pub struct TemporalInspector {
+pub(crate) struct TemporalInspector {
     link: Link,
     store: Store,
     /// With none, the group is that of a job which uses the data source.

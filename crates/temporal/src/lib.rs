@@ -2,7 +2,7 @@
 //!
 //! Temporal is the queue, and the judge of which workers are alive. It carries ids and nothing else: jobs, secrets,
 //! progress, outcomes and cancels go through the state database, where the epoch fences off a worker that was given
-//! up for dead. The daemon runs the workflows and workers run only activities, so a lost turn is noticed even when
+//! up for dead. The daemon runs the workflows and workers run only activities, so a lost step is noticed even when
 //! no worker is left.
 
 mod activities;
@@ -17,7 +17,6 @@ use std::sync::Arc;
 
 use anyhow::{Context, bail, ensure};
 pub use executor::TemporalExecutor;
-pub use inspector::TemporalInspector;
 pub use link::Link;
 use longshore_daemon::config::{Config, TemporalConfig};
 use longshore_daemon::{Daemon, open_runner, open_store, shutdown_on_signal};
@@ -32,9 +31,9 @@ pub const DEFAULT_GROUP: &str = "default";
 pub async fn serve(config: Config) -> anyhow::Result<()> {
     let link = Link::connect(section_of(&config)?).await?;
     let (shutdown, daemon) = (shutdown_on_signal()?, Daemon::open(config, Clock::system()).await?);
-    let inspector = TemporalInspector::new(link.clone(), daemon.store().clone());
+    let slots = link.config.max_open_runs.get();
     let executor = Arc::new(TemporalExecutor::start(link, daemon.store().clone()));
-    let served = daemon.with_workers(executor.clone(), Arc::new(inspector)).listen(shutdown).await;
+    let served = daemon.with_executor(executor.clone(), slots).listen(shutdown).await;
     executor.close().await;
     served
 }
@@ -49,8 +48,8 @@ pub async fn work(config: Config, group: Option<String>) -> anyhow::Result<()> {
     let key_file = config.secret_key_file();
     ensure!(key_file.exists(), "there is no {}: copy the daemon's `secret_key_file` to there", key_file.display());
     let (link, store) = (Link::connect(temporal).await?, open_store(&config, Clock::system()).await?);
-    let (runner, places) = (open_runner(&config, store.clone())?, config.max_active_runs.get());
-    Worker { link, store, runner, group, places }.run(shutdown_on_signal()?).await
+    let (runner, slots) = (open_runner(&config, store.clone())?, config.max_active_runs.get());
+    Worker { link, store, runner, group, slots }.run(shutdown_on_signal()?).await
 }
 
 fn section_of(config: &Config) -> anyhow::Result<&TemporalConfig> {

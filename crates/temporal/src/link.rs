@@ -18,10 +18,10 @@ use tokio::time::timeout;
 
 use crate::DEFAULT_GROUP;
 
-const CONNECT_PATIENCE: Duration = Duration::from_secs(10);
-const ASKING_PATIENCE: Duration = Duration::from_secs(5);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(5);
 /// A worker with nothing to do asks again every minute.
-const SILENCE_OF_A_LOST_WORKER: Duration = Duration::from_secs(75);
+const MAX_WORKER_SILENCE: Duration = Duration::from_secs(75);
 const PRESENCE_KEPT_FOR: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,10 +48,10 @@ impl Link {
         let options = ConnectionOptions::new(url)
             .maybe_tls_options(tls)
             .maybe_api_key(config.api_key.as_ref().map(|key| key.expose().to_owned()))
-            .connect_timeout(CONNECT_PATIENCE)
+            .connect_timeout(CONNECT_TIMEOUT)
             .retry_options(RetryOptions::builder().max_interval(Duration::from_secs(1)).build())
             .build();
-        let connection = timeout(3 * CONNECT_PATIENCE, Connection::connect(options)).await;
+        let connection = timeout(3 * CONNECT_TIMEOUT, Connection::connect(options)).await;
         let connection = connection.map_err(anyhow::Error::from).and_then(|connected| Ok(connected?));
         let connection = connection.map_err(|error| {
             let cause = error.root_cause();
@@ -78,14 +78,14 @@ impl Link {
         format!("{}/{group}/inspections", self.config.task_queue)
     }
 
-    /// Many turns ask this, so an answer is shared for a moment.
+    /// Many steps ask this, so an answer is shared for a moment.
     pub(crate) async fn presence(&self, group: &str) -> Presence {
         let mut known = self.presences.lock().await;
         known.retain(|_, (asked, _)| asked.elapsed() < PRESENCE_KEPT_FOR);
         if let Some((_, presence)) = known.get(group) {
             return *presence;
         }
-        let presence = match timeout(ASKING_PATIENCE, self.has_worker(group)).await {
+        let presence = match timeout(REQUEST_TIMEOUT, self.has_worker(group)).await {
             Ok(Ok(true)) => Presence::Workers,
             Ok(Ok(false)) => Presence::NoWorker,
             Ok(Err(_)) | Err(_) => Presence::Unknown,
@@ -105,7 +105,7 @@ impl Link {
         let queue = self.client.connection().workflow_service().describe_task_queue(request.into_request()).await?;
         let pollers = queue.into_inner().pollers.into_iter();
         let mut last_seen = pollers.filter_map(|poller| SystemTime::try_from(poller.last_access_time?).ok());
-        Ok(last_seen.any(|time| time.elapsed().unwrap_or_default() < SILENCE_OF_A_LOST_WORKER))
+        Ok(last_seen.any(|time| time.elapsed().unwrap_or_default() < MAX_WORKER_SILENCE))
     }
 
     pub(crate) fn no_worker(group: &str) -> String {

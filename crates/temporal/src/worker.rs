@@ -23,7 +23,7 @@ const OPEN_POLLS: usize = 2;
 /// A worker is given up only after it has missed several heartbeats.
 const HEARTBEATS_PER_TIMEOUT: u32 = 5;
 /// How long after the drain a worker still tries to tell Temporal how its tasks ended.
-const LAST_WORDS: Duration = Duration::from_secs(10);
+const REPORT_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub struct Worker {
     pub link: Link,
@@ -31,7 +31,7 @@ pub struct Worker {
     pub runner: Runner,
     pub group: String,
     /// How many runs and parts of runs it loads at once.
-    pub places: usize,
+    pub slots: usize,
 }
 
 impl Worker {
@@ -39,32 +39,32 @@ impl Worker {
     /// at another worker.
     pub async fn run(self, shutdown: CancellationToken) -> anyhow::Result<()> {
         let (group, drain) = (&self.group, self.link.config.drain_timeout);
-        info!("working for the group `{group}`, with {} places", self.places);
-        let runs = self.take(self.link.run_queue(group), self.places, &shutdown);
+        info!("working for the group `{group}`, with {} slots", self.slots);
+        let runs = self.take(self.link.run_queue(group), self.slots, &shutdown);
         let inspections = self.take(self.link.inspection_queue(group), INSPECTIONS_AT_ONCE, &shutdown);
-        let out_of_patience = async {
+        let out_of_time = async {
             shutdown.cancelled().await;
             info!("draining: finishing what is under way, for at most {drain}");
-            sleep(drain.0 + LAST_WORDS).await;
+            sleep(drain.0 + REPORT_TIMEOUT).await;
         };
         tokio::select! {
             ended = try_join(runs, inspections) => ended.map(|_| ())?,
-            () = out_of_patience => warn!("Temporal did not answer in time"),
+            () = out_of_time => warn!("Temporal did not answer in time"),
         }
         info!("stopped");
         Ok(())
     }
 
-    async fn take(&self, queue: String, places: usize, shutdown: &CancellationToken) -> anyhow::Result<()> {
+    async fn take(&self, queue: String, slots: usize, shutdown: &CancellationToken) -> anyhow::Result<()> {
         let activities = Tasks { store: self.store.clone(), runner: self.runner.clone() };
         let config = self.link.config.clone();
         let options = move || {
-            let slots = || FixedSizeSlotSupplier::new(places);
+            let supplier = || FixedSizeSlotSupplier::new(slots);
             let tuner = TunerHolder::builder()
-                .activity_task_slot_supplier(slots())
-                .workflow_task_slot_supplier(slots())
-                .local_activity_task_slot_supplier(slots())
-                .nexus_task_slot_supplier(slots());
+                .activity_task_slot_supplier(supplier())
+                .workflow_task_slot_supplier(supplier())
+                .local_activity_task_slot_supplier(supplier())
+                .nexus_task_slot_supplier(supplier());
             Ok(WorkerOptions::new(queue)
                 .register_activities(activities)
                 .deployment_options(this_build())

@@ -1,6 +1,7 @@
 //! The two workflows. Their inputs, and those of their activities, are all that Temporal's history holds.
 //!
-//! A daemon that restarts replays the workflows that are open, so the order of their steps is a stored format.
+//! A daemon that restarts replays the workflows that are open, so their names, their JSON and the order of their
+//! activities are a stored format.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -8,7 +9,7 @@ use std::time::Duration;
 use futures::future::select_all;
 use longshore_model::PartEnd;
 use longshore_runner::Parts;
-use longshore_store::Turn;
+use longshore_store::Lease;
 use serde::{Deserialize, Serialize};
 use temporalio_client::RetryPolicy;
 use temporalio_macros::{workflow, workflow_methods};
@@ -17,7 +18,7 @@ use temporalio_sdk::{ActivityOptions, WorkflowContext, WorkflowResult};
 use crate::activities::{PartId, Tasks};
 
 /// Temporal demands a limit. The real ones are the heartbeat and the job's `limits.timeout`.
-const LONGEST_ACTIVITY: Duration = Duration::from_secs(365 * 24 * 3600);
+const MAX_ACTIVITY_TIME: Duration = Duration::from_secs(365 * 24 * 3600);
 /// By then other workers have closed the connections that they kept, which count against a server's limit.
 const IDLE_CONNECTIONS_CLOSE: Duration = Duration::from_secs(5);
 
@@ -32,7 +33,7 @@ pub struct Route {
 impl Route {
     /// One try: retries are the daemon's, which counts them against the job's `retry`.
     fn options(&self) -> ActivityOptions {
-        ActivityOptions::with_start_to_close_timeout(LONGEST_ACTIVITY)
+        ActivityOptions::with_start_to_close_timeout(MAX_ACTIVITY_TIME)
             .task_queue(self.queue.clone())
             .heartbeat_timeout(self.heartbeat_timeout)
             .retry_policy(RetryPolicy::builder().maximum_attempts(1).build())
@@ -41,22 +42,23 @@ impl Route {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct TurnInput {
-    pub turn: Turn,
+pub struct StepWorkflowInput {
+    #[serde(rename = "turn")]
+    pub lease: Lease,
     pub route: Route,
 }
 
-/// One turn of a run. It fails as soon as any of its workers is lost, and the daemon then ends the turn.
+/// One step of a run. It fails as soon as any of its workers is lost, and the daemon then ends the step.
 #[workflow]
 #[derive(Default)]
-pub struct TurnWorkflow;
+pub struct StepWorkflow;
 
 #[workflow_methods]
-impl TurnWorkflow {
+impl StepWorkflow {
     #[run(name = "turn")]
-    pub async fn run(context: &mut WorkflowContext<Self>, input: TurnInput) -> WorkflowResult<()> {
-        let TurnInput { turn, route } = input;
-        let begun = context.execute_activity(Tasks::begin, turn.clone(), route.options()).await?;
+    pub async fn run(context: &mut WorkflowContext<Self>, input: StepWorkflowInput) -> WorkflowResult<()> {
+        let StepWorkflowInput { lease, route } = input;
+        let begun = context.execute_activity(Tasks::begin, lease.clone(), route.options()).await?;
         let Some(Parts { count, mut channels }) = begun else { return Ok(()) };
         let (mut waiting, mut loading) = (VecDeque::from_iter(0..count), Vec::new());
         let mut tried_again = None;
@@ -64,7 +66,7 @@ impl TurnWorkflow {
             while loading.len() < channels as usize
                 && let Some(number) = waiting.pop_front()
             {
-                let part = PartId { turn: turn.clone(), number };
+                let part = PartId { lease: lease.clone(), number };
                 let load = context.execute_activity(Tasks::load_part, part, route.options());
                 loading.push(Box::pin(async move { (number, load.await) }));
             }
@@ -89,7 +91,7 @@ impl TurnWorkflow {
                 PartEnd::Unopened | PartEnd::Stop => channels = 0,
             }
         }
-        Ok(context.execute_activity(Tasks::gather, turn, route.options()).await?)
+        Ok(context.execute_activity(Tasks::gather, lease, route.options()).await?)
     }
 }
 

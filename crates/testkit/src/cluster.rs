@@ -41,11 +41,11 @@ impl Cluster {
         self.daemon.start(&variables);
     }
 
-    pub fn add_worker(&mut self, group: &str, places: usize) {
+    pub fn add_worker(&mut self, group: &str, slots: usize) {
         let home = temp_folder();
         let mut command = Command::new(&self.binary);
         command.args(["worker", "--group", group]).envs(self.variables.iter().cloned());
-        command.env("LONGSHORE_DATA_DIR", home.path()).env("LONGSHORE_MAX_ACTIVE_RUNS", places.to_string());
+        command.env("LONGSHORE_DATA_DIR", home.path()).env("LONGSHORE_MAX_ACTIVE_RUNS", slots.to_string());
         let log = home.path().join("log");
         let mut worker = Process::start(&mut command, &log);
         let has_started = || std::fs::read_to_string(&log).is_ok_and(|log| log.contains("working for the group"));

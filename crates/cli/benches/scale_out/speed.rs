@@ -5,7 +5,7 @@ use std::time::Instant;
 use longshore_testkit::{Cluster, Database, FileServer, Tls};
 use serde_json::json;
 
-const PLACES: usize = 4;
+const SLOTS: usize = 4;
 const FILES: usize = 48;
 const RECORDS_EACH: usize = 500;
 const RECORD_BYTES: usize = 1000;
@@ -26,7 +26,7 @@ pub fn measure() {
         "name": "feed",
         "reader": {"dataSource": server.source.name, "path": "/drop", "column": [{"index": 0}, {"index": 1}]},
         "writer": {"dataSource": target.source.name, "table": "feed", "commit": "file"},
-        "limits": {"channels": 3 * PLACES},
+        "limits": {"channels": 3 * SLOTS},
     });
     cluster.daemon.api("POST", "/jobs", &job);
     target.sql("CREATE TABLE feed (id bigint, filling text)");
@@ -34,7 +34,7 @@ pub fn measure() {
     println!("{FILES} files of {} bytes, {KIB_PER_SECOND} KiB/s a connection", RECORDS_EACH * RECORD_BYTES);
     let [one, three] = [1, 3].map(|workers| {
         while cluster.workers.len() < workers {
-            cluster.add_worker("default", PLACES);
+            cluster.add_worker("default", SLOTS);
         }
         target.sql("TRUNCATE feed");
         let began = Instant::now();
@@ -42,7 +42,7 @@ pub fn measure() {
         let seconds = began.elapsed().as_secs_f64();
         let landed = target.sql("SELECT COUNT(*), COUNT(DISTINCT id) FROM feed");
         assert_eq!(landed, format!("{0}|{0}", FILES * RECORDS_EACH));
-        println!("{workers} x {PLACES} places: {seconds:.1} s");
+        println!("{workers} x {SLOTS} slots: {seconds:.1} s");
         seconds
     });
     println!("three workers are {:.2} times as fast as one", one / three);

@@ -11,9 +11,9 @@ use reqwest::{Client, Method, RequestBuilder, StatusCode, Url};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-const CONNECT_PATIENCE: Duration = Duration::from_secs(10);
-const REPLY_PATIENCE: Duration = Duration::from_secs(120);
-const LARGEST_PAGE: usize = 1000;
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const REPLY_TIMEOUT: Duration = Duration::from_secs(120);
+const MAX_PAGE_SIZE: usize = 1000;
 
 #[derive(Args)]
 #[command(next_help_heading = "Daemon")]
@@ -84,7 +84,7 @@ impl Api {
         let base = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let base = base.context("LONGSHORE_URL must look like http://127.0.0.1:8686")?;
         ensure!(token.bytes().all(|byte| byte.is_ascii_graphic()), "LONGSHORE_TOKEN has characters that no token has");
-        let mut client = Client::builder().connect_timeout(CONNECT_PATIENCE).timeout(REPLY_PATIENCE);
+        let mut client = Client::builder().connect_timeout(CONNECT_TIMEOUT).timeout(REPLY_TIMEOUT);
         // A redirect would turn a POST into a GET, and the command would seem to have worked.
         client = client.redirect(reqwest::redirect::Policy::none());
         if base.scheme() == "http" {
@@ -134,7 +134,7 @@ impl Api {
         let (mut items, mut cursor) = (Vec::new(), None);
         loop {
             let request = self.request(Method::GET, route).query(query).query(&[("cursor", &cursor)]);
-            let size = (limit - items.len()).min(LARGEST_PAGE);
+            let size = (limit - items.len()).min(MAX_PAGE_SIZE);
             let page: Page<T> = self.send(request.query(&[("limit", size)])).await?;
             items.extend(page.items);
             cursor = page.next_cursor;

@@ -18,7 +18,7 @@ use crate::progress::{RunBar, report_troubles, summary};
 
 const POLL: Duration = Duration::from_millis(200);
 /// A run outlives a restart of the daemon, and so does waiting for it.
-const OUTAGE_PATIENCE: Duration = Duration::from_secs(120);
+const OUTAGE_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// What the commands that start runs share.
 #[derive(Args)]
@@ -68,7 +68,7 @@ pub async fn wait_for(api: &Api, mut run: Run) -> Result<Run> {
             Ok(latest) => (run, last_answer) = (latest, Instant::now()),
             Err(error) => {
                 let is_refused = error.downcast_ref().is_some_and(|problem: &Problem| problem.status < 500);
-                if is_refused || last_answer.elapsed() > OUTAGE_PATIENCE {
+                if is_refused || last_answer.elapsed() > OUTAGE_TIMEOUT {
                     return Err(error).with_context(|| format!("lost sight of the run {}, which may go on", run.id));
                 }
             }

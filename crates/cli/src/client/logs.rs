@@ -31,13 +31,13 @@ impl Logs {
     pub async fn execute(self) -> Result<Exit> {
         let api = self.connection.open()?;
         let mut run = api.find_run(&self.run).await?;
-        let mut place = Place::default();
+        let mut position = LogPosition::default();
         if self.format.json && !self.follow {
-            say_json(&json!({"items": place.read_on(&api, &run).await?}))?;
+            say_json(&json!({"items": position.read_on(&api, &run).await?}))?;
             return Ok(Exit::Success);
         }
         loop {
-            for line in place.read_on(&api, &run).await? {
+            for line in position.read_on(&api, &run).await? {
                 say(if self.format.json { json!(line).to_string() } else { describe(&line) })?;
             }
             if !self.follow || run.state.has_ended() {
@@ -55,12 +55,12 @@ fn describe(LogLine { at, level, message, .. }: &LogLine) -> String {
 
 /// The last page has no cursor beyond it, so it is read again, less the lines already seen.
 #[derive(Default)]
-struct Place {
+struct LogPosition {
     cursor: Option<String>,
     seen: usize,
 }
 
-impl Place {
+impl LogPosition {
     async fn read_on(&mut self, api: &Api, run: &Run) -> Result<Vec<LogLine>> {
         let mut lines = Vec::new();
         loop {

@@ -21,11 +21,11 @@ struct Held {
     proxy: Proxy,
 }
 
-/// Two runs that fill the workers' six places: one commits as a whole, and one is spread file by file.
+/// Two runs that fill the workers' six slots: one commits as a whole, and one is partitioned file by file.
 struct Scene {
     cluster: Cluster,
     whole: Held,
-    spread: Held,
+    partitioned: Held,
     landing: Landing,
     _server: FileServer,
 }
@@ -59,13 +59,13 @@ impl Scene {
             eventually("the source stalls", || (proxy.faults() > 0).then_some(()));
             Held { job, id, proxy }
         };
-        let (whole, spread) = (hold("whole_feed", "run"), hold("spread_feed", "file"));
+        let (whole, partitioned) = (hold("whole_feed", "run"), hold("partitioned_feed", "file"));
         let has_a_part = |worker: &Process| {
             let log = worker.log();
             log.matches("loading part").count() > log.matches("through with part").count()
         };
         eventually("every worker has a part", || cluster.workers.iter().all(has_a_part).then_some(()));
-        Self { cluster, whole, spread, landing, _server: server }
+        Self { cluster, whole, partitioned, landing, _server: server }
     }
 
     /// The worker that has the whole run, and also a part of the other.
@@ -79,17 +79,17 @@ impl Scene {
     }
 
     fn wait_until_both_are_given_up(&self) {
-        let are_given_up = || self.was_cut_off(&self.whole) && self.was_cut_off(&self.spread);
-        eventually("both turns are given up", || are_given_up().then_some(()));
+        let are_given_up = || self.was_cut_off(&self.whole) && self.was_cut_off(&self.partitioned);
+        eventually("both steps are given up", || are_given_up().then_some(()));
     }
 
     fn resume(&self) {
         self.whole.proxy.resume();
-        self.spread.proxy.resume();
+        self.partitioned.proxy.resume();
     }
 
     fn assert_each_row_lands_once(&self) {
-        for Held { job, id, .. } in [&self.whole, &self.spread] {
+        for Held { job, id, .. } in [&self.whole, &self.partitioned] {
             let run = self.cluster.succeeded(id);
             let counts =
                 ["attempt", "filesRead", "recordsRead", "recordsWritten"].map(|key| run[key].as_u64().unwrap());
@@ -100,9 +100,9 @@ impl Scene {
 
     fn assert_histories_hold_only_ids(&self) {
         let histories = self.cluster.temporal.histories();
-        assert!(histories.contains(&format!(r#"\"run\":\"{}\""#, self.spread.id)), "the payloads are readable");
+        assert!(histories.contains(&format!(r#"\"run\":\"{}\""#, self.partitioned.id)), "the payloads are readable");
         let key = self.whole.proxy.source.private_key.as_ref().and_then(|key| key.expose().lines().nth(2));
-        let names = [self.whole.job, self.spread.job, &self.whole.proxy.source.name, "/drop", ".csv", "name 1"];
+        let names = [self.whole.job, self.partitioned.job, &self.whole.proxy.source.name, "/drop", ".csv", "name 1"];
         for private in [PASSWORD, ARCHIVE_PASSWORD].into_iter().chain(key).chain(names) {
             assert!(!histories.contains(private), "{private} is in {histories}");
         }
@@ -151,7 +151,7 @@ fn temporal_is_restarted() {
     let mut scene = Scene::in_mid_load(SOON);
     scene.cluster.temporal.kill();
     scene.resume();
-    // A turn that has its worker needs nothing more of Temporal.
+    // A step that has its worker needs nothing more of Temporal.
     scene.cluster.succeeded(&scene.whole.id);
     scene.cluster.temporal.restart();
     scene.assert_each_row_lands_once();
@@ -164,7 +164,7 @@ fn the_daemon_is_restarted_and_no_load_notices() {
     scene.cluster.restart_daemon();
     scene.resume();
     scene.assert_each_row_lands_once();
-    assert!(!scene.was_cut_off(&scene.whole) && !scene.was_cut_off(&scene.spread));
+    assert!(!scene.was_cut_off(&scene.whole) && !scene.was_cut_off(&scene.partitioned));
     scene.assert_histories_hold_only_ids();
 }
 
@@ -177,5 +177,5 @@ fn a_worker_drains_on_sigterm() {
     scene.resume();
     assert!(leaving.wait().success());
     scene.assert_each_row_lands_once();
-    assert!(!scene.was_cut_off(&scene.whole) && !scene.was_cut_off(&scene.spread));
+    assert!(!scene.was_cut_off(&scene.whole) && !scene.was_cut_off(&scene.partitioned));
 }

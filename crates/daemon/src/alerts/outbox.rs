@@ -17,9 +17,9 @@ use super::webhook::Webhook;
 use super::{Channel, Message, Undelivered};
 use crate::config::Config;
 
-const LONGEST_WAIT_FOR_A_SERVICE: Duration = Duration::from_secs(30);
-const LONGEST_WAIT_AFTER_A_REFUSAL: Duration = Duration::from_secs(900);
-const FIRST_PATIENCE: Duration = Duration::from_secs(15);
+const MAX_WAIT_FOR_A_SERVICE: Duration = Duration::from_secs(30);
+const MAX_WAIT_AFTER_A_REFUSAL: Duration = Duration::from_secs(900);
+const FIRST_TIMEOUT: Duration = Duration::from_secs(15);
 const CLOCK_CHECK: Duration = Duration::from_millis(200);
 
 /// Dropping it ends the deliveries that are under way.
@@ -90,13 +90,11 @@ impl Courier {
                     outages = 0;
                     continue;
                 }
-                Err(Undelivered::Refused(reason)) => {
-                    (reason, backoff(alert.tries, LONGEST_WAIT_AFTER_A_REFUSAL), false)
-                }
+                Err(Undelivered::Refused(reason)) => (reason, backoff(alert.tries, MAX_WAIT_AFTER_A_REFUSAL), false),
                 Err(Undelivered::Unavailable { reason, retry_after }) => {
-                    let asked = retry_after.unwrap_or_default().min(LONGEST_WAIT_AFTER_A_REFUSAL);
+                    let asked = retry_after.unwrap_or_default().min(MAX_WAIT_AFTER_A_REFUSAL);
                     outages += 1;
-                    (reason, backoff(outages - 1, LONGEST_WAIT_FOR_A_SERVICE).max(asked), true)
+                    (reason, backoff(outages - 1, MAX_WAIT_FOR_A_SERVICE).max(asked), true)
                 }
             };
             let now = self.store.now();
@@ -121,7 +119,7 @@ impl Courier {
         };
         channel.pace().await;
         // A hang is found quickly at first; a service that is only slow gets longer each time.
-        let patience = FIRST_PATIENCE * (1 + alert.tries.min(7));
+        let patience = FIRST_TIMEOUT * (1 + alert.tries.min(7));
         let message = Message::about(alert, &self.base_url, channel.record_text(alert).await);
         let sent = tokio::time::timeout(patience, channel.send(alert, &message)).await;
         sent.unwrap_or_else(|_| Err(Undelivered::unavailable(format!("no answer in {} s", patience.as_secs()))))

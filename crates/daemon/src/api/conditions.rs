@@ -10,7 +10,7 @@ use utoipa::IntoParams;
 
 use super::problem::{Problem, Result};
 
-const LONGEST_KEY: usize = 255;
+const MAX_KEY_LENGTH: usize = 255;
 
 pub type ETag = [(HeaderName, String); 1];
 
@@ -65,9 +65,9 @@ impl<S: Sync> FromRequestParts<S> for Idempotency {
     async fn from_request_parts(request: &mut Parts, _: &S) -> Result<Self> {
         let given = request.headers.get("idempotency-key").filter(|key| !key.is_empty());
         match given.map(|key| key.to_str()).transpose() {
-            Ok(key) if key.is_none_or(|key| key.len() <= LONGEST_KEY) => Ok(Self { key: key.map(str::to_owned) }),
+            Ok(key) if key.is_none_or(|key| key.len() <= MAX_KEY_LENGTH) => Ok(Self { key: key.map(str::to_owned) }),
             _ => {
-                let detail = format!("`Idempotency-Key` is limited to {LONGEST_KEY} ASCII characters");
+                let detail = format!("`Idempotency-Key` is limited to {MAX_KEY_LENGTH} ASCII characters");
                 Err(Problem::new(StatusCode::BAD_REQUEST, detail))
             }
         }

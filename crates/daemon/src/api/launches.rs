@@ -18,7 +18,7 @@ use super::runs::RunList;
 use super::{App, Routes};
 use crate::launch::{self, Backfill, ManualRun};
 
-const LONGEST_KEY: usize = 255;
+const MAX_KEY_LENGTH: usize = 255;
 
 pub fn routes() -> Routes {
     Routes::default()
@@ -43,9 +43,9 @@ impl<S: Sync> FromRequestParts<S> for Idempotency {
     async fn from_request_parts(request: &mut Parts, _: &S) -> Result<Self> {
         let given = request.headers.get("idempotency-key").filter(|key| !key.is_empty());
         match given.map(|key| key.to_str()).transpose() {
-            Ok(key) if key.is_none_or(|key| key.len() <= LONGEST_KEY) => Ok(Self { key: key.map(str::to_owned) }),
+            Ok(key) if key.is_none_or(|key| key.len() <= MAX_KEY_LENGTH) => Ok(Self { key: key.map(str::to_owned) }),
             _ => {
-                let detail = format!("`Idempotency-Key` is limited to {LONGEST_KEY} ASCII characters");
+                let detail = format!("`Idempotency-Key` is limited to {MAX_KEY_LENGTH} ASCII characters");
                 Err(Problem::new(StatusCode::BAD_REQUEST, detail))
             }
         }

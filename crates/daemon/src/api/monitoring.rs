@@ -14,7 +14,7 @@ use super::problem::{Problem, Result};
 use super::{App, Routes, openapi_yaml};
 
 /// The pool would wait far longer for a database that is down than a probe waits for us.
-const READINESS_PATIENCE: Duration = Duration::from_secs(3);
+const READINESS_TIMEOUT: Duration = Duration::from_secs(3);
 
 pub fn routes() -> Routes {
     Routes::default()
@@ -35,7 +35,7 @@ async fn check_health() -> &'static str {
 /// A standby is ready too: it serves the whole API.
 #[utoipa::path(get, path = "/readyz", responses((status = 200, body = String), (status = 503)))]
 async fn check_readiness(State(app): App) -> Result<&'static str> {
-    match tokio::time::timeout(READINESS_PATIENCE, app.store.ping()).await {
+    match tokio::time::timeout(READINESS_TIMEOUT, app.store.ping()).await {
         Ok(Ok(())) => Ok("ok\n"),
         _ => Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, "the state database doesn't answer")),
     }

@@ -7,7 +7,7 @@ use longshore_store::{Page, PageRequest};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-pub const LARGEST_PAGE: u32 = 1000;
+pub const MAX_PAGE_SIZE: u32 = 1000;
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -21,7 +21,7 @@ pub struct Paging {
 
 impl From<Paging> for PageRequest {
     fn from(paging: Paging) -> Self {
-        let limit = paging.limit.map_or(100, |limit| limit.get().min(LARGEST_PAGE));
+        let limit = paging.limit.map_or(100, |limit| limit.get().min(MAX_PAGE_SIZE));
         Self { limit, cursor: paging.cursor.filter(|cursor| !cursor.is_empty()) }
     }
 }

@@ -12,7 +12,7 @@ use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
 use super::access::allow;
-use super::paging::{LARGEST_PAGE, Paging, list_of};
+use super::paging::{MAX_PAGE_SIZE, Paging, list_of};
 use super::problem::Result;
 use super::{App, Routes, csv};
 
@@ -109,7 +109,7 @@ async fn list_dirty_records(
 
 /// A page at a time, so that a download holds little memory however many records are kept.
 fn dirty_rows(store: Store, run_id: String) -> impl Stream<Item = anyhow::Result<Vec<u8>>> {
-    let page_after = |cursor| PageRequest { limit: LARGEST_PAGE, cursor };
+    let page_after = |cursor| PageRequest { limit: MAX_PAGE_SIZE, cursor };
     stream::try_unfold(Some(page_after(None)), move |request| {
         let (store, run_id) = (store.clone(), run_id.clone());
         async move {

@@ -11,7 +11,7 @@ use longshore_model::Secret;
 use tokio::sync::Semaphore;
 
 /// Each argon2 computation holds 19 MiB and a core.
-static HASHING_PLACES: Semaphore = Semaphore::const_new(2);
+static HASHING_PERMITS: Semaphore = Semaphore::const_new(2);
 
 /// A random text that is shown once, and the digest that is stored.
 pub struct Credential {
@@ -49,10 +49,10 @@ pub async fn verify_password(password: &Secret, hash: Option<String>) -> anyhow:
 }
 
 async fn hashing<T: Send + 'static>(work: impl FnOnce() -> anyhow::Result<T> + Send + 'static) -> anyhow::Result<T> {
-    let place = HASHING_PLACES.acquire().await?;
-    // The place goes with the work, which carries on even if the caller hangs up.
+    let permit = HASHING_PERMITS.acquire().await?;
+    // The permit goes with the work, which carries on even if the caller hangs up.
     tokio::task::spawn_blocking(move || {
-        let _place = place;
+        let _permit = permit;
         work()
     })
     .await?

@@ -151,7 +151,7 @@ async fn two_schedulers_at_once_double_nothing(state: State) {
 }
 
 async fn load_next(state: &State) {
-    let (turn, phase) = (state.begin_one().await, CommitPhase::Finished);
+    let (lease, phase) = (state.begin_one().await, CommitPhase::Finished);
     let commit = Commit {
         unit: String::new(),
         phase,
@@ -160,8 +160,8 @@ async fn load_next(state: &State) {
         counts: Counts::default(),
         ledger: None,
     };
-    state.store.save_commit(&turn, &commit).await.unwrap();
-    state.end(&turn, Outcome::Succeeded).await;
+    state.store.save_commit(&lease, &commit).await.unwrap();
+    state.end(&lease, Outcome::Succeeded).await;
 }
 
 async fn backfills_follow_the_schedule(state: State) {

@@ -99,7 +99,7 @@ async fn places_are_shared_and_freed_by_a_cancel(state: State) {
 
 async fn runs_go_on_after_a_crash_and_a_stop(state: State) {
     let slow = queue_slow(&state).await;
-    // All that a crash leaves is a turn that never ends.
+    // All that a crash leaves is a step that never ends.
     state.begin_one().await;
     let daemon = Serving::start(&state).await;
     eventually_async("the run reads", async || (state.run(&slow).await.counts.bytes_read > 0).then_some(())).await;

@@ -84,7 +84,7 @@ pub struct TableWriter {
     pub allow_rounding: bool,
     /// What lands whole or not at all: the `run`, or each `file`.
     pub commit: CommitScope,
-    /// Keep `longshore_receipts` in the target, which settles a commit in doubt.
+    /// Keep `longshore_receipts` in the target, which resolves a commit in doubt.
     pub receipts: bool,
 }
 

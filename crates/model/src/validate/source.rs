@@ -40,7 +40,7 @@ impl DataSource {
 
     fn check_keys(&self, found: &mut Findings) {
         let given = json!(self);
-let allowed: Vec<_> = self.kind.keys().collect();
+        let allowed: Vec<_> = self.kind.keys().collect();
         for (key, value) in given.as_object().into_iter().flatten() {
             let pointer = format!("/{key}");
             if COMMON_SOURCE_KEYS.contains(&key.as_str()) {

@@ -103,7 +103,8 @@ fn schedules(schema: &Value) -> String {
 }
 
 fn source_types() -> String {
-    let mut text = "\n## Types of data source\n\n| `type` | Default port | Keys (required in bold) |\n|---|---|---|\n".to_owned();
+    let mut text =
+        "\n## Types of data source\n\n| `type` | Default port | Keys (required in bold) |\n|---|---|---|\n".to_owned();
     for row in SOURCE_KINDS {
         let quoted = |key| if row.required.contains(&key) { format!("**`{key}`**") } else { format!("`{key}`") };
         let keys = row.kind.keys().map(quoted).collect::<Vec<_>>().join(", ");

@@ -18,7 +18,7 @@ use super::database::{Database, Fallible, create_private_folder, set_vital};
 use super::job_state::JobState;
 use super::unusable;
 
-/// `files` is as in the state database. `open_commits` tells a job that it has to settle a commit which it left open
+/// `files` is as in the state database. `open_commits` tells a job that it has to resolve a commit which it left open
 /// under another name.
 const SCHEMA: &str = "CREATE TABLE files (scope INTEGER NOT NULL, location_key INTEGER NOT NULL,
         identity_key INTEGER NOT NULL, version INTEGER NOT NULL, content_key INTEGER, stamp INTEGER NOT NULL,
@@ -38,9 +38,9 @@ pub(super) struct SharedLedger(Database);
 
 /// The shared ledger, as one job's run uses it.
 #[derive(Clone)]
-pub(super) struct JobLedger {
-    pub shared: SharedLedger,
-    pub state: JobState,
+pub(crate) struct JobLedger {
+    pub(super) shared: SharedLedger,
+    pub(super) state: JobState,
     pub job: String,
     /// Equal for jobs that load from one source into one table or file.
     pub route: String,
@@ -111,7 +111,7 @@ impl SharedLedger {
 }
 
 impl JobLedger {
-    /// The ledger is written first, so that a crash in between leaves the commit to be settled again.
+    /// The ledger is written first, so that a crash in between leaves the commit to be resolved again.
     pub(super) async fn save_commit(&self, commit: Arc<Commit>) -> Result<()> {
         let is_decided_here = commit.ledger.iter().flat_map(|change| &change.added).any(|entry| !entry.is_in_target);
         let key = [self.route.clone(), self.job.clone(), commit.unit.clone()];

@@ -8,7 +8,7 @@ use longshore_model::{
     Commit, CommitPhase, Counts, DataSource, ErrorCode, FileState, Outcome, Run, RunState, SourceFile, Trigger,
 };
 use longshore_runner::{Executor, run_log_layer};
-use longshore_store::Turn;
+use longshore_store::Lease;
 use longshore_testkit::{Database, FileServer, Proxy, eventually_async, write_old_file};
 use serde_json::{Value, json};
 use tokio::task::JoinHandle;
@@ -22,11 +22,11 @@ macro_rules! executor_suite {
     ($executor:path, $tests:path) => {
         $crate::executor_suite::executor_suite!(
             $executor, $tests;
-            a_turn_loads_and_leaves_its_record,
-            a_marker_is_checked_once_a_turn,
+            a_step_loads_and_leaves_its_record,
+            a_marker_is_checked_once_a_step,
             a_cancel_arrives_through_the_store,
-            a_stopped_turn_is_taken_up_again,
-            a_turn_given_up_for_dead_commits_nothing,
+            a_stopped_step_is_taken_up_again,
+            a_step_given_up_for_dead_commits_nothing,
             a_cancel_after_a_lost_commit_reply_finds_the_records,
             files_in_doubt_wait_for_a_ruling,
             a_hidden_file_goes_once_the_target_is_back,
@@ -61,25 +61,25 @@ impl Bench {
         self.state.queue(&self.state.add_job(keys).await, Trigger::Manual, 1).await
     }
 
-    fn start(&self, turn: &Turn, stop: &CancellationToken) -> JoinHandle<()> {
-        let (executor, turn, stop) = (self.executor.clone(), turn.clone(), stop.clone());
-        tokio::spawn(async move { executor.execute(&turn, stop).await.unwrap() })
+    fn start(&self, lease: &Lease, stop: &CancellationToken) -> JoinHandle<()> {
+        let (executor, lease, stop) = (self.executor.clone(), lease.clone(), stop.clone());
+        tokio::spawn(async move { executor.execute(&lease, stop).await.unwrap() })
     }
 
-    async fn take_turn(&self) -> Run {
-        let turn = self.state.begin_one().await;
-        self.start(&turn, &CancellationToken::new()).await.unwrap();
-        self.state.run(&turn.run).await
+    async fn take_step(&self) -> Run {
+        let lease = self.state.begin_one().await;
+        self.start(&lease, &CancellationToken::new()).await.unwrap();
+        self.state.run(&lease.run).await
     }
 
-    /// A turn that has shown progress and would take minutes more.
-    async fn slow_turn(&self, stop: &CancellationToken) -> (Turn, JoinHandle<()>) {
+    /// A step that has shown progress and would take minutes more.
+    async fn slow_step(&self, stop: &CancellationToken) -> (Lease, JoinHandle<()>) {
         self.queue(&"1\n".repeat(100_000), json!({"limits": {"bytesPerSecond": 1000}})).await;
-        let turn = self.state.begin_one().await;
-        let task = self.start(&turn, stop);
-        let has_progress = async || (self.state.run(&turn.run).await.counts.bytes_read > 0).then_some(());
+        let lease = self.state.begin_one().await;
+        let task = self.start(&lease, stop);
+        let has_progress = async || (self.state.run(&lease.run).await.counts.bytes_read > 0).then_some(());
         eventually_async("the run shows progress", has_progress).await;
-        (turn, task)
+        (lease, task)
     }
 
     fn rows(&self) -> i64 {
@@ -88,10 +88,10 @@ impl Bench {
     }
 }
 
-pub async fn a_turn_loads_and_leaves_its_record(bench: Bench) {
+pub async fn a_step_loads_and_leaves_its_record(bench: Bench) {
     let reader = json!({"column": [{"index": 0, "type": "long"}], "onlyNew": true});
     let id = bench.queue("1\nx\n3\n", json!({"reader": reader, "limits": {"dirtyRecords": 1}})).await;
-    let (run, store) = (bench.take_turn().await, &bench.state.store);
+    let (run, store) = (bench.take_step().await, &bench.state.store);
     assert_eq!((run.state, run.counts.records_written, run.counts.records_dirty), (RunState::Succeeded, 2, 1));
     assert_eq!(store.dirty_records(&id, &EVERYTHING).await.unwrap().items[0].raw, "x");
     assert_eq!(store.run_files(&id, &EVERYTHING).await.unwrap().items[0].state, FileState::Loaded);
@@ -99,44 +99,44 @@ pub async fn a_turn_loads_and_leaves_its_record(bench: Bench) {
     assert!(log.len() > 1 && log[log.len() - 1].message.starts_with("succeeded"), "{log:?}");
 
     bench.state.queue(&store.job("orders").await.unwrap().job, Trigger::Manual, 1).await;
-    let again = bench.take_turn().await;
+    let again = bench.take_step().await;
     assert_eq!((again.state, again.counts.records_written, bench.rows()), (RunState::Succeeded, 0, 2));
 }
 
-pub async fn a_marker_is_checked_once_a_turn(bench: Bench) {
+pub async fn a_marker_is_checked_once_a_step(bench: Bench) {
     bench.queue("1\n", json!({"reader": {"successMarker": {"path": "/_ok"}}})).await;
-    let run = bench.take_turn().await;
+    let run = bench.take_step().await;
     assert_eq!((run.state, run.started_at), (RunState::Waiting, None));
     write_old_file(bench.state.inbox().join("_ok"), "");
     bench.state.advance(TimeDelta::minutes(1));
-    assert_eq!((bench.take_turn().await.state, bench.rows()), (RunState::Succeeded, 1));
+    assert_eq!((bench.take_step().await.state, bench.rows()), (RunState::Succeeded, 1));
 }
 
 pub async fn a_cancel_arrives_through_the_store(bench: Bench) {
-    let (turn, task) = bench.slow_turn(&CancellationToken::new()).await;
-    bench.state.store.cancel_run(&turn.run).await.unwrap();
+    let (lease, task) = bench.slow_step(&CancellationToken::new()).await;
+    bench.state.store.cancel_run(&lease.run).await.unwrap();
     task.await.unwrap();
-    let run = bench.state.run(&turn.run).await;
+    let run = bench.state.run(&lease.run).await;
     assert_eq!((run.state, run.counts.records_written, bench.rows()), (RunState::Cancelled, 0, 0));
 }
 
-pub async fn a_stopped_turn_is_taken_up_again(bench: Bench) {
+pub async fn a_stopped_step_is_taken_up_again(bench: Bench) {
     let stop = CancellationToken::new();
-    let (turn, task) = bench.slow_turn(&stop).await;
+    let (lease, task) = bench.slow_step(&stop).await;
     stop.cancel();
     task.await.unwrap();
-    assert_eq!(bench.state.run(&turn.run).await.state, RunState::Waiting);
+    assert_eq!(bench.state.run(&lease.run).await.state, RunState::Waiting);
     write_old_file(bench.state.inbox().join("2025-01-01.csv"), "1\n");
-    let run = bench.take_turn().await;
+    let run = bench.take_step().await;
     assert_eq!((run.state, run.attempt, bench.rows()), (RunState::Succeeded, 1, 1));
 }
 
-pub async fn a_turn_given_up_for_dead_commits_nothing(bench: Bench) {
-    let (turn, task) = bench.slow_turn(&CancellationToken::new()).await;
-    let given_up = bench.state.end(&turn, Outcome::Interrupted).await;
+pub async fn a_step_given_up_for_dead_commits_nothing(bench: Bench) {
+    let (lease, task) = bench.slow_step(&CancellationToken::new()).await;
+    let given_up = bench.state.end(&lease, Outcome::Interrupted).await;
     task.await.unwrap();
-    bench.start(&turn, &CancellationToken::new()).await.unwrap();
-    assert_eq!((bench.state.run(&turn.run).await, bench.rows()), (given_up, 0));
+    bench.start(&lease, &CancellationToken::new()).await.unwrap();
+    assert_eq!((bench.state.run(&lease.run).await, bench.rows()), (given_up, 0));
 }
 
 pub async fn a_cancel_after_a_lost_commit_reply_finds_the_records(bench: Bench) {
@@ -150,12 +150,12 @@ pub async fn a_cancel_after_a_lost_commit_reply_finds_the_records(bench: Bench) 
         eventually_async("the run connects", async || (proxy.connections() > 0).then_some(())).await;
         proxy.refuse(true);
     };
-    let (mut run, ()) = tokio::join!(bench.take_turn(), refuse_once_connected);
+    let (mut run, ()) = tokio::join!(bench.take_step(), refuse_once_connected);
     proxy.refuse(false);
-    // The engine may have settled the commit within its turn, before the proxy refused.
+    // The engine may have resolved the commit within its step, before the proxy refused.
     if run.state == RunState::Waiting {
         assert_eq!(state.store.cancel_run(&id).await.unwrap().state, RunState::Waiting);
-        run = bench.take_turn().await;
+        run = bench.take_step().await;
     }
     assert_eq!((run.state, run.counts.records_written, proxy.faults()), (RunState::Succeeded, 2, 1));
     assert_eq!(database.sql("SELECT COUNT(*) FROM orders"), "2");
@@ -164,21 +164,21 @@ pub async fn a_cancel_after_a_lost_commit_reply_finds_the_records(bench: Bench) 
 pub async fn files_in_doubt_wait_for_a_ruling(bench: Bench) {
     let (state, store) = (&bench.state, &bench.state.store);
     bench.queue("1\n", json!({"reader": {"afterLoad": {"action": "delete"}}, "writer": {"receipts": false}})).await;
-    let (job, turn) = (store.job("orders").await.unwrap().job, state.begin_one().await);
+    let (job, lease) = (store.job("orders").await.unwrap().job, state.begin_one().await);
     let files = vec![SourceFile { path: "/2025-01-01.csv".into(), size: 2, modified: None, base: "/".into() }];
     let phase = CommitPhase::Committing;
     let counts = Counts { records_read: 1, records_written: 1, ..Counts::default() };
     let commit = Commit { unit: String::new(), phase, intent: Value::Null, files, counts, ledger: None };
-    store.save_commit(&turn, &commit).await.unwrap();
-    state.end(&turn, Outcome::Interrupted).await;
-    assert_eq!(bench.take_turn().await.error.unwrap().code, ErrorCode::CommitUnknown);
+    store.save_commit(&lease, &commit).await.unwrap();
+    state.end(&lease, Outcome::Interrupted).await;
+    assert_eq!(bench.take_step().await.error.unwrap().code, ErrorCode::CommitUnknown);
 
     state.queue(&job, Trigger::Manual, 1).await;
-    let later = bench.take_turn().await;
+    let later = bench.take_step().await;
     assert_eq!((later.state, bench.rows()), (RunState::Succeeded, 0));
-    assert!(later.warnings[0].contains(&turn.run), "{later:?}");
-    store.retry_run(&turn.run, longshore_store::RetryAs { committed: Some(false), mode: None }, None).await.unwrap();
-    assert_eq!((bench.take_turn().await.state, bench.rows()), (RunState::Succeeded, 1));
+    assert!(later.warnings[0].contains(&lease.run), "{later:?}");
+    store.retry_run(&lease.run, longshore_store::RetryAs { committed: Some(false), mode: None }, None).await.unwrap();
+    assert_eq!((bench.take_step().await.state, bench.rows()), (RunState::Succeeded, 1));
 }
 
 pub async fn a_hidden_file_goes_once_the_target_is_back(bench: Bench) {
@@ -189,18 +189,18 @@ pub async fn a_hidden_file_goes_once_the_target_is_back(bench: Bench) {
     let mut job = job(json!({"limits": {"bytesPerSecond": 300_000}}));
     job.writer = serde_json::from_value(json!({"dataSource": proxy.source.name, "path": "/out.csv"})).unwrap();
     state.queue(&state.store.create_job(&job).await.unwrap().job, Trigger::Manual, 1).await;
-    let turn = state.begin_one().await;
-    let task = bench.start(&turn, &CancellationToken::new());
+    let lease = state.begin_one().await;
+    let task = bench.start(&lease, &CancellationToken::new());
     eventually_async("the hidden file is there", async || server.files().pop_first()).await;
     proxy.refuse(true);
     proxy.cut_all();
-    state.store.cancel_run(&turn.run).await.unwrap();
+    state.store.cancel_run(&lease.run).await.unwrap();
     task.await.unwrap();
-    assert_eq!((state.run(&turn.run).await.state, server.files().len()), (RunState::Cancelled, 1));
+    assert_eq!((state.run(&lease.run).await.state, server.files().len()), (RunState::Cancelled, 1));
 
     proxy.refuse(false);
     state.advance(TimeDelta::seconds(1));
-    assert_eq!((bench.take_turn().await.state, server.files().len()), (RunState::Cancelled, 0));
+    assert_eq!((bench.take_step().await.state, server.files().len()), (RunState::Cancelled, 0));
 }
 
 pub async fn a_refused_login_locks_that_source_out(bench: Bench) {
@@ -209,12 +209,12 @@ pub async fn a_refused_login_locks_that_source_out(bench: Bench) {
     store.create_source(&DataSource { password: Some("typo".into()), ..proxy.source.clone() }).await.unwrap();
     let id = bench.queue("", json!({"reader": {"dataSource": proxy.source.name}})).await;
     for _ in 0..2 {
-        assert_eq!(bench.take_turn().await.error.unwrap().code, ErrorCode::Authentication);
+        assert_eq!(bench.take_step().await.error.unwrap().code, ErrorCode::Authentication);
         assert_eq!(proxy.connections(), 1);
         store.retry_run(&id, Default::default(), None).await.unwrap();
     }
     assert_eq!(store.source("warehouse").await.unwrap().locked_until, None);
     server.put("2025-01-01.csv", "1\n");
     store.replace_source(&proxy.source).await.unwrap();
-    assert_eq!(bench.take_turn().await.state, RunState::Succeeded);
+    assert_eq!(bench.take_step().await.state, RunState::Succeeded);
 }

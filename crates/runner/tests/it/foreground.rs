@@ -33,7 +33,7 @@ fn to_file(mut run: Foreground) -> Foreground {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn runs_of_one_job_take_turns_and_share_what_is_loaded() {
+async fn runs_of_one_job_go_one_by_one_and_share_what_is_loaded() {
     let (home, inbox, database) = (temp_folder(), FileServer::local(), Database::postgres());
     inbox.put("2025-01-01.csv", "1\nx\n");
     let keys = json!({
@@ -88,7 +88,7 @@ async fn the_host_key_seen_first_is_kept() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn the_next_run_settles_a_commit_that_was_left_open() {
+async fn the_next_run_resolves_a_commit_that_was_left_open() {
     let (home, inbox, database) = (temp_folder(), FileServer::local(), Database::postgres());
     // The trigger holds the commit itself until the gate has a row.
     database.sql(

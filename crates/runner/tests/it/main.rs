@@ -1,5 +1,6 @@
 mod executor_suite;
 mod foreground;
+mod inspector_suite;
 #[path = "../../../store/tests/it/state.rs"]
 mod state;
 
@@ -7,7 +8,7 @@ use std::sync::Arc;
 
 use longshore_engine::EngineSettings;
 use longshore_model::Trigger;
-use longshore_runner::{Executor, Inspector, Runner};
+use longshore_runner::{Executor, Runner};
 use longshore_testkit::data_source;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
@@ -22,12 +23,9 @@ mod executor {
 }
 
 #[tokio::test]
-async fn a_passed_test_lifts_the_lock_out() {
+async fn the_inspector_passes_its_suite() {
     let state = state::State::on(None).await;
-    let inbox = state.store.source("inbox").await.unwrap().source;
-    state.store.set_lock_out(&inbox, true).await.unwrap();
-    Runner::new(state.store.clone(), EngineSettings::default()).test(&inbox).await.unwrap();
-    assert_eq!(state.store.source("inbox").await.unwrap().locked_until, None);
+    inspector_suite::run(&state, &*in_process(&state).await.inspector()).await;
 }
 
 #[tokio::test]

@@ -12,7 +12,7 @@ use crate::sql::{Db, Value, sql, values};
 use crate::{Result, Store};
 
 /// Runs closer together than this can share a data date. A day has 23 hours when the clocks go forward.
-const SHORTEST_DAY: TimeDelta = TimeDelta::hours(23);
+const MIN_DAY_LENGTH: TimeDelta = TimeDelta::hours(23);
 
 struct KnownJob {
     job: Job,
@@ -64,7 +64,8 @@ async fn jobs_of(db: &mut Db, runs: &[Run], now: DateTime<Utc>) -> Result<HashMa
     for row in sql("SELECT spec, created_at FROM jobs WHERE name IN (VALUES ..)").in_batches(names, db).await? {
         let job: Job = row.json("spec")?;
         let times: Vec<_> = job.schedule.timetable(job.zone()).after(now).take(3).collect();
-        let runs_within_a_day = paths_have_times(&job) || times.windows(2).any(|pair| pair[1] - pair[0] < SHORTEST_DAY);
+        let runs_within_a_day =
+            paths_have_times(&job) || times.windows(2).any(|pair| pair[1] - pair[0] < MIN_DAY_LENGTH);
         jobs.insert(job.name.clone(), KnownJob { job, created_at: row.get("created_at")?, runs_within_a_day });
     }
     Ok(jobs)

@@ -1,12 +1,12 @@
 //! What people do to runs: cancel and retry.
 
 use chrono::{DateTime, Utc};
-use longshore_model::transition::Landing;
+use longshore_model::machine::CommitState;
 use longshore_model::{Commit, CommitPhase, ErrorCode, Run, RunMode, Trigger};
 
 use super::create::{remember, replay};
 use super::journal::{commits, upsert_commit};
-use super::row::{RunRow, landing};
+use super::row::{RunRow, commit_state};
 use crate::jobs::lock_job;
 use crate::sql::{Db, sql};
 use crate::{Error, Idempotency, Result, Store};
@@ -14,14 +14,14 @@ use crate::{Error, Idempotency, Result, Store};
 /// What a retry changes about its run.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct RetryAs {
-    /// The caller's word on a commit that the target could not settle.
+    /// Whether a commit landed, where the target could not tell.
     pub committed: Option<bool>,
     pub mode: Option<RunMode>,
 }
 
 impl Store {
-    /// From here on no commit of the run begins. The run ends at once, or when its turn has stopped and any commit
-    /// that it had begun is settled.
+    /// From here on no commit of the run begins. The run ends at once, or when its step has stopped and any commit
+    /// that it had begun is resolved.
     pub async fn cancel_run(&self, id: &str) -> Result<Run> {
         let mut tx = self.write().await?;
         let row = RunRow::lock(&mut tx, id).await?;
@@ -45,30 +45,30 @@ impl Store {
         let (mut cancelled, mut unstarted) = (Vec::new(), Vec::new());
         for row in live.bind(job).locking().all(db).await? {
             let mut row = RunRow::of(&row)?;
-            if row.standing.run.state.has_ended() || !chosen(&row.standing.run) {
+            if row.machine.run.state.has_ended() || !chosen(&row.machine.run) {
                 continue;
             }
             if row.epoch == 0 {
-                row.standing.cancel(&Landing::default(), self.now()).map_err(Error::Conflict)?;
+                row.machine.cancel(&CommitState::default(), self.now()).map_err(Error::Conflict)?;
                 unstarted.push(row);
             } else {
                 cancelled.push(self.cancel(db, row).await?);
             }
         }
         RunRow::save_unstarted(&unstarted, db).await?;
-        cancelled.extend(unstarted.into_iter().map(|row| row.standing.run));
+        cancelled.extend(unstarted.into_iter().map(|row| row.machine.run));
         cancelled.sort_by(|a, b| a.id.cmp(&b.id));
         Ok(cancelled)
     }
 
     pub(super) async fn cancel(&self, db: &mut Db, mut row: RunRow) -> Result<Run> {
-        let landing = landing(db, row.id()).await?;
-        let news = row.standing.cancel(&landing, self.now()).map_err(Error::Conflict)?;
-        match row.standing.tally.in_turn {
+        let commit_state = commit_state(db, row.id()).await?;
+        let event = row.machine.cancel(&commit_state, self.now()).map_err(Error::Conflict)?;
+        match row.machine.control.is_leased() {
             true => row.save(db).await?,
-            false => row.save_step(db, news, self.now()).await?,
+            false => row.save_transition(db, event, self.now()).await?,
         }
-        Ok(row.standing.run)
+        Ok(row.machine.run)
     }
 
     /// Queues an ended run again, with its dates and commits, and the job as it is now.
@@ -84,11 +84,11 @@ impl Store {
             return Ok(run);
         }
         let mut row = RunRow::lock(&mut tx, id).await?;
-        let is_unknown = row.standing.run.error.as_ref().is_some_and(|error| error.code == ErrorCode::CommitUnknown);
-        row.standing.retry().map_err(Error::Conflict)?;
-        row.standing.run.mode = mode.unwrap_or(row.standing.run.mode);
+        let is_unknown = row.machine.run.error.as_ref().is_some_and(|error| error.code == ErrorCode::CommitUnknown);
+        row.machine.retry().map_err(Error::Conflict)?;
+        row.machine.run.mode = mode.unwrap_or(row.machine.run.mode);
         match (is_unknown, committed) {
-            (true, Some(committed)) => rule_on_doubt(&mut tx, &row.standing.run, committed).await?,
+            (true, Some(committed)) => rule_on_doubt(&mut tx, &row.machine.run, committed).await?,
             (true, None) => {
                 return Err(Error::invalid("/committed", "say whether the run's records are in the target"));
             }
@@ -97,10 +97,10 @@ impl Store {
         }
         // Past epoch 0 a run no longer collapses into a later one, which would undo the retry.
         row.epoch += 1;
-        row.save_step(&mut tx, None, self.now()).await?;
-        remember(&mut tx, &job, once.as_ref(), std::slice::from_ref(&row.standing.run), self.now()).await?;
+        row.save_transition(&mut tx, None, self.now()).await?;
+        remember(&mut tx, &job, once.as_ref(), std::slice::from_ref(&row.machine.run), self.now()).await?;
         self.commit_and_wake(tx).await?;
-        Ok(row.standing.run)
+        Ok(row.machine.run)
     }
 }
 

@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use chrono::{DateTime, Utc};
-use longshore_model::transition::Standing;
+use longshore_model::machine::RunMachine;
 use longshore_model::{Job, Run, RunDates, RunMode, Trigger};
 
-use super::row::{STANDING_COLUMNS, standing_values};
+use super::row::{MACHINE_COLUMNS, machine_values};
 use crate::jobs::lock_job;
 use crate::sql::{Db, Transaction, digest_of, json, sql, values, word};
 use crate::{Error, Result, Store, new_id};
@@ -38,30 +38,30 @@ pub fn paths_digest(job: &Job, dates: RunDates) -> String {
 }
 
 pub(super) struct NewRun {
-    pub standing: Standing,
+    pub machine: RunMachine,
     pub paths: String,
 }
 
 impl NewRun {
     pub(super) fn new(job: &Job, launch: impl Into<Launch>, dates: RunDates, now: DateTime<Utc>) -> Self {
         let Launch { trigger, mode } = launch.into();
-        let mut standing = Standing::queued(new_id(), &job.name, trigger, dates, now);
-        standing.run.mode = mode;
-        Self { standing, paths: paths_digest(job, dates) }
+        let mut machine = RunMachine::queued(new_id(), &job.name, trigger, dates, now);
+        machine.run.mode = mode;
+        Self { machine, paths: paths_digest(job, dates) }
     }
 }
 
 /// Returns the ids of the runs that were inserted: a time that already has its scheduled run gets no other.
 pub(super) async fn insert_runs(db: &mut Db, runs: impl Iterator<Item = &NewRun>) -> Result<HashSet<String>> {
-    let row = |NewRun { standing, paths }: &NewRun| {
-        let run = &standing.run;
+    let row = |NewRun { machine, paths }: &NewRun| {
+        let run = &machine.run;
         let mut row =
             values![run.id, run.job, word(&run.trigger), run.data_date, run.scheduled_at, run.created_at, paths];
-        row.extend(standing_values(standing));
+        row.extend(machine_values(machine));
         row
     };
     let insert = sql(format!(
-        "INSERT INTO runs (id, job, triggered_by, data_date, scheduled_at, created_at, paths, {STANDING_COLUMNS})
+        "INSERT INTO runs (id, job, triggered_by, data_date, scheduled_at, created_at, paths, {MACHINE_COLUMNS})
          VALUES .. ON CONFLICT DO NOTHING RETURNING id"
     ));
     let rows = runs.map(row).collect();
@@ -97,7 +97,7 @@ impl Store {
         let now = self.now();
         let runs: Vec<_> = dates.iter().map(|dates| NewRun::new(job, launch, *dates, now)).collect();
         insert_runs(&mut tx, runs.iter()).await?;
-        let runs: Vec<_> = runs.into_iter().map(|new| new.standing.run).collect();
+        let runs: Vec<_> = runs.into_iter().map(|new| new.machine.run).collect();
         remember(&mut tx, &job.name, once, &runs, now).await?;
         self.commit_and_wake(tx).await?;
         Ok(runs)

@@ -3,7 +3,7 @@
 use longshore_model::{ErrorCode, Job, Run};
 
 use super::control::rule_on_doubt;
-use super::row::{RunRow, landing};
+use super::row::{RunRow, commit_state};
 use crate::sql::{Db, Transaction, sql};
 use crate::{Error, Result, Store};
 
@@ -16,13 +16,13 @@ pub(crate) async fn refuse_if_a_run_needs(db: &mut Db, source: &str) -> Result<(
         if job.reader.data_source != source && job.writer.data_source() != source {
             continue;
         }
-        let standing = RunRow::of(&row)?.standing;
-        let id = &standing.run.id;
-        let landing = landing(db, id).await?;
-        let need = match standing.run.state.has_ended() {
-            true if landing.is_in_doubt => "has a commit in doubt; retry that run first",
-            false if landing.is_in_doubt || landing.is_unfinished => "is still resolving a commit",
-            false if standing.tally.in_turn && standing.tally.ending.is_none() => "is under way",
+        let machine = RunRow::of(&row)?.machine;
+        let id = &machine.run.id;
+        let commits = commit_state(db, id).await?;
+        let need = match machine.run.state.has_ended() {
+            true if commits.is_in_doubt => "has a commit in doubt; retry that run first",
+            false if commits.is_unresolved() => "is still resolving a commit",
+            false if machine.control.is_leased() && machine.control.is_loading() => "is under way",
             _ => continue,
         };
         return Err(Error::Conflict(format!("the data source `{source}` is in use by the run {id}, which {need}")));
@@ -40,13 +40,13 @@ impl Store {
         committed: Option<bool>,
     ) -> Result<Run> {
         let mut row = RunRow::lock(&mut tx, id).await?;
-        if !landing(&mut tx, id).await?.is_in_doubt {
-            return Err(Error::Conflict(format!("the run's job `{}` has been deleted", row.standing.run.job)));
+        if !commit_state(&mut tx, id).await?.is_in_doubt {
+            return Err(Error::Conflict(format!("the run's job `{}` has been deleted", row.machine.run.job)));
         }
-        let is_unknown = row.standing.run.error.as_ref().is_some_and(|error| error.code == ErrorCode::CommitUnknown);
-        row.standing.retry().map_err(Error::Conflict)?;
+        let is_unknown = row.machine.run.error.as_ref().is_some_and(|error| error.code == ErrorCode::CommitUnknown);
+        row.machine.retry().map_err(Error::Conflict)?;
         match committed {
-            Some(committed) => rule_on_doubt(&mut tx, &row.standing.run, committed).await?,
+            Some(committed) => rule_on_doubt(&mut tx, &row.machine.run, committed).await?,
             None if is_unknown => {
                 return Err(Error::invalid("/committed", "say whether the run's records are in the target"));
             }

@@ -55,7 +55,7 @@ pub(crate) async fn resolve_passed_over(db: &mut Db, job: &str, paths: &[&str]) 
     resolve_landed(db, job).await
 }
 
-/// Whether the job has any. Locking the first makes two runs of the job that end at once take turns.
+/// Whether the job has any. Locking the first makes two runs of the job that end at once go one after the other.
 async fn hold_failures(db: &mut Db, job: &str) -> Result<bool> {
     let first = sql("SELECT run_id FROM failures WHERE job = $1 ORDER BY run_id LIMIT 1");
     Ok(first.bind(job).locking().optional(db).await?.is_some())

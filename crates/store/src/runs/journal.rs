@@ -1,33 +1,32 @@
-//! What a turn writes as it goes. Each write holds the run's row and checks the epoch, so a turn that was given up
+//! What a step writes as it goes. Each write holds the run's row and checks the epoch, so a step that was given up
 //! for dead changes nothing, and a commit and a cancel are always in a definite order.
 
 use std::collections::BTreeMap;
 
-use longshore_model::{Commit, CommitInDoubt, CommitPhase, DirtyRecord, Run, RunFile, Watch};
+use longshore_model::{Commit, CommitInDoubt, CommitPhase, DirtyRecord, FileState, Run, RunFile, Watch};
 
-use super::row::{RunRow, last_number};
+use super::row::{RunRow, commit_state, last_number};
 use crate::files::apply_change;
 use crate::sql::{Db, Row, Transaction, json, path_key, sql, values, word};
-use crate::{Result, Store, Turn};
+use crate::{Lease, Result, Store};
 
 impl Store {
-    pub(super) async fn write_turn(&self, turn: &Turn) -> Result<Option<(Transaction, RunRow)>> {
+    pub(super) async fn write_under(&self, lease: &Lease) -> Result<Option<(Transaction, RunRow)>> {
         let mut tx = self.write().await?;
-        Ok(RunRow::lock_turn(&mut tx, turn).await?.map(|row| (tx, row)))
+        Ok(RunRow::lock_leased(&mut tx, lease).await?.map(|row| (tx, row)))
     }
 
     pub async fn commits(&self, run_id: &str) -> Result<Vec<Commit>> {
         commits(&mut *self.read().await?, run_id).await
     }
 
-    /// False if it is refused: the turn is stale, or the commit would begin after a cancel.
-    pub async fn save_commit(&self, turn: &Turn, commit: &Commit) -> Result<bool> {
-        let Some((mut tx, row)) = self.write_turn(turn).await? else { return Ok(false) };
-        if row.standing.tally.ending.is_some() && matches!(commit.phase, CommitPhase::Writing | CommitPhase::Committing)
-        {
+    /// False if it is refused: the lease is stale, or the commit would begin after a cancel.
+    pub async fn save_commit(&self, lease: &Lease, commit: &Commit) -> Result<bool> {
+        let Some((mut tx, row)) = self.write_under(lease).await? else { return Ok(false) };
+        if !row.machine.allows(commit.phase) {
             return Ok(false);
         }
-        upsert_commit(&mut tx, &row.standing.run, commit).await?;
+        upsert_commit(&mut tx, &row.machine.run, commit).await?;
         tx.commit().await?;
         Ok(true)
     }
@@ -48,65 +47,64 @@ impl Store {
         watch.optional(&mut *self.read().await?).await?.map_or(Ok(None), |row| row.json("watch"))
     }
 
-    pub async fn save_watch(&self, turn: &Turn, watch: Option<&Watch>) -> Result<()> {
-        let Some((mut tx, _)) = self.write_turn(turn).await? else { return Ok(()) };
-        let update = sql("UPDATE run_jobs SET watch = $2 WHERE run_id = $1").bind(&turn.run).bind(watch.map(json));
+    pub async fn save_watch(&self, lease: &Lease, watch: Option<&Watch>) -> Result<()> {
+        let Some((mut tx, _)) = self.write_under(lease).await? else { return Ok(()) };
+        let update = sql("UPDATE run_jobs SET watch = $2 WHERE run_id = $1").bind(&lease.run).bind(watch.map(json));
         update.execute(&mut tx).await?;
         Ok(tx.commit().await?)
     }
 
     /// The list is fixed. Earlier attempts' files and dirty records go, except those that have landed.
-    pub async fn begin_reading(&self, turn: &Turn, files: &[RunFile], bytes_total: u64) -> Result<()> {
-        let Some((mut tx, mut row)) = self.write_turn(turn).await? else { return Ok(()) };
+    pub async fn begin_reading(&self, lease: &Lease, files: &[RunFile], bytes_total: u64) -> Result<()> {
+        let Some((mut tx, mut row)) = self.write_under(lease).await? else { return Ok(()) };
         for statement in [
             "DELETE FROM run_files WHERE run_id = $1 AND state NOT IN ('loaded', 'written', 'removed')",
             "DELETE FROM dirty_records WHERE run_id = $1 AND unit_key NOT IN
              (SELECT unit_key FROM commits WHERE run_id = $1 AND phase IN ('committed', 'finished'))",
         ] {
-            sql(statement).bind(&turn.run).execute(&mut tx).await?;
+            sql(statement).bind(&lease.run).execute(&mut tx).await?;
         }
-        insert_files(&mut tx, &turn.run, files, "DO NOTHING").await?;
-        row.standing.begin_reading(self.now());
-        row.standing.run.bytes_total = Some(bytes_total);
-        row.count_files(&mut tx, files).await?;
+        insert_files(&mut tx, &lease.run, files, "DO NOTHING").await?;
+        let listed = files.iter().filter(|file| file.state == FileState::Listed).count() as u64;
+        row.machine.begin_reading(listed, bytes_total, &commit_state(&mut tx, &lease.run).await?, self.now());
         row.save(&mut tx).await?;
         Ok(tx.commit().await?)
     }
 
-    pub async fn save_files(&self, turn: &Turn, files: &[RunFile]) -> Result<()> {
-        let Some((mut tx, _)) = self.write_turn(turn).await? else { return Ok(()) };
-        insert_files(&mut tx, &turn.run, files, "DO UPDATE SET state = excluded.state, file = excluded.file").await?;
+    pub async fn save_files(&self, lease: &Lease, files: &[RunFile]) -> Result<()> {
+        let Some((mut tx, _)) = self.write_under(lease).await? else { return Ok(()) };
+        insert_files(&mut tx, &lease.run, files, "DO UPDATE SET state = excluded.state, file = excluded.file").await?;
         Ok(tx.commit().await?)
     }
 
     /// Keeps at most `most` for the run, however many workers send them.
     pub async fn save_dirty_records(
         &self,
-        turn: &Turn,
+        lease: &Lease,
         unit: &str,
         records: &[DirtyRecord],
         most: usize,
     ) -> Result<()> {
-        let Some((mut tx, _)) = self.write_turn(turn).await? else { return Ok(()) };
-        let kept = sql("SELECT COUNT(*) AS value FROM dirty_records WHERE run_id = $1").bind(&turn.run);
+        let Some((mut tx, _)) = self.write_under(lease).await? else { return Ok(()) };
+        let kept = sql("SELECT COUNT(*) AS value FROM dirty_records WHERE run_id = $1").bind(&lease.run);
         let records = records.iter().take(most.saturating_sub(kept.value::<u64>(&mut tx).await? as usize));
-        let (last, unit) = (last_number(&mut tx, "dirty_records", &turn.run).await?, path_key(unit));
-        let rows = (last + 1..).zip(records).map(|(number, record)| values![turn.run, number, unit, json(record)]);
+        let (last, unit) = (last_number(&mut tx, "dirty_records", &lease.run).await?, path_key(unit));
+        let rows = (last + 1..).zip(records).map(|(number, record)| values![lease.run, number, unit, json(record)]);
         let insert = sql("INSERT INTO dirty_records (run_id, number, unit_key, record) VALUES ..");
         insert.in_batches(rows.collect(), &mut tx).await?;
         Ok(tx.commit().await?)
     }
 
-    pub async fn drop_dirty_records(&self, turn: &Turn, unit: &str) -> Result<()> {
-        let Some((mut tx, _)) = self.write_turn(turn).await? else { return Ok(()) };
+    pub async fn drop_dirty_records(&self, lease: &Lease, unit: &str) -> Result<()> {
+        let Some((mut tx, _)) = self.write_under(lease).await? else { return Ok(()) };
         let delete = sql("DELETE FROM dirty_records WHERE run_id = $1 AND unit_key = $2");
-        delete.bind(&turn.run).bind(path_key(unit)).execute(&mut tx).await?;
+        delete.bind(&lease.run).bind(path_key(unit)).execute(&mut tx).await?;
         Ok(tx.commit().await?)
     }
 
-    pub async fn save_warning(&self, turn: &Turn, warning: String) -> Result<()> {
-        let Some((mut tx, mut row)) = self.write_turn(turn).await? else { return Ok(()) };
-        row.standing.warn(warning);
+    pub async fn save_warning(&self, lease: &Lease, warning: String) -> Result<()> {
+        let Some((mut tx, mut row)) = self.write_under(lease).await? else { return Ok(()) };
+        row.machine.warn(warning);
         row.save(&mut tx).await?;
         Ok(tx.commit().await?)
     }
@@ -144,7 +142,7 @@ pub(super) async fn upsert_commit(db: &mut Db, run: &Run, commit: &Commit) -> Re
 }
 
 async fn insert_files(db: &mut Db, run_id: &str, files: &[RunFile], on_conflict: &str) -> Result<()> {
-    // PostgreSQL refuses to update one row twice in a statement, so the last word on a path stands.
+    // PostgreSQL refuses to update one row twice in a statement, so only the last entry for a path is kept.
     let files: BTreeMap<_, _> = files.iter().map(|file| (path_key(&file.path), file)).collect();
     let rows = files.iter().map(|(key, file)| values![run_id, key, word(&file.state), json(file)]).collect();
     let insert = "INSERT INTO run_files (run_id, path_key, state, file) VALUES .. ON CONFLICT (run_id, path_key)";

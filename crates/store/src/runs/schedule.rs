@@ -55,15 +55,15 @@ impl Store {
         let (mut deadlines, mut queued) = (Vec::new(), Vec::new());
         for (runs, job) in &batch {
             let is_queued =
-                |new: &&NewRun| new.standing.run.state == RunState::Queued && inserted.contains(&new.standing.run.id);
+                |new: &&NewRun| new.machine.run.state == RunState::Queued && inserted.contains(&new.machine.run.id);
             for new in runs.iter().filter(is_queued) {
-                deadlines.extend(deadlines_of(&new.standing.run, job));
+                deadlines.extend(deadlines_of(&new.machine.run, job));
                 queued.push(new);
             }
         }
         insert_deadlines(&mut tx, deadlines).await?;
         // Few jobs have a queue, and in a burst PostgreSQL's stale statistics make the search slow.
-        queued.retain(|new| jobs_with_a_queue.contains(&new.standing.run.job));
+        queued.retain(|new| jobs_with_a_queue.contains(&new.machine.run.job));
         collapse_into(&mut tx, &queued, now).await?;
         let update =
             sql("UPDATE jobs SET next_run_at = moves.column2 FROM (VALUES ..) AS moves WHERE name = moves.column1");
@@ -86,7 +86,7 @@ impl Store {
             let mut tx = self.write().await?;
             let oldest = oldest.bind(queue.get::<String>("job")?).bind(excess).locking().all(&mut tx).await?;
             let mut rows = oldest.iter().map(RunRow::of).collect::<Result<Vec<_>>>()?;
-            rows.iter_mut().for_each(|row| row.standing.skip(&reason, self.now()));
+            rows.iter_mut().for_each(|row| row.machine.skip(&reason, self.now()));
             RunRow::save_unstarted(&rows, &mut tx).await?;
             tx.commit().await?;
             skipped += rows.len();
@@ -101,15 +101,15 @@ fn planned_runs(job: &Job, times: Vec<(DateTime<Utc>, Option<String>)>, now: Dat
     let mut read_later = HashSet::new();
     for (new, (_, reason)) in runs.iter_mut().zip(times).rev() {
         if let Some(reason) = reason.or_else(|| (!read_later.insert(new.paths.clone())).then(|| COLLAPSED.to_owned())) {
-            new.standing.skip(reason, now);
+            new.machine.skip(reason, now);
         }
     }
     runs
 }
 
-/// Skips the older scheduled runs that have had no turn and would read what one of `newest` reads.
+/// Skips the older scheduled runs that have had no step and would read what one of `newest` reads.
 async fn collapse_into(db: &mut Db, newest: &[&NewRun], now: DateTime<Utc>) -> Result<()> {
-    let keys = newest.iter().map(|new| values![new.standing.run.job, new.paths, new.standing.run.id]).collect();
+    let keys = newest.iter().map(|new| values![new.machine.run.job, new.paths, new.machine.run.id]).collect();
     // `CROSS JOIN` and `|| ''` keep SQLite on the index of live runs, rather than walking a job's whole past.
     let older = sql(format!(
         "SELECT id FROM (VALUES ..) AS newest CROSS JOIN runs
@@ -118,8 +118,8 @@ async fn collapse_into(db: &mut Db, newest: &[&NewRun], now: DateTime<Utc>) -> R
     ));
     for older in older.in_batches(keys, db).await? {
         let mut row = RunRow::lock(db, &older.get::<String>("id")?).await?;
-        if row.epoch == 0 && row.standing.run.state == RunState::Queued {
-            row.standing.skip(COLLAPSED, now);
+        if row.epoch == 0 && row.machine.run.state == RunState::Queued {
+            row.machine.skip(COLLAPSED, now);
             row.save(db).await?;
         }
     }

@@ -24,12 +24,12 @@ on_both_databases!(
 /// Ends the next run in line, with these files.
 async fn end_next(state: &State, outcome: Outcome, files: &[(&str, FileState)]) -> String {
     state.advance(TimeDelta::seconds(1));
-    let turn = state.begin_one().await;
+    let lease = state.begin_one().await;
     let files: Vec<_> = files.iter().map(|(path, state)| RunFile::new(*path, *state)).collect();
-    state.store.begin_reading(&turn, &files, 0).await.unwrap();
+    state.store.begin_reading(&lease, &files, 0).await.unwrap();
     let files_read = files.iter().filter(|file| file.state == FileState::Loaded).count() as u64;
-    state.store.end_turn(&turn, outcome, Some(Counts { files_read, ..Counts::default() }), &[]).await.unwrap();
-    turn.run
+    state.store.end_step(&lease, outcome, Some(Counts { files_read, ..Counts::default() }), &[]).await.unwrap();
+    lease.run
 }
 
 async fn fail(state: &State, job: &Job, day: u32, code: ErrorCode, paths: &[&str]) -> String {
@@ -125,11 +125,11 @@ async fn a_refusal_ends_with_a_success_that_only_skips(state: State) {
     let mut ids = Vec::new();
     for (day, code) in [(1, ErrorCode::AlreadyLoaded), (2, ErrorCode::FileRevised)] {
         ids.push(state.queue(&job, Trigger::Manual, day).await);
-        let turn = state.begin_one().await;
+        let lease = state.begin_one().await;
         let refused = RunFile { refusal: Some(code), ..RunFile::new(format!("/{day}"), FileState::Failed) };
-        state.store.begin_reading(&turn, &[refused, RunFile::new("/old", FileState::Skipped)], 0).await.unwrap();
-        state.end(&turn, Outcome::Failed(code.because("seen before"))).await;
-        let failed = state.store.run_files_in(Some(FileState::Failed), &turn.run, &EVERYTHING).await.unwrap();
+        state.store.begin_reading(&lease, &[refused, RunFile::new("/old", FileState::Skipped)], 0).await.unwrap();
+        state.end(&lease, Outcome::Failed(code.because("seen before"))).await;
+        let failed = state.store.run_files_in(Some(FileState::Failed), &lease.run, &EVERYTHING).await.unwrap();
         assert_eq!(failed.items.iter().map(|file| file.refusal).collect::<Vec<_>>(), [Some(code)]);
     }
     load(&state, &job, 1, &[]).await;
@@ -160,7 +160,7 @@ async fn a_queued_run_says_what_it_waits_for_and_until_when(state: State) {
     let job = state.add_job(json!({"schedule": {"type": "daily", "at": "02:00"}, "alerts": rules})).await;
     let ahead = state.queue(&job, Trigger::Manual, 1).await;
     assert_eq!(context(&state, &ahead).await.waits_for, Some(WaitsFor::Slot));
-    let turn = state.begin_one().await;
+    let lease = state.begin_one().await;
     state.set_time(time("2026-01-01T02:00:00"));
     let plan = |_: &_, due| Plan { times: vec![(due, None)], next_run_at: None };
     state.store.schedule_due(state.clock.now(), plan).await.unwrap();
@@ -176,16 +176,16 @@ async fn a_queued_run_says_what_it_waits_for_and_until_when(state: State) {
     state.store.alert_late_runs().await.unwrap();
     assert_eq!(deadline().await, (AlertEvent::LateStart, time("2026-01-01T02:10:00"), true));
     assert_eq!(concerns(&state).await, [(Concern::Late, 1), (Concern::Running, 1), (Concern::Queued, 1)]);
-    state.end(&turn, Outcome::Succeeded).await;
+    state.end(&lease, Outcome::Succeeded).await;
     assert_eq!(context(&state, &id).await.waits_for, Some(WaitsFor::Slot));
 }
 
 async fn duration_leaves_out_waits(state: State) {
     let job = state.add_job(json!({"retry": {"attempts": 2, "interval": "1h"}})).await;
     let id = state.queue(&job, Trigger::Manual, 1).await;
-    let turn = state.begin_one().await;
+    let lease = state.begin_one().await;
     state.advance(TimeDelta::seconds(2));
-    state.end(&turn, Outcome::Failed(ErrorCode::Connection.because("down"))).await;
+    state.end(&lease, Outcome::Failed(ErrorCode::Connection.because("down"))).await;
 
     state.advance(TimeDelta::hours(1));
     let crashed = state.begin_one().await;
@@ -194,9 +194,9 @@ async fn duration_leaves_out_waits(state: State) {
     state.advance(TimeDelta::hours(1));
     state.end(&crashed, Outcome::Interrupted).await;
 
-    let turn = state.begin_one().await;
+    let lease = state.begin_one().await;
     state.advance(TimeDelta::seconds(4));
-    state.end(&turn, Outcome::Succeeded).await;
+    state.end(&lease, Outcome::Succeeded).await;
     assert_eq!(state.run(&id).await.duration_ms, Some(9000));
 }
 

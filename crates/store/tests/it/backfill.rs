@@ -36,11 +36,11 @@ async fn only_days_that_no_run_covers_are_queued(state: State) {
         (6, None, failed(ErrorCode::Connection)),
     ] {
         state.queue(&job, Trigger::Manual, day).await;
-        let turn = state.begin_one().await;
+        let lease = state.begin_one().await;
         if let Some(phase) = phase {
-            state.store.save_commit(&turn, &commit(phase)).await.unwrap();
+            state.store.save_commit(&lease, &commit(phase)).await.unwrap();
         }
-        state.end(&turn, outcome).await;
+        state.end(&lease, outcome).await;
     }
     state.queue(&job, Trigger::Manual, 7).await;
     assert_eq!(backfill(&state.store, &job).await, [2, 3, 8]);

@@ -24,9 +24,9 @@ async fn secrets_are_sealed(state: State) {
     state.store.create_source(&bank()).await.unwrap();
     let job = state.add_job(json!({"reader": {"archivePassword": PASSWORD}})).await;
     state.queue(&job, Trigger::Manual, 1).await;
-    let turn = state.begin_one().await;
+    let lease = state.begin_one().await;
     assert_eq!(state.store.source("银行").await.unwrap().source, bank());
-    let frozen = state.store.brief(&turn).await.unwrap().unwrap().job;
+    let frozen = state.store.step_input(&lease).await.unwrap().unwrap().job;
     assert_eq!(frozen.reader.archive_password, Some(PASSWORD.into()));
     for table in ["data_sources", "jobs", "run_jobs"] {
         let stored = state.column(&format!("SELECT spec || secrets FROM {table}")).concat();
@@ -141,10 +141,10 @@ async fn deleting_a_job_cancels_its_runs(state: State) {
     let job = state.add_job(json!({})).await;
     state.queue(&job, Trigger::Manual, 1).await;
     let queued = state.queue(&job, Trigger::Manual, 2).await;
-    let turn = state.begin_one().await;
+    let lease = state.begin_one().await;
     state.store.delete_job("orders").await.unwrap();
     assert_eq!(state.run(&queued).await.state, RunState::Cancelled);
-    assert_eq!(state.end(&turn, Outcome::Interrupted).await.state, RunState::Cancelled);
+    assert_eq!(state.end(&lease, Outcome::Interrupted).await.state, RunState::Cancelled);
     assert!(matches!(state.store.retry_run(&queued, Default::default(), None).await, Err(Error::Conflict(_))));
     state.advance(TimeDelta::seconds(1));
     assert_eq!(state.store.create_job(&job).await.unwrap().last_run, None);

@@ -1,22 +1,22 @@
-//! What turns write, and what may refuse it.
+//! What steps write, and what may refuse it.
 
 use chrono::TimeDelta;
 use longshore_model::{
     Commit, CommitPhase, Counts, DirtyRecord, EntryKeys, ErrorCode, FileSearch, FileState, LedgerChange, LedgerEntry,
     LogLine, Outcome, RunFile, RunState, SourceFile, Trigger, Watch,
 };
-use longshore_store::{Error, PageRequest, Turn, Verdict};
+use longshore_store::{Error, Lease, LeaseStatus, PageRequest};
 use serde_json::json;
 
 use crate::state::{EVERYTHING, State, on_both_databases};
 
 on_both_databases!(
-    a_stale_turn_writes_nothing,
-    a_cancel_bars_new_commits_and_settles_open_ones,
+    a_stale_lease_writes_nothing,
+    a_cancel_bars_new_commits_and_resolves_open_ones,
     a_new_attempt_keeps_only_what_landed,
     any_text_survives,
     a_person_rules_on_an_unknown_commit,
-    an_ended_run_gets_turns_to_clear_what_it_left,
+    an_ended_run_gets_steps_to_clear_what_it_left,
     retention_keeps_loaded_files_and_live_runs,
 );
 
@@ -41,57 +41,57 @@ fn dirty(file: &str) -> DirtyRecord {
     DirtyRecord::new(file, 1, None, "why".into(), "a\0b")
 }
 
-async fn begun(state: &State) -> Turn {
+async fn begun(state: &State) -> Lease {
     state.queue(&state.add_job(json!({})).await, Trigger::Manual, 1).await;
     state.begin_one().await
 }
 
-async fn a_stale_turn_writes_nothing(state: State) {
+async fn a_stale_lease_writes_nothing(state: State) {
     let (store, old) = (&state.store, begun(&state).await);
-    assert_eq!(store.open_turns().await.unwrap(), std::slice::from_ref(&old));
+    assert_eq!(store.open_leases().await.unwrap(), std::slice::from_ref(&old));
     state.end(&old, Outcome::Interrupted).await;
     let current = state.begin_one().await;
     let before = state.run(&old.run).await;
     assert_eq!(
-        (store.verdict(&old).await.unwrap(), store.verdict(&current).await.unwrap()),
-        (Verdict::Stale, Verdict::GoOn)
+        (store.lease_status(&old).await.unwrap(), store.lease_status(&current).await.unwrap()),
+        (LeaseStatus::Stale, LeaseStatus::Valid)
     );
     assert!(!store.save_commit(&old, &commit("/a", "", CommitPhase::Committing)).await.unwrap());
     store.begin_reading(&old, &[RunFile::new("/a", FileState::Listed)], 1).await.unwrap();
     store.save_warning(&old, "late".into()).await.unwrap();
     store.report(&old, Some(Counts { files_read: 1, ..Counts::default() }), &[]).await.unwrap();
-    assert_eq!(store.end_turn(&old, Outcome::Succeeded, None, &[]).await.unwrap(), None);
+    assert_eq!(store.end_step(&old, Outcome::Succeeded, None, &[]).await.unwrap(), None);
     assert_eq!((state.run(&old.run).await, store.commits(&old.run).await.unwrap()), (before, vec![]));
     assert_eq!(store.run_files(&old.run, &EVERYTHING).await.unwrap().items, []);
 }
 
-async fn a_cancel_bars_new_commits_and_settles_open_ones(state: State) {
-    let (store, turn) = (&state.store, begun(&state).await);
-    assert!(store.save_commit(&turn, &commit("/a", "", CommitPhase::Committing)).await.unwrap());
-    state.end(&turn, Outcome::Interrupted).await;
-    assert_eq!(store.cancel_run(&turn.run).await.unwrap().state, RunState::Waiting);
-    let settling = store.begin_turns(0).await.unwrap().remove(0);
-    assert_eq!(store.verdict(&settling).await.unwrap(), Verdict::Stop);
-    assert!(!store.save_commit(&settling, &commit("/a", "", CommitPhase::Committing)).await.unwrap());
-    assert!(store.save_commit(&settling, &commit("/a", "", CommitPhase::Finished)).await.unwrap());
-    let run = state.end(&settling, Outcome::Succeeded).await;
+async fn a_cancel_bars_new_commits_and_resolves_open_ones(state: State) {
+    let (store, lease) = (&state.store, begun(&state).await);
+    assert!(store.save_commit(&lease, &commit("/a", "", CommitPhase::Committing)).await.unwrap());
+    state.end(&lease, Outcome::Interrupted).await;
+    assert_eq!(store.cancel_run(&lease.run).await.unwrap().state, RunState::Waiting);
+    let resolving = store.begin_steps(0).await.unwrap().remove(0);
+    assert_eq!(store.lease_status(&resolving).await.unwrap(), LeaseStatus::Cancelled);
+    assert!(!store.save_commit(&resolving, &commit("/a", "", CommitPhase::Committing)).await.unwrap());
+    assert!(store.save_commit(&resolving, &commit("/a", "", CommitPhase::Finished)).await.unwrap());
+    let run = state.end(&resolving, Outcome::Succeeded).await;
     assert_eq!((run.state, run.counts.records_written), (RunState::Succeeded, 5));
     assert!(matches!(store.cancel_run(&run.id).await, Err(Error::Conflict(_))));
 }
 
 async fn a_new_attempt_keeps_only_what_landed(state: State) {
-    let (store, turn, now) = (&state.store, begun(&state).await, state.clock.now());
+    let (store, lease, now) = (&state.store, begun(&state).await, state.clock.now());
     let listed = |paths: &[&str]| paths.iter().map(|path| RunFile::new(*path, FileState::Listed)).collect::<Vec<_>>();
     let watch = Watch { began_at: now, changed_at: now, files: vec![] };
-    store.save_watch(&turn, Some(&watch)).await.unwrap();
-    assert_eq!(store.watch(&turn.run).await.unwrap(), Some(watch));
-    store.begin_reading(&turn, &listed(&["/a.zip", "/a.zip 2", "/b"]), 3).await.unwrap();
-    store.save_files(&turn, &listed(&["/a.zip!x", "/a.zip!x"])).await.unwrap();
+    store.save_watch(&lease, Some(&watch)).await.unwrap();
+    assert_eq!(store.watch(&lease.run).await.unwrap(), Some(watch));
+    store.begin_reading(&lease, &listed(&["/a.zip", "/a.zip 2", "/b"]), 3).await.unwrap();
+    store.save_files(&lease, &listed(&["/a.zip!x", "/a.zip!x"])).await.unwrap();
     for unit in ["/a.zip", "/b"] {
-        store.save_dirty_records(&turn, unit, &[dirty(unit)], usize::MAX).await.unwrap();
+        store.save_dirty_records(&lease, unit, &[dirty(unit)], usize::MAX).await.unwrap();
     }
-    store.save_commit(&turn, &commit("/a.zip", "/a.zip", CommitPhase::Committed)).await.unwrap();
-    let run = state.end(&turn, Outcome::Failed(ErrorCode::Connection.because("cut"))).await;
+    store.save_commit(&lease, &commit("/a.zip", "/a.zip", CommitPhase::Committed)).await.unwrap();
+    let run = state.end(&lease, Outcome::Failed(ErrorCode::Connection.because("cut"))).await;
     assert_eq!((run.counts.records_written, store.watch(&run.id).await.unwrap()), (5, None));
     state.advance(TimeDelta::minutes(1));
     store.begin_reading(&state.begin_one().await, &listed(&["/a.zip", "/c"]), 2).await.unwrap();
@@ -102,17 +102,17 @@ async fn a_new_attempt_keeps_only_what_landed(state: State) {
 }
 
 async fn any_text_survives(state: State) {
-    let (store, turn) = (&state.store, begun(&state).await);
+    let (store, lease) = (&state.store, begun(&state).await);
     let long: String = (0..3000u32).map(|n| char::from_u32(0x4e00 + n * 7919 % 20_000).unwrap()).collect();
     let paths = ["/a\0b".to_owned(), format!("/{long}1"), format!("/{long}2")];
     for path in &paths {
-        store.save_files(&turn, &[RunFile::new(path, FileState::Read)]).await.unwrap();
-        store.save_dirty_records(&turn, path, &vec![dirty(path); 4], usize::MAX).await.unwrap();
-        store.save_commit(&turn, &commit(path, path, CommitPhase::Committed)).await.unwrap();
+        store.save_files(&lease, &[RunFile::new(path, FileState::Read)]).await.unwrap();
+        store.save_dirty_records(&lease, path, &vec![dirty(path); 4], usize::MAX).await.unwrap();
+        store.save_commit(&lease, &commit(path, path, CommitPhase::Committed)).await.unwrap();
     }
     let line = LogLine { at: state.clock.now(), attempt: 0, level: "info".into(), message: "a\0b".into() };
-    store.report(&turn, None, std::slice::from_ref(&line)).await.unwrap();
-    let run = state.end(&turn, Outcome::Failed(ErrorCode::BadFile.because("a\0b"))).await;
+    store.report(&lease, None, std::slice::from_ref(&line)).await.unwrap();
+    let run = state.end(&lease, Outcome::Failed(ErrorCode::BadFile.because("a\0b"))).await;
     assert_eq!(state.run(&run.id).await.error.unwrap().message, "a\0b");
     assert_eq!(store.run_logs(&run.id, &EVERYTHING).await.unwrap().items[0], LogLine { attempt: 1, ..line });
     assert_eq!(paths_in_ledger(&state).await, paths);
@@ -126,30 +126,30 @@ async fn any_text_survives(state: State) {
 }
 
 async fn a_person_rules_on_an_unknown_commit(state: State) {
-    let (store, mut turn) = (&state.store, begun(&state).await);
+    let (store, mut lease) = (&state.store, begun(&state).await);
     for (committed, phase) in [(false, CommitPhase::Withdrawn), (true, CommitPhase::Committed)] {
-        store.save_commit(&turn, &commit("/a", "", CommitPhase::Committing)).await.unwrap();
-        state.end(&turn, Outcome::Failed(ErrorCode::CommitUnknown.because("lost"))).await;
-        assert!(matches!(store.retry_run(&turn.run, Default::default(), None).await, Err(Error::Invalid(_))));
+        store.save_commit(&lease, &commit("/a", "", CommitPhase::Committing)).await.unwrap();
+        state.end(&lease, Outcome::Failed(ErrorCode::CommitUnknown.because("lost"))).await;
+        assert!(matches!(store.retry_run(&lease.run, Default::default(), None).await, Err(Error::Invalid(_))));
         store
-            .retry_run(&turn.run, longshore_store::RetryAs { committed: Some(committed), mode: None }, None)
+            .retry_run(&lease.run, longshore_store::RetryAs { committed: Some(committed), mode: None }, None)
             .await
             .unwrap();
-        assert_eq!(store.commits(&turn.run).await.unwrap()[0].phase, phase);
+        assert_eq!(store.commits(&lease.run).await.unwrap()[0].phase, phase);
         assert_eq!(paths_in_ledger(&state).await.len(), usize::from(committed));
-        turn = state.begin_one().await;
+        lease = state.begin_one().await;
     }
 }
 
-async fn an_ended_run_gets_turns_to_clear_what_it_left(state: State) {
-    let (store, turn) = (&state.store, begun(&state).await);
-    store.save_commit(&turn, &commit("/a", "", CommitPhase::Writing)).await.unwrap();
-    let failed = state.end(&turn, Outcome::Failed(ErrorCode::BadFile.because("bad"))).await;
+async fn an_ended_run_gets_steps_to_clear_what_it_left(state: State) {
+    let (store, lease) = (&state.store, begun(&state).await);
+    store.save_commit(&lease, &commit("/a", "", CommitPhase::Writing)).await.unwrap();
+    let failed = state.end(&lease, Outcome::Failed(ErrorCode::BadFile.because("bad"))).await;
     state.advance(TimeDelta::seconds(1));
     let next = state.queue(&store.job("orders").await.unwrap().job, Trigger::Manual, 2).await;
     assert_eq!(state.begin_one().await.run, next);
     store.cancel_backfills("orders").await.unwrap();
-    state.end(&store.open_turns().await.unwrap()[0], Outcome::Succeeded).await;
+    state.end(&store.open_leases().await.unwrap()[0], Outcome::Succeeded).await;
 
     let clearing = state.begin_one().await;
     assert!(!store.save_commit(&clearing, &commit("/a", "", CommitPhase::Committing)).await.unwrap());
@@ -160,10 +160,10 @@ async fn an_ended_run_gets_turns_to_clear_what_it_left(state: State) {
 }
 
 async fn retention_keeps_loaded_files_and_live_runs(state: State) {
-    let (store, turn) = (&state.store, begun(&state).await);
-    store.save_dirty_records(&turn, "", &vec![dirty("/a"); 2500], usize::MAX).await.unwrap();
-    store.save_commit(&turn, &commit("/a", "", CommitPhase::Committed)).await.unwrap();
-    state.end(&turn, Outcome::Succeeded).await;
+    let (store, lease) = (&state.store, begun(&state).await);
+    store.save_dirty_records(&lease, "", &vec![dirty("/a"); 2500], usize::MAX).await.unwrap();
+    store.save_commit(&lease, &commit("/a", "", CommitPhase::Committed)).await.unwrap();
+    state.end(&lease, Outcome::Succeeded).await;
     let live = state.queue(&store.job("orders").await.unwrap().job, Trigger::Manual, 2).await;
     assert_eq!(store.forget_before(state.clock.now()).await.unwrap(), 0);
     let cutoff = state.clock.now() + TimeDelta::seconds(1);

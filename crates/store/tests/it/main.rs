@@ -5,5 +5,5 @@ mod catalog;
 mod doubt;
 mod journal;
 mod opening;
+mod queue;
 mod state;
-mod turns;

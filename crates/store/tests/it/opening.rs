@@ -56,14 +56,14 @@ async fn first_starts_that_race_agree_on_schema_and_key() {
 }
 
 #[tokio::test]
-async fn a_deposed_daemon_hands_out_no_turn() {
+async fn a_deposed_daemon_hands_out_no_step() {
     let state = State::on(Some(longshore_testkit::Database::postgres())).await;
     state.queue(&state.add_job(serde_json::json!({})).await, longshore_model::Trigger::Manual, 1).await;
     let (deposed, successor) = (&state.store, state.reopen().await);
     drop(deposed.try_lead().await.unwrap().unwrap());
     let _held =
         longshore_testkit::eventually_async("the lock is free", async || successor.try_lead().await.unwrap()).await;
-    assert!(deposed.begin_turns(1).await.is_err());
-    assert_eq!(successor.begin_turns(1).await.unwrap().len(), 1);
-    assert!(deposed.open_turns().await.is_err());
+    assert!(deposed.begin_steps(1).await.is_err());
+    assert_eq!(successor.begin_steps(1).await.unwrap().len(), 1);
+    assert!(deposed.open_leases().await.is_err());
 }

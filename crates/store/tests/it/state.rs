@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use chrono::{DateTime, NaiveDate, TimeDelta, Utc};
 use longshore_model::{Job, Outcome, Run, RunDates, Trigger};
-use longshore_store::{Clock, Location, PageRequest, RunFilter, Store, Turn};
+use longshore_store::{Clock, Lease, Location, PageRequest, RunFilter, Store};
 use longshore_testkit::{Database, data_source, temp_folder};
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -119,27 +119,27 @@ impl State {
         self.store.create_runs(job, trigger, &[dates], None).await.unwrap().remove(0).id
     }
 
-    /// Begins every turn that may begin.
-    pub async fn begin_all(&self) -> Vec<Turn> {
+    /// Begins every step that may begin.
+    pub async fn begin_all(&self) -> Vec<Lease> {
         let mut all = Vec::new();
-        while let turns @ [_, ..] = &self.store.begin_turns(100).await.unwrap()[..] {
-            all.extend_from_slice(turns);
+        while let leases @ [_, ..] = &self.store.begin_steps(100).await.unwrap()[..] {
+            all.extend_from_slice(leases);
         }
         all
     }
 
     #[track_caller]
-    pub fn begin_one(&self) -> impl Future<Output = Turn> {
+    pub fn begin_one(&self) -> impl Future<Output = Lease> {
         let caller = std::panic::Location::caller();
         async move {
-            let mut turns = self.begin_all().await;
-            assert_eq!(turns.len(), 1, "turns begun at {caller}");
-            turns.remove(0)
+            let mut leases = self.begin_all().await;
+            assert_eq!(leases.len(), 1, "steps begun at {caller}");
+            leases.remove(0)
         }
     }
 
-    pub async fn end(&self, turn: &Turn, outcome: Outcome) -> Run {
-        self.store.end_turn(turn, outcome, None, &[]).await.unwrap().expect("a current turn")
+    pub async fn end(&self, lease: &Lease, outcome: Outcome) -> Run {
+        self.store.end_step(lease, outcome, None, &[]).await.unwrap().expect("a current lease")
     }
 
     pub async fn run(&self, id: &str) -> Run {

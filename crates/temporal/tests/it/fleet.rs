@@ -6,7 +6,7 @@ use longshore_daemon::config::TemporalConfig;
 use longshore_engine::EngineSettings;
 use longshore_model::{Run, Span};
 use longshore_runner::{Executor, Runner};
-use longshore_store::{Turn, new_id};
+use longshore_store::{Lease, new_id};
 use longshore_temporal::{Link, TemporalExecutor, Worker};
 use longshore_testkit::Temporal;
 use tokio::task::JoinHandle;
@@ -23,7 +23,6 @@ pub fn config() -> TemporalConfig {
 }
 
 pub struct Fleet {
-    pub link: Link,
     pub executor: Arc<dyn Executor>,
     config: TemporalConfig,
 }
@@ -32,29 +31,29 @@ impl Fleet {
     pub async fn new(state: &State) -> Self {
         let config = config();
         let link = Link::connect(&config).await.unwrap();
-        Self { executor: Arc::new(TemporalExecutor::start(link.clone(), state.store.clone())), link, config }
+        Self { executor: Arc::new(TemporalExecutor::start(link, state.store.clone())), config }
     }
 
     /// It has its own connections, and works until the token is cancelled.
-    pub async fn add_worker(&self, state: &State, group: &str, places: usize) -> CancellationToken {
+    pub async fn add_worker(&self, state: &State, group: &str, slots: usize) -> CancellationToken {
         let (link, store) = (Link::connect(&self.config).await.unwrap(), state.reopen().await);
         let settings = EngineSettings { dirty_records_kept: DIRTY_RECORDS_KEPT, ..EngineSettings::default() };
-        let worker = Worker { link, runner: Runner::new(store.clone(), settings), store, group: group.into(), places };
+        let worker = Worker { link, runner: Runner::new(store.clone(), settings), store, group: group.into(), slots };
         let shutdown = CancellationToken::new();
         tokio::spawn(worker.run(shutdown.clone()));
         shutdown
     }
 
-    /// Offers the one turn that is due, as the dispatcher would.
-    pub async fn offer(&self, state: &State) -> (Turn, JoinHandle<()>) {
-        let [turn] = <[Turn; 1]>::try_from(state.store.offer_turns(10).await.unwrap()).unwrap();
-        let (executor, offered) = (self.executor.clone(), turn.clone());
-        (turn, tokio::spawn(async move { executor.execute(&offered, CancellationToken::new()).await.unwrap() }))
+    /// Offers the one step that is due, as the dispatcher would.
+    pub async fn offer(&self, state: &State) -> (Lease, JoinHandle<()>) {
+        let [lease] = <[Lease; 1]>::try_from(self.executor.lease_steps(10).await.unwrap()).unwrap();
+        let (executor, offered) = (self.executor.clone(), lease.clone());
+        (lease, tokio::spawn(async move { executor.execute(&offered, CancellationToken::new()).await.unwrap() }))
     }
 
-    pub async fn take_turn(&self, state: &State) -> Run {
-        let (turn, task) = self.offer(state).await;
+    pub async fn take_step(&self, state: &State) -> Run {
+        let (lease, task) = self.offer(state).await;
         task.await.unwrap();
-        state.run(&turn.run).await
+        state.run(&lease.run).await
     }
 }

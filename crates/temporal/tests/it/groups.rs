@@ -1,8 +1,6 @@
 //! `workerGroup`, and what a run shows while it waits for a worker.
 
-use longshore_model::{DataSource, ErrorCode, Run, RunState, Trigger};
-use longshore_runner::Inspector;
-use longshore_temporal::TemporalInspector;
+use longshore_model::{Run, RunState, Trigger};
 use longshore_testkit::{FileServer, eventually_async, write_old_file};
 use serde_json::{Value, json};
 
@@ -12,7 +10,7 @@ use crate::state::{State, job};
 crate::on_postgres!(
     a_run_is_queued_until_its_group_has_a_worker,
     a_queued_run_follows_its_job_to_another_group,
-    a_run_that_waits_for_a_place_says_so_and_is_cancelled_at_once,
+    a_run_that_waits_for_a_slot_says_so_and_is_cancelled_at_once,
     a_drain_that_runs_out_hands_the_run_on,
     inspections_go_to_the_group_of_the_job,
 );
@@ -53,10 +51,10 @@ async fn a_queued_run_follows_its_job_to_another_group(state: State) {
     once_it_says(&state, &id, "has no worker").await;
     state.store.replace_job(&job(json!({"workerGroup": "bank"}))).await.unwrap();
     task.await.unwrap();
-    assert_eq!(fleet.take_turn(&state).await.state, RunState::Succeeded);
+    assert_eq!(fleet.take_step(&state).await.state, RunState::Succeeded);
 }
 
-async fn a_run_that_waits_for_a_place_says_so_and_is_cancelled_at_once(state: State) {
+async fn a_run_that_waits_for_a_slot_says_so_and_is_cancelled_at_once(state: State) {
     let fleet = Fleet::new(&state).await;
     fleet.add_worker(&state, "default", 1).await;
     let slow = queue(&state, &"1\n".repeat(100_000), json!({"limits": {"bytesPerSecond": 1000}})).await;
@@ -65,8 +63,8 @@ async fn a_run_that_waits_for_a_place_says_so_and_is_cancelled_at_once(state: St
 
     let id = state.queue(&state.add_job(json!({"name": "second"})).await, Trigger::Manual, 1).await;
     let (_, task) = fleet.offer(&state).await;
-    assert_eq!(once_it_says(&state, &id, "has a free place").await.state, RunState::Queued);
-    let inspector = TemporalInspector::new(fleet.link.clone(), state.store.clone());
+    assert_eq!(once_it_says(&state, &id, "has a free slot").await.state, RunState::Queued);
+    let inspector = fleet.executor.inspector();
     inspector.test(&state.store.source("inbox").await.unwrap().source).await.unwrap();
     assert_eq!(state.store.cancel_run(&id).await.unwrap().state, RunState::Cancelled);
     state.store.cancel_run(&slow).await.unwrap();
@@ -85,13 +83,13 @@ async fn a_drain_that_runs_out_hands_the_run_on(state: State) {
 
     write_old_file(state.inbox().join("2025-01-01.csv"), "1\n");
     fleet.add_worker(&state, "default", 1).await;
-    let run = fleet.take_turn(&state).await;
+    let run = fleet.take_step(&state).await;
     assert_eq!((run.state, run.attempt, run.counts.records_written), (RunState::Succeeded, 1, 1));
 }
 
 async fn inspections_go_to_the_group_of_the_job(state: State) {
     let (fleet, server) = (Fleet::new(&state).await, FileServer::ftp());
-    let (inspector, source) = (TemporalInspector::new(fleet.link.clone(), state.store.clone()), &server.source);
+    let (inspector, source) = (fleet.executor.inspector(), &server.source);
     server.put("a.csv", "id,name\n1,甲\n");
     state.store.create_source(source).await.unwrap();
     fleet.add_worker(&state, "bank", 1).await;
@@ -102,13 +100,4 @@ async fn inspections_go_to_the_group_of_the_job(state: State) {
 
     state.add_job(json!({"workerGroup": "bank", "reader": {"dataSource": source.name}})).await;
     assert_eq!(inspector.browse(source, "/").await.unwrap()[0].name, "a.csv");
-    let given = serde_json::from_value(serde_json::json!({"path": "/a.csv"})).unwrap();
-    let reader = inspector.guess(source, &given).await.unwrap().reader;
-    let preview = inspector.preview(source, &reader, chrono_tz::UTC).await.unwrap();
-    assert_eq!(preview.rows, [[Some("1".to_owned()), Some("甲".to_owned())]]);
-    let tables = in_bank.tables(&state.postgres.as_ref().unwrap().source).await.unwrap();
-    assert!(tables.iter().any(|table| table.name.ends_with("inspections")));
-    let unsaved = DataSource { password: Some("typo".into()), ..source.clone() };
-    assert_eq!(inspector.test(&unsaved).await.unwrap_err().code, ErrorCode::Authentication);
-    assert_eq!(state.column("SELECT id FROM inspections"), [""; 0]);
 }

@@ -4,8 +4,10 @@
 mod executor_suite;
 mod fleet;
 mod groups;
+#[path = "../../../runner/tests/it/inspector_suite.rs"]
+mod inspector_suite;
 mod link;
-mod spreading;
+mod partitions;
 #[allow(unused_imports, unused_macros)]
 #[path = "../../../store/tests/it/state.rs"]
 mod state;
@@ -35,4 +37,15 @@ async fn with_one_worker(state: &state::State) -> Arc<dyn Executor> {
 
 mod executor {
     crate::executor_suite::executor_suite!(crate::with_one_worker, crate::on_postgres);
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn the_inspector_passes_its_suite() {
+    let state = state::State::on(Some(longshore_testkit::Database::postgres())).await;
+    let executor = with_one_worker(&state).await;
+    let inspector = executor.inspector();
+    let inbox = state.store.source("inbox").await.unwrap().source;
+    longshore_testkit::eventually_async("the worker polls", async || inspector.test(&inbox).await.ok()).await;
+    inspector_suite::run(&state, &*inspector).await;
+    assert_eq!(state.column("SELECT id FROM inspections"), [""; 0]);
 }

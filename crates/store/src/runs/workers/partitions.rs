@@ -1,68 +1,71 @@
-//! A turn whose files are loaded in parts. Only workers spread a turn, so these tables exist on PostgreSQL alone.
+//! A step whose files are loaded in parts. Only workers partition a step, so these tables exist on PostgreSQL alone.
 
 use std::time::Duration;
 
-use longshore_model::transition::Handover;
-use longshore_model::{Counts, FileFailure, LogLine, Rate, SourceFile, Spread};
+use longshore_model::machine::Activity;
+use longshore_model::{Counts, FileFailure, LogLine, Partitioning, Rate, SourceFile};
 
-use super::row::append_log;
+use crate::runs::row::append_log;
 use crate::sql::{Db, json, sql, values};
-use crate::{Result, Store, Turn};
+use crate::{Lease, Result, Store};
 
 /// Workers' clocks differ, so bookings go by the database's.
 const MICROSECONDS_NOW: &str = "CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000000 AS BIGINT)";
 
 impl Store {
-    /// Stores the parts, numbered from 0, with the turn's progress so far. False if the turn is stale.
-    pub async fn spread(
+    /// Stores the parts, numbered from 0, with the step's progress so far. False if the lease is stale.
+    pub async fn partition(
         &self,
-        turn: &Turn,
-        spread: &Spread,
+        lease: &Lease,
+        partitioning: &Partitioning,
         parts: &[Vec<SourceFile>],
         counts: Counts,
         log: &[LogLine],
     ) -> Result<bool> {
-        let Some((mut tx, mut row)) = self.write_turn(turn).await? else { return Ok(false) };
+        let Some((mut tx, mut row)) = self.write_under(lease).await? else { return Ok(false) };
         let insert = sql("INSERT INTO spreads (run_id, spread) VALUES ($1, $2)");
-        insert.bind(&turn.run).bind(json(spread)).execute(&mut tx).await?;
+        insert.bind(&lease.run).bind(json(partitioning)).execute(&mut tx).await?;
         let nothing = json(&Counts::default());
-        let rows = (0_u32..).zip(parts).map(|(number, files)| values![turn.run, number, json(files), nothing]);
+        let rows = (0_u32..).zip(parts).map(|(number, files)| values![lease.run, number, json(files), nothing]);
         sql("INSERT INTO parts (run_id, number, files, counts) VALUES ..").in_batches(rows.collect(), &mut tx).await?;
-        append_log(&mut tx, &row.standing.run, log).await?;
-        (row.standing.run.counts, row.standing.tally.handover) = (counts, Some(Handover::Spread));
+        append_log(&mut tx, &row.machine.run, log).await?;
+        row.machine.run.counts = counts;
+        row.machine.control.activity = Activity::Partitioned;
         row.save(&mut tx).await?;
         tx.commit().await?;
         Ok(true)
     }
 
-    /// `None` once the turn has ended.
-    pub async fn part(&self, run_id: &str, number: u32) -> Result<Option<(Spread, Vec<SourceFile>)>> {
+    /// `None` once the step has ended.
+    pub async fn part(&self, run_id: &str, number: u32) -> Result<Option<(Partitioning, Vec<SourceFile>)>> {
         let select =
             sql("SELECT spread, files FROM spreads JOIN parts USING (run_id) WHERE run_id = $1 AND number = $2");
         let row = select.bind(run_id).bind(number).optional(&mut *self.read().await?).await?;
         row.map(|row| Ok((row.json("spread")?, row.json("files")?))).transpose()
     }
 
-    /// Shows one part's progress in its run's. With `failures`, the part has ended. A stale turn's is dropped.
+    /// Shows one part's progress in its run's. With `failures`, the part has ended. A stale lease's is dropped.
     pub async fn report_part(
         &self,
-        turn: &Turn,
+        lease: &Lease,
         number: u32,
-        counts: Counts,
+        counts: Option<Counts>,
         failures: Option<&[FileFailure]>,
         log: &[LogLine],
     ) -> Result<()> {
-        let Some((mut tx, mut row)) = self.write_turn(turn).await? else { return Ok(()) };
+        let Some((mut tx, mut row)) = self.write_under(lease).await? else { return Ok(()) };
         let before = sql("SELECT counts AS value FROM parts WHERE run_id = $1 AND number = $2");
-        let before: String = before.bind(&turn.run).bind(number).value(&mut tx).await?;
-        row.standing.run.counts += counts;
-        row.standing.run.counts -= serde_json::from_str(&before)?;
-        row.standing.run.count_time(self.now());
+        let before: Counts =
+            serde_json::from_str(&before.bind(&lease.run).bind(number).value::<String>(&mut tx).await?)?;
+        let counts = counts.unwrap_or(before);
+        row.machine.run.counts += counts;
+        row.machine.run.counts -= before;
+        row.machine.run.count_time(self.now());
         row.save(&mut tx).await?;
         let update = sql("UPDATE parts SET counts = $3, failures = $4 WHERE run_id = $1 AND number = $2");
         let failures = failures.map(|failures| json(&failures));
-        update.bind(&turn.run).bind(number).bind(json(&counts)).bind(failures).execute(&mut tx).await?;
-        append_log(&mut tx, &row.standing.run, log).await?;
+        update.bind(&lease.run).bind(number).bind(json(&counts)).bind(failures).execute(&mut tx).await?;
+        append_log(&mut tx, &row.machine.run, log).await?;
         Ok(tx.commit().await?)
     }
 
@@ -88,6 +91,6 @@ impl Store {
     }
 }
 
-pub(super) async fn forget_spread(db: &mut Db, run_id: &str) -> Result<()> {
+pub(crate) async fn forget_partitioning(db: &mut Db, run_id: &str) -> Result<()> {
     sql("DELETE FROM spreads WHERE run_id = $1").bind(run_id).execute(db).await.map(drop)
 }

@@ -5,10 +5,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Outcome, SourceFile};
 
-/// What all the parts of one attempt share.
+/// How an attempt was partitioned: what all its parts share.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Spread {
+pub struct Partitioning {
     /// How many parts may load at once. Each is one channel.
     pub channels: u32,
     /// The columns' names, which may have come from a file of another part.
@@ -27,7 +27,7 @@ pub struct Spread {
 pub struct FileFailure {
     file: SourceFile,
     outcome: Outcome,
-    /// That of the outcome's error, which leaves it out when it is stored.
+    /// The error's `data_source`, which the error itself doesn't serialize.
     data_source: Option<String>,
 }
 

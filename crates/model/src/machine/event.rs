@@ -2,16 +2,16 @@
 
 use crate::{AlertEvent, AlertRule};
 
-/// What a step means to those who are alerted.
+/// A change in a run that alert rules can report.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum News {
+pub enum RunEvent {
     AttemptFailed,
     RunFailed,
     RunSucceeded,
 }
 
-impl News {
-    /// The one event, if any, by which `rule` tells of this.
+impl RunEvent {
+    /// The one event, if any, under which `rule` reports this.
     pub fn event_for(self, rule: &AlertRule) -> Option<AlertEvent> {
         let events: &[AlertEvent] = match self {
             Self::AttemptFailed => &[AlertEvent::EveryFailure],

@@ -2,7 +2,7 @@
 
 use chrono::TimeDelta;
 use longshore_model::{ErrorCode, Outcome, RunDates, RunState, Trigger};
-use longshore_store::{Error, Idempotency, Turn};
+use longshore_store::{Error, Idempotency, Lease};
 use serde_json::json;
 
 use crate::state::{State, job, on_both_databases};
@@ -12,14 +12,14 @@ on_both_databases!(
     max_active_runs_never_pairs_a_date,
     files_that_load_once_have_one_reader,
     a_long_queue_loses_its_oldest,
-    a_waiting_run_keeps_its_turn_but_no_place,
+    a_waiting_run_keeps_its_job_lock_but_no_slot,
     a_waiting_backfill_gives_way,
     a_run_keeps_its_job_until_it_is_retried,
     a_key_makes_runs_once,
 );
 
-fn runs(turns: &[Turn]) -> Vec<&String> {
-    turns.iter().map(|turn| &turn.run).collect()
+fn runs(leases: &[Lease]) -> Vec<&String> {
+    leases.iter().map(|lease| &lease.run).collect()
 }
 
 async fn oldest_goes_first_and_backfills_last(state: State) {
@@ -30,9 +30,9 @@ async fn oldest_goes_first_and_backfills_last(state: State) {
         ids.push(state.queue(&job, trigger, day).await);
     }
     for expected in [3, 1, 2, 0] {
-        let turn = state.begin_one().await;
-        assert_eq!(turn.run, ids[expected]);
-        state.end(&turn, Outcome::Succeeded).await;
+        let lease = state.begin_one().await;
+        assert_eq!(lease.run, ids[expected]);
+        state.end(&lease, Outcome::Succeeded).await;
     }
     assert_eq!(state.store.last_successes().await.unwrap(), [("orders".to_owned(), state.clock.now())]);
 }
@@ -43,11 +43,11 @@ async fn max_active_runs_never_pairs_a_date(state: State) {
     for day in [1, 1, 2, 3] {
         ids.push(state.queue(&job, Trigger::Manual, day).await);
     }
-    let turns = state.begin_all().await;
-    assert_eq!(runs(&turns), [&ids[0], &ids[2]]);
-    state.end(&turns[1], Outcome::Succeeded).await;
+    let leases = state.begin_all().await;
+    assert_eq!(runs(&leases), [&ids[0], &ids[2]]);
+    state.end(&leases[1], Outcome::Succeeded).await;
     assert_eq!(state.begin_one().await.run, ids[3]);
-    state.end(&turns[0], Outcome::Succeeded).await;
+    state.end(&leases[0], Outcome::Succeeded).await;
     assert_eq!(state.begin_one().await.run, ids[1]);
 }
 
@@ -77,21 +77,21 @@ async fn a_long_queue_loses_its_oldest(state: State) {
     assert_eq!(skipped, [false, true, true, false, false]);
 }
 
-async fn a_waiting_run_keeps_its_turn_but_no_place(state: State) {
+async fn a_waiting_run_keeps_its_job_lock_but_no_slot(state: State) {
     let store = &state.store;
     let marked = state.add_job(json!({"reader": {"successMarker": {"path": "/_ok", "retries": 1}}})).await;
     let waiting = state.queue(&marked, Trigger::Manual, 1).await;
     let behind = state.queue(&marked, Trigger::Manual, 2).await;
     let other = state.queue(&state.add_job(json!({"name": "other"})).await, Trigger::Manual, 3).await;
-    assert_eq!(store.begin_turns(0).await.unwrap(), []);
-    let first = store.begin_turns(1).await.unwrap();
+    assert_eq!(store.begin_steps(0).await.unwrap(), []);
+    let first = store.begin_steps(1).await.unwrap();
     assert_eq!(runs(&first), [&waiting]);
     let next_check_at = state.end(&first[0], Outcome::NoMarker(None)).await.next_check_at;
     assert_eq!(store.next_check_after(state.clock.now()).await.unwrap(), next_check_at);
     assert_eq!(state.begin_one().await.run, other);
     state.advance(TimeDelta::minutes(1));
     let last_check = state.begin_one().await;
-    let run = state.reopen().await.end_turn(&last_check, Outcome::NoMarker(None), None, &[]).await.unwrap().unwrap();
+    let run = state.reopen().await.end_step(&last_check, Outcome::NoMarker(None), None, &[]).await.unwrap().unwrap();
     assert_eq!(run.error.unwrap().code, ErrorCode::MarkerTimeout);
     assert_eq!(state.begin_one().await.run, behind);
 }
@@ -105,9 +105,9 @@ async fn a_waiting_backfill_gives_way(state: State) {
     state.advance(TimeDelta::minutes(1));
     assert_eq!(state.begin_all().await, []);
     state.end(&manual, Outcome::Succeeded).await;
-    let turn = state.begin_one().await;
-    assert_eq!(turn.run, backfill);
-    state.store.begin_reading(&turn, &[], 0).await.unwrap();
+    let lease = state.begin_one().await;
+    assert_eq!(lease.run, backfill);
+    state.store.begin_reading(&lease, &[], 0).await.unwrap();
     let queued = state.queue(&job, Trigger::Backfill, 3).await;
     let dropped = state.store.cancel_backfills("orders").await.unwrap();
     assert_eq!(dropped.iter().map(|run| (&run.id, run.state)).collect::<Vec<_>>(), [(&queued, RunState::Cancelled)]);
@@ -116,7 +116,7 @@ async fn a_waiting_backfill_gives_way(state: State) {
 async fn a_run_keeps_its_job_until_it_is_retried(state: State) {
     let store = &state.store;
     let described = |description| job(json!({"description": description}));
-    let seen_by = async |turn| store.brief(turn).await.unwrap().unwrap().job;
+    let seen_by = async |lease| store.step_input(lease).await.unwrap().unwrap().job;
     let id = state.queue(&store.create_job(&described("queued")).await.unwrap().job, Trigger::Manual, 1).await;
     store.replace_job(&described("started")).await.unwrap();
     state.end(&state.begin_one().await, Outcome::Interrupted).await;

@@ -102,8 +102,8 @@ async fn bad_files_and_a_learnt_header_fare_as_in_one_process(state: State) {
     let in_one_process = scene.result(scene.state.run(&id).await).await;
     assert_eq!(in_one_process["rows"], "1|one\n4|four\n6|six\n1");
 
-    deliver("spread").await;
-    assert_eq!(scene.result(scene.fleet.take_turn(&scene.state).await).await, in_one_process);
+    deliver("partitioned").await;
+    assert_eq!(scene.result(scene.fleet.take_step(&scene.state).await).await, in_one_process);
     assert_eq!(scene.state.column("SELECT run_id FROM spreads"), [""; 0]);
 }
 
@@ -116,7 +116,7 @@ async fn channels_and_the_byte_rate_hold_over_all_workers(state: State) {
     let bytes = scene.put_numbered(9, 1000);
     scene.queue(json!({"limits": {"channels": 3, "bytesPerSecond": bytes / 3}})).await;
     let began = Instant::now();
-    let run = scene.fleet.take_turn(&scene.state).await;
+    let run = scene.fleet.take_step(&scene.state).await;
     assert!(began.elapsed() > Duration::from_millis(2750), "{:?}", began.elapsed());
     assert_eq!(
         (run.state, run.counts.bytes_read, run.counts.records_written),
@@ -138,7 +138,7 @@ async fn the_record_rate_and_the_cap_on_dirty_records_hold_over_all_workers(stat
     let reader = json!({"column": [{"index": 1, "type": "long"}]});
     let limits = json!({"channels": 6, "recordsPerSecond": 200, "dirtyRecords": 100});
     let (id, began) = (scene.queue(json!({"reader": reader, "limits": limits})).await, Instant::now());
-    let run = scene.fleet.take_turn(&scene.state).await;
+    let run = scene.fleet.take_step(&scene.state).await;
     assert!(began.elapsed() > Duration::from_millis(2750), "{:?}", began.elapsed());
     assert_eq!((run.state, run.counts.records_dirty), (RunState::Succeeded, 594));
     assert_eq!(scene.state.store.dirty_records(&id, &EVERYTHING).await.unwrap().items.len(), DIRTY_RECORDS_KEPT);
@@ -165,7 +165,7 @@ async fn the_timeout_is_for_the_whole_run(state: State) {
     scene.put_numbered(40, 100);
     let limits = json!({"channels": 2, "recordsPerSecond": 200, "timeout": "3s"});
     scene.queue(json!({"limits": limits, "retry": {"attempts": 1}})).await;
-    let run = scene.fleet.take_turn(&scene.state).await;
+    let run = scene.fleet.take_step(&scene.state).await;
     assert_eq!((run.state, run.error.unwrap().code), (RunState::Failed, ErrorCode::Timeout));
     assert!(run.counts.records_written < 1000, "{:?}", run.counts);
 }
@@ -178,6 +178,6 @@ async fn a_server_with_few_connections_narrows_the_run(state: State) {
     }
     let limits = json!({"channels": 6, "recordsPerSecond": 600});
     scene.queue(json!({"reader": {"dataSource": server.source.name}, "limits": limits})).await;
-    let run = scene.fleet.take_turn(&scene.state).await;
+    let run = scene.fleet.take_step(&scene.state).await;
     assert_eq!((run.state, run.attempt, run.counts.records_written), (RunState::Succeeded, 1, 1200), "{run:?}");
 }

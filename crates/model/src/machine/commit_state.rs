@@ -4,7 +4,7 @@ use crate::{CommitPhase, Counts};
 
 /// A run's commits, in sum.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Landing {
+pub struct CommitState {
     /// Of the commits that have landed.
     pub counts: Counts,
     /// The one commit of the whole run has landed.
@@ -13,12 +13,12 @@ pub struct Landing {
     /// A commit has landed, and what follows it is still to be done.
     pub is_unfinished: bool,
     /// The target may hold something hidden that was never committed.
-    pub has_litter: bool,
+    pub has_leftovers: bool,
 }
 
-impl Landing {
+impl CommitState {
     pub fn add(&mut self, unit: &str, phase: CommitPhase, counts: Counts) {
-        self.has_litter |= matches!(phase, CommitPhase::Writing | CommitPhase::Withdrawn);
+        self.has_leftovers |= matches!(phase, CommitPhase::Writing | CommitPhase::Withdrawn);
         self.is_in_doubt |= phase == CommitPhase::Committing;
         self.is_unfinished |= phase == CommitPhase::Committed;
         if phase.has_landed() {
@@ -27,8 +27,12 @@ impl Landing {
         }
     }
 
-    /// Whether the target has to be visited again before the run can be left alone.
+    pub fn is_unresolved(&self) -> bool {
+        self.is_in_doubt || self.is_unfinished
+    }
+
+    /// Whether the run still has work to do at the target.
     pub fn is_open(&self) -> bool {
-        self.is_in_doubt || self.is_unfinished || self.has_litter
+        self.is_unresolved() || self.has_leftovers
     }
 }
