@@ -1,10 +1,11 @@
 //! Both parsers, headers, footers and `guess`. The first five bytes choose the reader.
 #![no_main]
 
+use longshore_formats::{Delimited, InputFormat, End, Format, InstructionSet, guess};
 use chrono_tz::Tz;
 use libfuzzer_sys::fuzz_target;
 use longshore_model::{ColumnType, DirtyRecord, Reader};
-use longshore_records::{BlockSize, Cutter, Encoder, End, Field, Format, InstructionSet, Refusal, TableColumns, Value, guess};
+use longshore_records::{BlockSize, Encoder, Field, Refusal, TableColumns, Value};
 use serde_json::json;
 
 fuzz_target!(|data: &[u8]| {
@@ -81,7 +82,7 @@ fn chosen(mut bits: u32) -> Option<Reader> {
 type Outcome = Result<(Vec<(u64, Vec<u8>)>, Vec<DirtyRecord>, Vec<String>), String>;
 
 fn read(format: &Format, file: &[u8], step: usize) -> Outcome {
-    let mut cutter = Cutter::new(format, "in.csv", BlockSize { bytes: 8 * step, ..BlockSize::default() });
+    let mut cutter = Delimited.cutter(format, "in.csv", BlockSize { bytes: 8 * step, ..BlockSize::default() });
     file.chunks(step).try_for_each(|chunk| cutter.push(chunk)).map_err(|error| error.message)?;
     cutter.finish().map_err(|error| error.message)?;
     let (mut rows, mut dirty) = (Vec::new(), Vec::new());
@@ -91,8 +92,8 @@ fn read(format: &Format, file: &[u8], step: usize) -> Outcome {
         rows.extend((0..batch.len()).map(|row| (batch.line(row), batch.row(row).to_vec())));
         dirty.extend(batch.dirty);
     }
-    let dropped = [cutter.header(), cutter.footer()].map(str::to_owned);
-    Ok((rows, dirty, dropped.into_iter().chain(cutter.totals().iter().map(ToString::to_string)).collect()))
+    let dropped = [cutter.summary().header, cutter.summary().footer].map(str::to_owned);
+    Ok((rows, dirty, dropped.into_iter().chain(cutter.summary().totals.iter().map(ToString::to_string)).collect()))
 }
 
 struct AsText;

@@ -1,8 +1,7 @@
 //! What a configuration gives to the daemon and to a worker alike.
 
 use anyhow::Context;
-use longshore_engine::EngineSettings;
-use longshore_runner::Runner;
+use longshore_runner::{EngineSettings, Runner};
 use longshore_store::{Clock, Location, Store};
 
 use crate::config::Config;

@@ -7,13 +7,12 @@ use std::sync::Arc;
 
 use longshore_model::{Result, RunFile, SourceFile};
 use longshore_records::{Batch, BlockSize};
-use longshore_targets::Destination;
 use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::budget::{LargeRecordRoom, LargeRecordTurn};
-use crate::file_reader::{Cut, FileReader};
+use crate::budget::{LargeRecordPermit, LargeRecordRoom};
 use crate::threads::{cores, lost};
+use crate::{BlockReader, Destination, ReadBlock};
 
 /// A smaller block costs less to convert on the spot than to hand to another thread.
 const MIN_SHARED_BYTES: usize = 32 << 10;
@@ -33,7 +32,7 @@ enum Slot {
 }
 
 pub(crate) enum Converted {
-    Batch(Batch, Option<LargeRecordTurn>),
+    Batch(Batch, Option<LargeRecordPermit>),
     /// All of this file's batches have come. An archive tells its entries.
     FileRead(SourceFile, Vec<RunFile>),
 }
@@ -54,18 +53,18 @@ pub(crate) fn block_queue(destination: Arc<dyn Destination>) -> (BlockQueue, Blo
 
 impl BlockQueue {
     /// Sends a whole file on, or as much of it as the other end still takes.
-    pub async fn send_file(&self, mut reader: FileReader) -> Result<()> {
-        reader.large_record_room = self.large_record_room.clone();
-        while let Some(Cut { block, large_record }) = reader.next().await? {
+    pub async fn send_file(&self, mut reader: Box<dyn BlockReader>) -> Result<()> {
+        while let Some(ReadBlock { block, large_record }) = reader.next(&self.large_record_room).await? {
             let Ok(room) = self.slots.reserve().await else { return Ok(()) };
-            let (is_small, mut encoder) = (block.bytes() < MIN_SHARED_BYTES, self.destination.encoder());
+            let is_small = block.bytes() < MIN_SHARED_BYTES;
+            let mut encoder = self.destination.encoder();
             let convert = move || Converted::Batch(block.convert(encoder.as_mut()), large_record);
             room.send(match is_small {
                 true => Slot::Ready(convert()),
                 false => Slot::Converting(AbortOnDropHandle::new(tokio::spawn(async { convert() }))),
             });
         }
-        self.slots.send(Slot::Ready(Converted::FileRead(reader.file, reader.entries))).await.ok();
+        self.slots.send(Slot::Ready(Converted::FileRead(reader.file().clone(), reader.take_entries()))).await.ok();
         Ok(())
     }
 }

@@ -9,7 +9,7 @@ use tokio::sync::{Mutex, OwnedMutexGuard, OwnedSemaphorePermit, Semaphore};
 
 const GRAIN: usize = 1024;
 /// The default budget, which is sized for one run.
-pub(crate) const USUAL_BYTES: usize = 64 << 20;
+pub const DEFAULT_MEMORY_BUDGET: usize = 64 << 20;
 
 #[derive(Clone)]
 pub(crate) struct Budget {
@@ -27,13 +27,13 @@ pub(crate) struct Reservation {
 /// It is the last lock that a run takes, after the target's. Its holder waits for its source and for its own load, so
 /// sharing it between loads would let one stall the others, or deadlock with them over a lock in the target.
 #[derive(Clone, Default)]
-pub(crate) struct LargeRecordRoom(Arc<Mutex<()>>);
+pub struct LargeRecordRoom(Arc<Mutex<()>>);
 
 /// The right to hold a large record.
-pub(crate) type LargeRecordTurn = OwnedMutexGuard<()>;
+pub type LargeRecordPermit = OwnedMutexGuard<()>;
 
 impl LargeRecordRoom {
-    pub async fn enter(&self) -> LargeRecordTurn {
+    pub async fn enter(&self) -> LargeRecordPermit {
         self.0.clone().lock_owned().await
     }
 }
@@ -44,7 +44,7 @@ impl Budget {
         Self { grains, free: Arc::new(Semaphore::new(grains)) }
     }
 
-    /// For what a run can't do without. It waits its turn, and gets the whole budget if it asks for more.
+    /// For what a run can't do without. It waits in line, and gets the whole budget if it asks for more.
     pub async fn reserve(&self, bytes: usize) -> Reservation {
         let grains = bytes.div_ceil(GRAIN).min(self.grains) as u32;
         Reservation { _grains: self.free.clone().acquire_many_owned(grains).await.ok() }
@@ -53,7 +53,7 @@ impl Budget {
     /// For a further channel. These get only a share of what is free, so that one wide run leaves room for others.
     pub fn reserve_spare(&self, bytes: usize) -> Option<Reservation> {
         let grains = bytes.div_ceil(GRAIN);
-        let kept_for_others = self.grains.saturating_sub(USUAL_BYTES / GRAIN) / 2;
+        let kept_for_others = self.grains.saturating_sub(DEFAULT_MEMORY_BUDGET / GRAIN) / 2;
         if self.free.available_permits() < grains + kept_for_others {
             return None;
         }

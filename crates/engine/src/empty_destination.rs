@@ -5,7 +5,8 @@
 use async_trait::async_trait;
 use longshore_model::{Counts, DirtyRecord, Result};
 use longshore_records::{Batch, Encoder, Refusal, Value};
-use longshore_targets::{Begun, Capabilities, CommitError, Destination, Load};
+
+use crate::{Begun, Capabilities, CommitError, Destination, Load};
 
 pub(crate) struct EmptyDestination;
 

@@ -15,7 +15,7 @@ pub trait Journal: Send + Sync {
     /// Storing `Committing` is thus the leave to commit.
     async fn save_commit(&self, commit: &Commit) -> Result<bool>;
 
-    /// Those of other runs. A journal that settles one run before it lets the next begin has none.
+    /// Those of other runs. A journal that resolves one run before it lets the next begin has none.
     async fn commits_in_doubt(&self) -> Result<Vec<CommitInDoubt>> {
         Ok(Vec::new())
     }

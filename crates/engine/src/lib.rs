@@ -1,91 +1,81 @@
-//! One attempt of a run: settle what earlier ones left, plan, load, finish.
+//! One attempt of a run: resolve what earlier ones left, plan, load, finish.
 //!
-//! The engine knows nothing of HTTP or of the state database, and never sleeps while it waits for files. What must
-//! be durable goes through the [`Journal`]; how the attempt ended comes back as an [`Outcome`].
+//! The engine knows no protocol, no format and no database. Records come from a [`Source`] and go to a [`Target`], what
+//! must be durable goes through the [`Journal`], and how the attempt ended comes back as an [`Outcome`]. It never sleeps
+//! while it waits for files.
 
-mod after_load;
 mod arrival;
 mod attempt;
 mod block_queue;
 mod budget;
 mod channels;
+mod commit;
+mod context;
 mod crash;
+mod disposal;
 mod empty_destination;
-mod fetch;
 mod file_by_file;
-mod file_notices;
-mod file_reader;
-mod inspect;
 mod journal;
 mod ledger;
-mod listing;
 mod load;
-mod markers;
+mod meters;
+mod partitions;
+mod pipeline;
 mod plan;
+mod preview;
 mod progress;
-mod reconcile;
 mod record_counts;
-mod recovery;
-mod sample;
-mod spread;
-mod threads;
+mod source;
+mod target;
+pub mod threads;
 mod throttle;
 mod unit;
-pub mod unpack;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
-use longshore_model::{DataSource, Job, Outcome, RunDates, RunMode, Trigger};
-use longshore_remote::Remotes;
-pub use longshore_remote::{HostKeys, LocalRoots};
-use longshore_targets::Targets;
-pub use longshore_targets::{Emptied, FILE_CRASH_POINTS, Ledger, TABLE_CRASH_POINTS};
+use async_trait::async_trait;
+use longshore_model::{DataSource, Job, Outcome, Result, RunDates, RunMode, Trigger};
 use tokio_util::sync::CancellationToken;
 
-use crate::attempt::Context;
+use crate::attempt::Ran;
 use crate::budget::Budget;
-pub use crate::crash::CRASH_POINTS;
+pub use crate::budget::{DEFAULT_MEMORY_BUDGET, LargeRecordPermit, LargeRecordRoom};
+pub use crate::channels::FileQueue;
+use crate::commit::CommitProtocol;
+use crate::context::Context;
+pub use crate::crash::{CRASH_POINTS, crash_point};
 pub use crate::journal::{Entry, Journal};
-pub use crate::ledger::{LedgerAccess, StateLedger};
-pub use crate::progress::Progress;
-use crate::spread::Ran;
-pub use crate::spread::{Division, Part, PartReport};
-pub use crate::throttle::Pace;
+pub use crate::ledger::{
+    ALL_LOADED, Digester, Emptied, Fingerprint, Fingerprints, Ledger, LedgerAccess, Replaced, StateLedger, TargetLedger,
+};
+pub use crate::meters::Meters;
+pub use crate::partitions::{Division, Part, PartReport};
+pub use crate::preview::preview;
+pub use crate::progress::{FileProgress, Progress};
+pub use crate::source::*;
+pub use crate::target::*;
+pub use crate::throttle::{Pace, Throttle};
 
-#[derive(Clone, Debug)]
-pub struct EngineSettings {
-    /// Bytes that the records in flight may take, over all runs.
-    pub memory_budget: usize,
-    /// Where zips are kept while they are read.
-    pub spool_dir: PathBuf,
-    /// The most dirty records that are stored for one run. All are counted.
-    pub dirty_records_kept: usize,
-    /// If set, all that `local` and `sqlite` sources may reach.
-    pub local_roots: Option<LocalRoots>,
+/// Gives an attempt its two ends. `job` has its dates filled in. Nothing is connected to until it is used.
+#[async_trait]
+pub trait Connector: Send + Sync {
+    fn source(&self, attempt: &Attempt, job: &Job) -> Result<Arc<dyn Source>>;
+
+    fn target(&self, attempt: &Attempt, job: &Job) -> Result<Box<dyn Target>>;
+
+    /// Where a file server's paths begin, the same for all data sources that lead there.
+    async fn root_of(&self, server: &DataSource) -> Result<String>;
 }
 
-impl Default for EngineSettings {
-    fn default() -> Self {
-        Self {
-            memory_budget: budget::USUAL_BYTES,
-            spool_dir: std::env::temp_dir(),
-            dirty_records_kept: 10_000,
-            local_roots: None,
-        }
-    }
-}
-
-/// What a process's runs share: connection pools and the memory budget.
+/// What a process's runs share.
 #[derive(Clone)]
 pub struct Engine {
-    settings: Arc<EngineSettings>,
-    remotes: Remotes,
-    targets: Targets,
+    connector: Arc<dyn Connector>,
     budget: Budget,
+    dirty_records_kept: usize,
 }
 
-/// All that the engine needs for one turn on a run.
+/// All that the engine needs for one attempt of a run.
 #[derive(Clone)]
 pub struct Attempt {
     pub run_id: String,
@@ -103,29 +93,31 @@ pub struct Attempt {
 }
 
 impl Engine {
-    pub fn new(settings: EngineSettings, host_keys: Arc<dyn HostKeys>) -> Self {
-        let remotes = Remotes::new(host_keys, settings.local_roots.clone());
-        let targets = Targets::new(remotes.clone(), settings.local_roots.clone(), settings.spool_dir.clone());
-        Self { budget: Budget::new(settings.memory_budget), settings: Arc::new(settings), remotes, targets }
+    /// Records in flight may take `memory_budget` bytes over all runs. A run stores its first `dirty_records_kept`
+    /// dirty records, and counts them all.
+    pub fn new(connector: Arc<dyn Connector>, memory_budget: usize, dirty_records_kept: usize) -> Self {
+        Self { connector, budget: Budget::new(memory_budget), dirty_records_kept }
     }
 
-    /// Settles earlier commits, looks once whether the files are ready, and loads them if so. Dropping the future
+    /// Resolves earlier commits, checks once whether the files are ready, and loads them if so. Dropping the future
     /// stops the attempt as a crash would.
     pub async fn attempt(&self, attempt: Attempt) -> Outcome {
         let engine = self.clone();
-        match threads::run(async move { Context::new(engine, attempt)?.run(false).await }).await {
+        match threads::run(async move { attempt::run(Context::new(engine, attempt)?, false).await }).await {
             Ok(Ran::Ended(outcome)) => outcome,
-            Ok(Ran::Divided(_)) => unreachable!("it had no leave to divide"),
+            Ok(Ran::Divided(_)) => unreachable!("it was not allowed to divide"),
             Err(halt) => halt.into(),
         }
     }
 
-    /// Only settles and finishes earlier commits, for a run that will make no further attempt. It succeeds once
+    /// Only resolves and finishes earlier commits, for a run that will make no further attempt. It succeeds once
     /// none is left in doubt.
-    pub async fn settle(&self, attempt: Attempt) -> Outcome {
+    pub async fn resolve(&self, attempt: Attempt) -> Outcome {
         let engine = self.clone();
-        threads::run(async move { Context::new(engine, attempt)?.settle_only().await })
-            .await
-            .unwrap_or_else(Outcome::from)
+        let recovering = async move {
+            let context = Context::new(engine, attempt)?;
+            CommitProtocol::of(&context).recover().await
+        };
+        threads::run(recovering).await.map_or_else(Outcome::from, |_| Outcome::Succeeded)
     }
 }

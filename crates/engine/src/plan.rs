@@ -5,14 +5,13 @@ use std::sync::Arc;
 
 use longshore_model::limits::FILES_PER_RUN;
 use longshore_model::{
-    Commit, ErrorCode, FileState, OnNoFiles, OnlyNew, Outcome, Result, RunFile, SourceFile, SourceType, SuccessMarker,
-    Trigger, Writer, paths,
+    Commit, ErrorCode, FileState, OnNoFiles, OnlyNew, Outcome, Result, RunFile, SourceFile, SourceType, Trigger, Writer,
 };
 
-use crate::arrival::left_changing;
-use crate::attempt::Context;
-use crate::ledger::{Candidate, FileLedger};
-use crate::listing::{NotData, list, no_files, run_file};
+use crate::arrival::{Arrival, left_changing};
+use crate::commit::CommitProtocol;
+use crate::context::Context;
+use crate::ledger::{Candidate, FileLedger, Reviewer};
 
 /// The files of one attempt, fixed before any is loaded.
 #[derive(Default)]
@@ -40,24 +39,28 @@ impl Plan {
     }
 }
 
-impl Context {
-    pub(crate) async fn plan(&self, landed: &[Commit]) -> Result<Readiness> {
-        let reader = &self.job.reader;
-        let marker = reader.success_marker.as_ref();
-        if let Some(marker) = marker.filter(|marker| marker.per_file.is_none())
-            && let Some(outcome) = self.missing_marker(marker).await?
-        {
+pub(crate) struct Planner<'a> {
+    context: &'a Context,
+}
+
+impl<'a> Planner<'a> {
+    pub fn of(context: &'a Context) -> Self {
+        Self { context }
+    }
+
+    pub async fn plan(&self, landed: &[Commit]) -> Result<Readiness> {
+        let reader = &self.context.job.reader;
+        if let Some(outcome) = self.context.source.wait().await? {
             return Ok(Readiness::NotYet(outcome));
         }
-        let per_file_marker = marker.filter(|marker| marker.per_file.is_some());
-        let not_data = self.not_data().await?;
+        let has_per_file_markers = reader.success_marker.as_ref().is_some_and(|marker| marker.per_file.is_some());
         // A poll that lists nothing must not connect to the target. Any other run gets it ready while it lists.
-        let is_poll = reader.only_new != OnlyNew::No || reader.after_load.is_some() || per_file_marker.is_some();
+        let is_poll = reader.only_new != OnlyNew::No || reader.after_load.is_some() || has_per_file_markers;
         let expects_files = !is_poll && reader.on_no_files == OnNoFiles::Fail && landed.is_empty();
-        let is_server = matches!(self.attempt.target.kind, SourceType::Postgres | SourceType::Mysql);
+        let is_server = matches!(self.context.attempt.target.kind, SourceType::Postgres | SourceType::Mysql);
         let opening = async { Ok(if expects_files && is_server { Some(self.open_target().await) } else { None }) };
-        let (mut found, opened) = match tokio::try_join!(list(&self.remote, reader, &not_data), opening) {
-            Err(error) if per_file_marker.is_some() && error.code.is_retryable() => {
+        let (mut found, opened) = match tokio::try_join!(self.context.source.list(), opening) {
+            Err(error) if has_per_file_markers && error.code.is_retryable() => {
                 return Ok(Readiness::NotYet(Outcome::NoMarker(Some(error))));
             }
             found => found?,
@@ -67,10 +70,10 @@ impl Context {
             landed.iter().flat_map(|commit| &commit.files).map(|file| file.path.as_str()).collect();
         found.missing.retain(|path| !done.contains(path.as_str()));
         let is_lacking = !found.missing.is_empty() || (found.files.is_empty() && done.is_empty());
-        let lack = (is_lacking && reader.on_no_files == OnNoFiles::Fail).then(|| no_files(reader, &found));
+        let lack = (is_lacking && reader.on_no_files == OnNoFiles::Fail).then(|| found.lack(reader));
         let waits_for_all = reader.stable_for.is_some_and(|span| !span.0.is_zero());
         match &lack {
-            Some(_) if per_file_marker.is_some() => return Ok(Readiness::NotYet(Outcome::NoMarker(None))),
+            Some(_) if has_per_file_markers => return Ok(Readiness::NotYet(Outcome::NoMarker(None))),
             Some(error) if !waits_for_all => return Err(error.clone()),
             _ => {}
         }
@@ -81,13 +84,11 @@ impl Context {
         found.notes.truncate(MAX_NOTES);
         let mut plan = Plan { left_out: missing.collect(), warnings: found.notes, ..Plan::default() };
         let skipped = self.choose_candidates(&mut plan, found.files, opened).await?;
-        if let Some(marker) = per_file_marker
-            && !self.keep_marked(&mut plan, marker, skipped > 0 || !done.is_empty()).await?
-        {
+        if has_per_file_markers && !self.keep_marked(&mut plan, skipped > 0 || !done.is_empty()).await? {
             return Ok(Readiness::NotYet(Outcome::NoMarker(None)));
         }
         if is_lacking || !plan.candidates.is_empty() {
-            let stillness = self.look_for_changes(plan.files()).await?;
+            let stillness = Arrival::of(self.context).check_for_changes(plan.files()).await?;
             if let Some(wait) = stillness.wait {
                 return Ok(Readiness::NotYet(Outcome::Unstable(wait)));
             }
@@ -99,41 +100,27 @@ impl Context {
         }
         if skipped > 0 {
             tracing::info!("skipping {skipped} files that have already been loaded");
-            self.attempt.progress.lock().files_skipped += skipped as u64;
+            self.context.attempt.progress.lock().files_skipped += skipped as u64;
         }
         Ok(Readiness::Ready(plan))
-    }
-
-    pub(crate) async fn not_data(&self) -> Result<NotData> {
-        let mut not_data = NotData::of(&self.attempt.job.reader);
-        if let Writer::File(writer) = &self.attempt.job.writer {
-            let source_root = self.remote.place("/").await?;
-            let target_root = self.engine.remotes.open(&self.attempt.target).place("/").await?;
-            let marker = writer.success_marker.as_ref().map(|marker| (&marker.path, None));
-            for (path, ending) in [(&writer.path, Some(writer.name_ending()))].into_iter().chain(marker) {
-                let place = paths::join(&target_root, &paths::normalize(path).unwrap_or_default());
-                paths::below(&source_root, &place).into_iter().for_each(|path| not_data.add_output(path, ending));
-            }
-        }
-        Ok(not_data)
     }
 
     async fn open_target(&self) -> Result<FileLedger> {
         let ledger = self.ledger_for_run().await?;
         // The target keeps the answer for the load.
-        self.target.columns().await.map_err(|error| self.of_target(error))?;
+        self.context.target.columns().await.map_err(|error| self.context.of_target(error))?;
         Ok(ledger)
     }
 
     /// Without the entries of a table that has been emptied.
     async fn ledger_for_run(&self) -> Result<FileLedger> {
-        self.end_stale_sessions().await?;
-        let ledger = self.ledger().await?.clone();
+        CommitProtocol::of(self.context).end_stale_sessions().await?;
+        let ledger = self.context.ledger().await?.clone();
         if ledger.rules.guards()
             && !ledger.rules.only_new
-            && self.target.is_empty().await.map_err(|error| self.of_target(error))?
+            && self.context.target.is_empty().await.map_err(|error| self.context.of_target(error))?
         {
-            let has_post_sql = matches!(&self.job.writer, Writer::Table(table) if !table.post_sql.is_empty());
+            let has_post_sql = matches!(&self.context.job.writer, Writer::Table(table) if !table.post_sql.is_empty());
             ledger.retire_emptied(has_post_sql).await?;
         }
         Ok(ledger)
@@ -154,7 +141,7 @@ impl Context {
             Some(opened) => opened?,
             None => self.ledger_for_run().await?,
         };
-        let is_set = self.job.reader.only_new == OnlyNew::Set;
+        let is_set = self.context.job.reader.only_new == OnlyNew::Set;
         let whole_set = if is_set { files.clone() } else { Vec::new() };
         let mut candidates: Vec<_> = files.into_iter().map(|file| ledger.candidate(file)).collect();
         ledger.drop_unchanged(&mut candidates).await?;
@@ -182,7 +169,7 @@ impl Context {
         if !candidates.iter().all(|candidate| candidate.earlier.iter().any(|entry| entry.size == candidate.file.size)) {
             return Ok(true);
         }
-        let review = self.review(ledger, candidates.to_vec(), None, true).await?;
+        let review = Reviewer { context: self.context, ledger }.review(candidates.to_vec(), None, true).await?;
         Ok(!review.admitted.is_empty() || !review.refused.is_empty())
     }
 
@@ -193,7 +180,7 @@ impl Context {
         if plan.candidates.is_empty() || rules.reload || !(rules.guards() || rules.skips_loaded_files()) {
             return Ok(());
         }
-        for doubt in self.attempt.journal.commits_in_doubt().await? {
+        for doubt in self.context.attempt.journal.commits_in_doubt().await? {
             let is_theirs: Box<dyn Fn(&Candidate) -> bool + Send> = match &doubt.commit.ledger {
                 Some(change) => {
                     let entries = change.added.iter().filter(|entry| !entry.is_in_target && rules.binds(entry));
@@ -201,7 +188,7 @@ impl Context {
                     let locations: HashSet<_> = entries.map(|entry| entry.keys.location).collect();
                     Box::new(move |candidate| locations.contains(&candidate.location_key))
                 }
-                None if doubt.job == self.job.name => {
+                None if doubt.job == self.context.job.name => {
                     let files: HashMap<_, _> = doubt.commit.files.iter().map(|file| (&file.path, file)).collect();
                     Box::new(move |it| files.get(&it.file.path).is_some_and(|theirs| theirs.is_same(&it.file)))
                 }
@@ -212,7 +199,7 @@ impl Context {
             if !rules.skips_loaded_files() {
                 let error =
                     ErrorCode::AlreadyLoaded.because(format!("the run {run} may have landed {}", first.file.path));
-                return Err(error.with_hint("Retry that run, which settles it."));
+                return Err(error.with_hint("Retry that run, which resolves it."));
             }
             plan.candidates.retain(|candidate| !is_theirs(candidate));
             plan.warnings.push(format!("left out the files that the run {run} may have landed; retry that run"));
@@ -221,23 +208,25 @@ impl Context {
     }
 
     /// Leaves out the files that have no marker of their own. False if the run is to wait for one.
-    async fn keep_marked(&self, plan: &mut Plan, marker: &SuccessMarker, has_loaded_some: bool) -> Result<bool> {
-        let mut have_markers = self.have_markers(marker, &plan.files()).await?.into_iter();
+    async fn keep_marked(&self, plan: &mut Plan, has_loaded_some: bool) -> Result<bool> {
+        let mut have_markers = self.context.source.have_markers(&plan.files()).await?.into_iter();
         let unmarked: Vec<_> = plan.candidates.extract_if(.., |_| have_markers.next() == Some(false)).collect();
         let Some(first) = unmarked.first() else { return Ok(true) };
         // Nobody is there to start another run of a date that a schedule has passed.
-        let is_last_chance = self.attempt.trigger != Trigger::Manual && self.attempt.job.reader.paths_have_dates();
-        let is_whole = self.job.writer.erases() && !self.next_run_makes_up();
+        let is_last_chance =
+            self.context.attempt.trigger != Trigger::Manual && self.context.attempt.job.reader.paths_have_dates();
+        let next_run_makes_up = Arrival::of(self.context).next_run_makes_up();
+        let is_whole = self.context.job.writer.erases() && !next_run_makes_up;
         if is_last_chance || is_whole || (plan.candidates.is_empty() && !has_loaded_some) {
             return Ok(false);
         }
-        if !self.next_run_makes_up() {
+        if !next_run_makes_up {
             let (count, path) = (unmarked.len(), &first.file.path);
             plan.warnings.push(format!("{count} files had no marker, such as {path}; run again with `--only-new`"));
         }
         let why = "it has no marker yet; left for a later run";
         plan.left_out
-            .extend(unmarked.iter().map(|candidate| run_file(&candidate.file, FileState::Skipped).noting(why)));
+            .extend(unmarked.iter().map(|candidate| RunFile::of(&candidate.file, FileState::Skipped).noting(why)));
         Ok(true)
     }
 }

@@ -5,8 +5,6 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use longshore_model::{Counts, FileState, RunFile, SourceFile};
 
-use crate::listing::run_file;
-
 #[derive(Debug, Default)]
 pub struct Progress {
     counts: Mutex<Counts>,
@@ -30,10 +28,10 @@ impl Progress {
         *self.lock() = counts;
     }
 
-    /// Up to `most` of the files whose reading has moved on since they were last taken.
-    pub fn take_files(&self, most: usize) -> Vec<RunFile> {
+    /// Up to `count` of the files whose reading has moved on since they were last taken.
+    pub fn take_files(&self, count: usize) -> Vec<RunFile> {
         let mut files = lock(&self.files);
-        std::iter::from_fn(|| files.pop_first()).take(most).map(|(_, file)| file).collect()
+        std::iter::from_fn(|| files.pop_first()).take(count).map(|(_, file)| file).collect()
     }
 
     pub(crate) fn lock(&self) -> MutexGuard<'_, Counts> {
@@ -43,7 +41,7 @@ impl Progress {
 
 /// How far one file is, in bytes of the file as its server has it. A download runs ahead of the records, by all of a
 /// small file or a zip, so its bytes count as buffered until their records have gone on.
-pub(crate) struct FileProgress {
+pub struct FileProgress {
     run: Arc<Progress>,
     file: RunFile,
     marks: Mutex<Marks>,
@@ -58,7 +56,7 @@ struct Marks {
 
 impl FileProgress {
     pub fn new(run: &Arc<Progress>, file: &SourceFile) -> Arc<Self> {
-        Arc::new(Self { run: run.clone(), file: run_file(file, FileState::Listed), marks: Mutex::default() })
+        Arc::new(Self { run: run.clone(), file: RunFile::of(file, FileState::Listed), marks: Mutex::default() })
     }
 
     pub fn count_fetched(&self, bytes: u64) {

@@ -9,19 +9,18 @@ use longshore_model::{
 };
 use longshore_records::Batch;
 
-use crate::Entry;
-use crate::attempt::{Context, Halt};
-use crate::file_notices::{all_dirty, unchosen_entries};
-use crate::listing::run_file;
-use crate::reconcile::check_count;
+use crate::context::{Context, Halt};
+use crate::{Entry, Feed};
 
+/// So many records, all dirty, mean that the reader does not fit the file.
+const MIN_ALL_DIRTY_RECORDS: u64 = 10;
 /// Dirty records are stored this many at a time.
 const DIRTY_GROUP: usize = 500;
 
 pub(crate) struct RecordCounts<'a> {
     context: &'a Context,
     unit: String,
-    declared_records: Option<u64>,
+    feed: &'a dyn Feed,
     counts: Counts,
     files: BTreeMap<String, RunFile>,
     first_dirty: Option<DirtyRecord>,
@@ -32,14 +31,13 @@ pub(crate) struct RecordCounts<'a> {
 }
 
 impl<'a> RecordCounts<'a> {
-    pub fn new(context: &'a Context, unit: &str, declared_records: Option<u64>) -> Self {
-        let (counts, files) = Default::default();
+    pub fn new(context: &'a Context, unit: &str, feed: &'a dyn Feed) -> Self {
         Self {
             context,
             unit: unit.to_owned(),
-            declared_records,
-            counts,
-            files,
+            feed,
+            counts: Counts::default(),
+            files: BTreeMap::new(),
             first_dirty: None,
             unstored_dirty: Vec::new(),
             kept_dirty: 0,
@@ -49,8 +47,8 @@ impl<'a> RecordCounts<'a> {
 
     /// Counts a batch on its way to the target, and takes its dirty records.
     pub async fn count(&mut self, batch: &mut Batch) -> Result<()> {
-        let (records_read, records_written) = (batch.records_read, batch.len() as u64);
-        self.add(Counts { records_read, records_written, ..Counts::default() });
+        let records_read = batch.records_read;
+        self.add(Counts { records_read, records_written: batch.len() as u64, ..Counts::default() });
         self.file(&batch.file).records_read += records_read;
         self.set_aside(std::mem::take(&mut batch.dirty)).await
     }
@@ -65,7 +63,7 @@ impl<'a> RecordCounts<'a> {
     pub fn count_file(&mut self, file: &SourceFile, entries: Vec<RunFile>) -> Result<()> {
         self.counts.bytes_read += file.size;
         self.add(Counts { files_read: 1, ..Counts::default() });
-        for entry in entries.into_iter().chain([run_file(file, FileState::Read)]) {
+        for entry in entries.into_iter().chain([RunFile::of(file, FileState::Read)]) {
             let known = self.file(&entry.path);
             (known.state, known.size, known.note) = (entry.state, entry.size, entry.note);
             known.header_text = entry.header_text.or(known.header_text.take());
@@ -80,8 +78,8 @@ impl<'a> RecordCounts<'a> {
 
     /// Whether the unit may commit, once all its records are read.
     pub fn check(&self) -> Result<()> {
-        let (job, Counts { records_read: read, records_written: written, records_dirty: dirty, .. }) =
-            (&self.context.job, self.counts);
+        let job = &self.context.job;
+        let Counts { records_read: read, records_written: written, records_dirty: dirty, .. } = self.counts;
         if read != written + dirty {
             return Err(ErrorCode::Internal
                 .because(format!("{read} records were read, but {written} written and {dirty} dirty")));
@@ -94,9 +92,7 @@ impl<'a> RecordCounts<'a> {
                 self.past_limit(format!("{dirty} of {read} records are dirty, more than `limits.dirtyRatio`, {ratio}"))
             );
         }
-        if let Some((declared, marker)) = self.declared_records.zip(job.reader.success_marker.as_ref()) {
-            check_count(declared, read, &format!("the marker {}", marker.name()))?;
-        }
+        self.feed.reconcile(read)?;
         if self.unit.is_empty() { too_few(job, written) } else { Ok(()) }
     }
 
@@ -118,11 +114,12 @@ impl<'a> RecordCounts<'a> {
     /// Stores the dirty records and the files, and returns the unit's counts.
     pub async fn store(&mut self) -> Result<Counts> {
         self.store_dirty().await?;
-        if let Some(warning) = unchosen_entries(&self.context.job.reader, self.files.values()) {
+        let files: Vec<_> = std::mem::take(&mut self.files).into_values().collect();
+        if let Some(warning) = self.feed.warning(&files) {
             self.context.warn(warning).await?;
         }
-        if !self.files.is_empty() {
-            self.context.record(Entry::Files(std::mem::take(&mut self.files).into_values().collect())).await?;
+        if !files.is_empty() {
+            self.context.record(Entry::Files(files)).await?;
         }
         Ok(self.counts)
     }
@@ -197,12 +194,19 @@ impl<'a> RecordCounts<'a> {
     }
 }
 
+/// Why a unit with these files fails whatever its limits, if it does.
+fn all_dirty<'a>(mut files: impl Iterator<Item = &'a RunFile>) -> Option<String> {
+    let file =
+        files.find(|file| file.records_read >= MIN_ALL_DIRTY_RECORDS && file.records_dirty == file.records_read)?;
+    Some(format!("all {} records of {} are dirty, which no `limits` allow", file.records_read, file.path))
+}
+
 pub(crate) fn too_few(job: &Job, written: u64) -> Result<()> {
-    let (least, paths) = (job.min_records(), &job.reader.path);
+    let least = job.min_records();
     if written >= least {
         return Ok(());
     }
-    let paths = paths.join(", ");
+    let paths = job.reader.path.join(", ");
     Err(ErrorCode::TooFewRecords
         .because(format!("{paths} has {written} records to write, fewer than `limits.minRecords`, {least}")))
 }

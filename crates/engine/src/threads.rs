@@ -20,7 +20,7 @@ static RUNTIME: LazyLock<std::io::Result<Runtime>> = LazyLock::new(|| {
 
 /// Runs `work` on the engine's threads. A panic in it becomes an error of the one run that met it. The box keeps the
 /// type of `work` from callers, which are slow to compile with it.
-pub(crate) fn run<T, E>(work: impl Future<Output = Result<T, E>> + Send + 'static) -> BoxFuture<'static, Result<T, E>>
+pub fn run<T, E>(work: impl Future<Output = Result<T, E>> + Send + 'static) -> BoxFuture<'static, Result<T, E>>
 where
     T: Send + 'static,
     E: From<Error> + Send + 'static,

@@ -20,7 +20,7 @@ pub trait Pace: Send + Sync {
     async fn book(&self, rate: Rate, time: Duration, slack: Duration) -> Result<Duration>;
 }
 
-pub(crate) struct Throttle {
+pub struct Throttle {
     per_second: Option<u64>,
     booked_until: Mutex<Option<Instant>>,
     shared: Option<Shared>,
@@ -35,11 +35,11 @@ struct Shared {
 }
 
 impl Throttle {
-    pub fn new(per_second: Option<u64>) -> Self {
+    pub(crate) fn new(per_second: Option<u64>) -> Self {
         Self { per_second, booked_until: Mutex::default(), shared: None }
     }
 
-    pub fn shared(self, pace: Arc<dyn Pace>, rate: Rate, channels: u32) -> Self {
+    pub(crate) fn shared(self, pace: Arc<dyn Pace>, rate: Rate, channels: u32) -> Self {
         Self { shared: Some(Shared { pace, rate, channels, credit: Default::default() }), ..self }
     }
 

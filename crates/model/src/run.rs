@@ -227,6 +227,10 @@ pub struct RunFile {
 }
 
 impl RunFile {
+    pub fn of(file: &crate::SourceFile, state: FileState) -> Self {
+        Self { size: Some(file.size), ..Self::new(&file.path, state) }
+    }
+
     pub fn new(path: impl Into<String>, state: FileState) -> Self {
         Self {
             path: path.into(),

@@ -1,12 +1,12 @@
 //! Rows in a target's own wire format, with enough kept to account for any that the target refuses.
 
+use std::fmt::Debug;
 use std::ops::Range;
 use std::sync::Arc;
 
 use longshore_model::DirtyRecord;
 
 use crate::Value;
-use crate::format::Rules;
 
 /// Turns rows into the bytes that a target takes. It runs on the CPU pool and does no I/O.
 pub trait Encoder: Send {
@@ -38,22 +38,68 @@ pub struct Batch {
     pub bytes: Vec<u8>,
     pub dirty: Vec<DirtyRecord>,
     pub records_read: u64,
-    pub(crate) rows: Vec<Row>,
-    pub(crate) rules: Arc<Rules>,
+    rows: Vec<Row>,
+    advice: Option<Arc<dyn Advice>>,
     /// The block's text, from which a refused row's `raw` is taken.
-    pub(crate) text: String,
+    text: String,
 }
 
 #[derive(Debug)]
-pub(crate) struct Row {
+struct Row {
     /// Where the row ends in the encoded bytes.
-    pub end: usize,
+    end: usize,
+    origin: Origin,
+}
+
+/// Where a record stands in its file, and in its block's text.
+#[derive(Debug)]
+pub struct Origin {
     pub line: u64,
     pub raw: Range<u32>,
-    pub is_one_field: bool,
+    /// Whether the batch's [`Advice`] is asked if the record turns out dirty.
+    pub wants_advice: bool,
+}
+
+/// What a format adds to the reason of a dirty record that it may have read in the wrong way.
+pub trait Advice: Debug + Send + Sync {
+    fn on(&self, record: &str) -> String;
 }
 
 impl Batch {
+    /// For a block of so many `records`, with room for so many encoded `bytes`.
+    pub fn new(file: Arc<str>, records: usize, bytes: usize) -> Self {
+        Self {
+            file,
+            bytes: Vec::with_capacity(bytes),
+            dirty: Vec::new(),
+            records_read: records as u64,
+            rows: Vec::with_capacity(records),
+            advice: None,
+            text: String::new(),
+        }
+    }
+
+    pub fn advised_by(self, advice: Arc<dyn Advice>) -> Self {
+        Self { advice: Some(advice), ..self }
+    }
+
+    /// Takes what has been appended to `bytes` as the next row.
+    #[inline(always)]
+    pub fn add_row(&mut self, origin: Origin) {
+        self.rows.push(Row { end: self.bytes.len(), origin });
+    }
+
+    /// Takes back what has been appended to `bytes` since the last row. `text` is the block's.
+    pub fn add_dirty(&mut self, origin: &Origin, text: &str, refusal: Refusal) {
+        self.bytes.truncate(self.rows.last().map_or(0, |row| row.end));
+        self.dirty.push(self.account(origin, text, refusal));
+    }
+
+    /// Ends the batch with its block's text.
+    pub fn with_text(self, text: String) -> Self {
+        Self { text, ..self }
+    }
+
     /// The number of rows.
     pub fn len(&self) -> usize {
         self.rows.len()
@@ -76,12 +122,12 @@ impl Batch {
 
     /// The line on which a row's record starts.
     pub fn line(&self, row: usize) -> u64 {
-        self.rows[row].line
+        self.rows[row].origin.line
     }
 
     /// The account of a row that the target has refused.
     pub fn dirty_record(&self, row: usize, column: Option<String>, reason: String) -> DirtyRecord {
-        self.account(&self.rows[row], &self.text, Refusal { column, reason })
+        self.account(&self.rows[row].origin, &self.text, Refusal { column, reason })
     }
 
     /// The memory that the batch holds.
@@ -90,9 +136,10 @@ impl Batch {
         self.bytes.capacity() + self.text.capacity() + self.rows.capacity() * size_of::<Row>() + dirty.sum::<usize>()
     }
 
-    pub(crate) fn account(&self, row: &Row, text: &str, refusal: Refusal) -> DirtyRecord {
-        let raw = &text[row.raw.start as usize..row.raw.end as usize];
-        let hint = if row.is_one_field { self.rules.dialect.one_field_hint(raw) } else { String::new() };
-        DirtyRecord::new(&self.file, row.line, refusal.column, format!("{}: {}{hint}", self.file, refusal.reason), raw)
+    fn account(&self, origin: &Origin, text: &str, refusal: Refusal) -> DirtyRecord {
+        let raw = &text[origin.raw.start as usize..origin.raw.end as usize];
+        let advice = self.advice.as_ref().filter(|_| origin.wants_advice).map(|advice| advice.on(raw));
+        let reason = format!("{}: {}{}", self.file, refusal.reason, advice.unwrap_or_default());
+        DirtyRecord::new(&self.file, origin.line, refusal.column, reason, raw)
     }
 }

@@ -33,3 +33,8 @@ impl Field {
         self.notation.format.as_ref().is_none_or(DateFormat::has_time)
     }
 }
+
+/// A column's name without its letter case and outer spaces, as names are compared.
+pub fn header_key(name: &str) -> String {
+    name.trim().to_lowercase()
+}

@@ -4,8 +4,7 @@ use std::collections::HashMap;
 
 use longshore_model::{Mapping, MappingRule};
 
-use crate::format::header_key;
-use crate::{Field, Schema};
+use crate::{Field, Schema, header_key};
 
 /// The columns of an existing table, and how the job maps to them.
 #[derive(Debug)]
@@ -31,17 +30,17 @@ impl TableColumns {
         Self { positions: positions.collect(), columns, is_by_position, pairs }
     }
 
-    pub(crate) fn width(&self) -> usize {
+    pub fn width(&self) -> usize {
         self.columns.len()
     }
 
     /// Whether the job says `byPosition` outright.
-    pub(crate) fn ignores_names(&self) -> bool {
+    pub fn ignores_names(&self) -> bool {
         self.is_by_position == Some(true)
     }
 
     /// Where the reader's column at `position` goes.
-    pub(crate) fn column_for(&self, schema: &Schema, position: usize) -> Option<&Field> {
+    pub fn column_for(&self, schema: &Schema, position: usize) -> Option<&Field> {
         if self.is_by_position.unwrap_or(!schema.named) {
             return self.columns.get(position);
         }
@@ -51,7 +50,7 @@ impl TableColumns {
     }
 
     /// Whether the schema's columns are the table's first, in its order.
-    pub(crate) fn starts_with(&self, schema: &Schema) -> bool {
+    pub fn starts_with(&self, schema: &Schema) -> bool {
         let mut fields = schema.fields.iter().enumerate();
         self.pairs.is_none()
             && fields.all(|(position, field)| self.positions.get(&header_key(&field.name)) == Some(&position))
@@ -59,7 +58,7 @@ impl TableColumns {
 
     /// Whether a record with these fields is the header of a file for this table. It need not have every column. Where
     /// a header `is_expected`, it may also have a few that the table lacks, which the target then names.
-    pub(crate) fn has_header(&self, keys: &[String], is_expected: bool) -> bool {
+    pub fn has_header(&self, keys: &[String], is_expected: bool) -> bool {
         let min_names = if is_expected { self.width().min(2) } else { 2 };
         if let Some(pairs) = &self.pairs {
             return keys.len() >= min_names && pairs.keys().all(|from| keys.contains(from));

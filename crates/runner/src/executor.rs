@@ -84,30 +84,30 @@ impl Executor for Runner {
 impl Inspector for Runner {
     async fn test(&self, source: &DataSource) -> Result<()> {
         self.refuse_own_database(source)?;
-        self.engine.test(source).await?;
+        self.connectors.test(source).await?;
         Ok(self.store.set_lock_out(source, false).await?)
     }
 
     async fn browse(&self, source: &DataSource, path: &str) -> Result<Vec<FolderEntry>> {
-        self.engine.browse(source, path).await
+        self.connectors.browse(source, path).await
     }
 
     async fn columns(&self, source: &DataSource, table: &str) -> Result<Option<Vec<TargetColumn>>> {
         self.refuse_own_database(source)?;
-        self.engine.columns(source, table).await
+        self.connectors.columns(source, table).await
     }
 
     async fn tables(&self, source: &DataSource) -> Result<Vec<TableInfo>> {
         self.refuse_own_database(source)?;
-        self.engine.tables(source).await
+        self.connectors.tables(source).await
     }
 
     async fn preview(&self, source: &DataSource, reader: &Reader, zone: Tz) -> Result<Preview> {
-        self.engine.preview(source, reader, zone).await
+        self.connectors.preview(source, reader, zone).await
     }
 
     async fn guess(&self, source: &DataSource, given: &Reader) -> Result<Guess> {
-        self.engine.guess(source, given).await
+        self.connectors.guess(source, given).await
     }
 
     async fn amend_ledger(&self, job: &Job, order: LedgerOrder) -> Result<AmendedFiles> {

@@ -1,8 +1,9 @@
 //! What the engine needs kept, kept in the state database.
 
 use async_trait::async_trait;
-use longshore_engine::{Entry, HostKeys, Journal};
+use longshore_engine::{Entry, Journal};
 use longshore_model::{Commit, CommitInDoubt, DataSource, Result, Watch};
+use longshore_remote::HostKeys;
 use longshore_store::{Lease, Store};
 
 pub(crate) struct StoredJournal {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use longshore_engine::{Attempt, EngineSettings, Entry, Journal};
+use longshore_engine::{Attempt, Entry, Journal};
 use longshore_model::machine::RunMachine;
 use longshore_model::{
     Commit, CommitPhase, Counts, DirtyRecord, FileState, LedgerChange, LedgerEntry, LedgerScope, Lookup, Run, RunDates,
@@ -15,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::foreground::ForegroundRun;
 use crate::state::{EVERYTHING, State};
-use crate::{Foreground, Runner, foreground_engine};
+use crate::{EngineSettings, Foreground, Runner, foreground_connectors};
 
 struct Subject {
     state: State,
@@ -50,7 +50,7 @@ impl Subject {
             cancel: CancellationToken::new(),
         };
         let run = ForegroundRun::new(machine, command.job.clone(), command.status.clone(), command.cancel.clone());
-        let engine = foreground_engine(&command.data_dir, EngineSettings::default());
+        let engine = foreground_connectors(&command.data_dir, EngineSettings::default()).new_engine();
         let ledger = command.open_ledger(&engine, &run).await.unwrap();
         run.begin_next_step().await.unwrap();
         Self { state, attempt: command.attempt(&run, &ledger), foreground: Some((run, command.cancel)) }

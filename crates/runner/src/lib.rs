@@ -3,6 +3,7 @@
 //! [`Runner`] executes one step of a run that the state database holds, in the daemon or in another process.
 //! [`Foreground`] executes all the steps of one run with no daemon. Both use the same step driver and state machine.
 
+mod connectors;
 mod executor;
 mod foreground;
 mod journal;
@@ -21,9 +22,10 @@ mod zone;
 
 use std::sync::Arc;
 
+pub use connectors::{Connectors, EngineSettings};
 pub use executor::{Executor, Inspector};
-pub use foreground::{Foreground, Report, foreground_engine, search_foreground_files};
-use longshore_engine::{Engine, EngineSettings};
+pub use foreground::{Foreground, Report, foreground_connectors, search_foreground_files};
+use longshore_engine::Engine;
 use longshore_store::Store;
 pub use run_log::run_log_layer;
 pub use worker::Parts;
@@ -33,6 +35,7 @@ pub use zone::machine_timezone;
 #[derive(Clone)]
 pub struct Runner {
     store: Store,
+    connectors: Connectors,
     engine: Engine,
     dirty_records_kept: usize,
 }
@@ -40,7 +43,7 @@ pub struct Runner {
 impl Runner {
     pub fn new(store: Store, settings: EngineSettings) -> Self {
         let dirty_records_kept = settings.dirty_records_kept;
-        let engine = Engine::new(settings, Arc::new(journal::StoredHostKeys(store.clone())));
-        Self { store, engine, dirty_records_kept }
+        let connectors = Connectors::new(settings, Arc::new(journal::StoredHostKeys(store.clone())));
+        Self { store, engine: connectors.new_engine(), connectors, dirty_records_kept }
     }
 }

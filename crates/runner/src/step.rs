@@ -75,7 +75,7 @@ impl<S: StepStore> Step<S> {
 
     async fn resolve_commits(&self, engine: &Engine, attempt: Attempt) -> Result<Outcome, Outcome> {
         let StepInput { machine, commits, .. } = &self.input;
-        let resolving = self.supervise(engine.settle(attempt));
+        let resolving = self.supervise(engine.resolve(attempt));
         if commits.is_unresolved() || machine.run.state.has_ended() {
             return resolving.await;
         }

@@ -33,7 +33,7 @@ impl Runner {
             return step.execute(&self.engine).await.map(|()| None);
         }
         let dividing = async { self.engine.divide(step.loading_attempt()?).await };
-        let Division { spread: partitioning, parts } = match step.supervise(dividing).await.flatten() {
+        let Division { partitioning, parts } = match step.supervise(dividing).await.flatten() {
             Ok(division) => division,
             Err(outcome) => return step.end(outcome).await.map(|()| None),
         };
@@ -47,7 +47,7 @@ impl Runner {
         let Some((partitioning, files)) = self.store.part(&lease.run, number).await? else { return Ok(PartEnd::Stop) };
         let pace = Arc::new(StoredPace { store: self.store.clone(), run: lease.run.clone() });
         let loading = async {
-            let part = Part { spread: partitioning, files: files.clone(), pace };
+            let part = Part { partitioning, files: files.clone(), pace };
             self.engine.load_part(step.loading_attempt()?, part).await
         };
         let loaded = step.supervise(loading).await.flatten();

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use chrono::NaiveDate;
 use chrono_tz::Tz;
 use longshore_db::{Database, JobZone};
+use longshore_engine::Target;
 use longshore_model::{DataSource, Job, Result, TableInfo, TargetColumn, Writer};
 use longshore_remote::{LocalRoots, Remotes};
 
+use crate::FileTarget;
 use crate::table::{self, TableTarget};
-use crate::{FileTarget, Target};
 
 /// What the targets of a process's runs share.
 #[derive(Clone)]

@@ -73,9 +73,9 @@ impl Check {
 
 /// All at once, so that servers which don't answer cost one time-out together.
 async fn test(sources: &[DataSource]) -> Result<Vec<Connection<'_>>> {
-    let engine = Workplace::open()?.engine();
+    let connectors = Workplace::open()?.connectors();
     let tests = sources.iter().map(async |source| {
-        let error = engine.test(source).await.err();
+        let error = connectors.test(source).await.err();
         Connection { name: &source.name, kind: source.kind, ok: error.is_none(), error }
     });
     Ok(futures_util::future::join_all(tests).await)

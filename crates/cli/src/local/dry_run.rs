@@ -1,8 +1,8 @@
 //! `longshore run` on a DataX job with `dryRun`.
 
 use anyhow::Result;
-use longshore_engine::Engine;
 use longshore_model::{Counts, RunDates, RunState};
+use longshore_runner::Connectors;
 use serde_json::json;
 
 use crate::job_file::Feed;
@@ -10,7 +10,7 @@ use crate::output::{Exit, Format, explain};
 
 /// Logs in to both ends and reads the first records. No run is made, and nothing is written or remembered.
 pub async fn check(
-    engine: Engine,
+    connectors: Connectors,
     feed: &Feed,
     dates: RunDates,
     warnings: Vec<String>,
@@ -18,8 +18,8 @@ pub async fn check(
 ) -> Result<Exit> {
     let Feed { job, source, target } = feed;
     let checking = async {
-        engine.test(target).await?;
-        engine.preview(source, &job.reader.with_dates(dates, job.zone()), job.zone()).await
+        connectors.test(target).await?;
+        connectors.preview(source, &job.reader.with_dates(dates, job.zone()), job.zone()).await
     };
     let error = checking.await.err();
     let mut result = json!(Counts::default());

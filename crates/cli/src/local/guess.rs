@@ -30,19 +30,19 @@ pub struct Guess {
 
 impl Guess {
     pub async fn execute(self) -> Result<Exit> {
-        let (loaded, engine) = (self.file.load(Purpose::Use)?, Workplace::open()?.engine());
+        let (loaded, connectors) = (self.file.load(Purpose::Use)?, Workplace::open()?.connectors());
         let guess = match &self.path {
             Some(path) => {
                 let archive_password = self.archive_password.map(Secret::from);
                 let given = Reader { path: Strings::of(&[path]), archive_password, ..Reader::default() };
-                engine.guess(loaded.file_source(self.source.as_deref())?, &given).await?
+                connectors.guess(loaded.file_source(self.source.as_deref())?, &given).await?
             }
             None => {
                 let Feed { job, source, .. } = loaded.feed(self.selection.job.as_deref())?;
                 let mut given = job.reader.with_dates(self.selection.dates(&job), job.zone());
                 given.path.0.truncate(1);
                 given.archive_password = self.archive_password.map(Secret::from).or(given.archive_password);
-                let mut guess = engine.guess(&source, &given).await?;
+                let mut guess = connectors.guess(&source, &given).await?;
                 // The job's own keys keep their dates unfilled.
                 let Reader { path, include, exclude, entry_filter, .. } = job.reader;
                 if guess.reader.entry_filter == given.entry_filter {

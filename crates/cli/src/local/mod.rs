@@ -12,9 +12,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use chrono::{DateTime, Datelike, NaiveDate, Utc};
 use clap::Args;
-use longshore_engine::{Engine, EngineSettings};
 use longshore_model::{Job, RunDates, RunMode};
-use longshore_runner::Foreground;
+use longshore_runner::{Connectors, EngineSettings, Foreground};
 use tokio::sync::watch;
 
 use crate::job_file::Feed;
@@ -116,7 +115,7 @@ impl Workplace {
         }
     }
 
-    fn engine(self) -> Engine {
-        longshore_runner::foreground_engine(&self.data_dir, self.settings)
+    fn connectors(self) -> Connectors {
+        longshore_runner::foreground_connectors(&self.data_dir, self.settings)
     }
 }

@@ -25,7 +25,7 @@ impl Preview {
     pub async fn execute(self) -> Result<Exit> {
         let Feed { job, source, .. } = self.file.load(Purpose::Use)?.feed(self.selection.job.as_deref())?;
         let reader = job.reader.with_dates(self.selection.dates(&job), job.zone());
-        let mut preview = Workplace::open()?.engine().preview(&source, &reader, job.zone()).await?;
+        let mut preview = Workplace::open()?.connectors().preview(&source, &reader, job.zone()).await?;
         preview.rows.truncate(self.limit.into());
         preview.dirty_records.truncate(self.limit.into());
         self.format.show(&preview, || describe(&preview))?;

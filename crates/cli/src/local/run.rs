@@ -72,9 +72,9 @@ impl Run {
         let loaded = self.file.load(Purpose::Run { stream_file: &stream_file })?;
         let feed = loaded.feed(self.selection.job.as_deref())?;
         if loaded.document.is_dry_run {
-            let engine = workplace.engine();
+            let connectors = workplace.connectors();
             let dates = self.selection.dates(&feed.job);
-            return dry_run::check(engine, &feed, dates, loaded.document.warnings(), &self.format)
+            return dry_run::check(connectors, &feed, dates, loaded.document.warnings(), &self.format)
                 .await
                 .map(Ran::Checked);
         }

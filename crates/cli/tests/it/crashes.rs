@@ -3,7 +3,8 @@
 
 use std::os::unix::process::ExitStatusExt;
 
-use longshore_engine::{CRASH_POINTS, FILE_CRASH_POINTS, TABLE_CRASH_POINTS};
+use longshore_engine::CRASH_POINTS;
+use longshore_targets::{FILE_CRASH_POINTS, TABLE_CRASH_POINTS};
 use longshore_testkit::{Audit, Daemon, Database, FileServer, Landing, eventually, numbered_records};
 use serde_json::{Value, json};
 

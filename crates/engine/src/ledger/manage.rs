@@ -14,9 +14,8 @@ use tokio_util::sync::CancellationToken;
 
 use super::entries::next_version;
 use super::rules::Candidate;
-use super::{FileLedger, StateLedger, contended, keys};
-use crate::attempt::Context;
-use crate::listing::list;
+use super::{FileLedger, Reviewer, StateLedger, contended, keys};
+use crate::context::Context;
 use crate::{Attempt, Engine, Entry, Journal, threads};
 
 /// How long marking may spend reading files for their digests. The rest go by their size and time.
@@ -53,7 +52,7 @@ impl Engine {
             let context = Context::new(engine, attempt)?;
             let ledger = context.ledger().await?;
             match order.task {
-                LedgerTask::Mark => context.mark(ledger, order.paths).await,
+                LedgerTask::Mark => mark(&context, ledger, order.paths).await,
                 LedgerTask::Forget => forget(ledger, &order.paths.unwrap_or_default()).await,
             }
         };
@@ -83,58 +82,56 @@ impl Journal for NoRun {
     }
 }
 
-impl Context {
-    async fn mark(&self, ledger: &FileLedger, paths: Option<Vec<String>>) -> Result<Vec<LedgerEntry>> {
-        let files = match paths {
-            Some(paths) => self.named_files(&paths).await?,
-            None => list(&self.remote, &self.job.reader, &self.not_data().await?).await?.files,
-        };
-        let mut candidates: Vec<_> = files.into_iter().map(|file| ledger.candidate(file)).collect();
-        ledger.look_up(&mut candidates).await?;
-        // The newest are the likeliest to grow or to come again.
-        let mut newest: Vec<_> = candidates.iter().map(|candidate| candidate.file.clone()).collect();
-        newest.sort_by_key(|file| std::cmp::Reverse(file.modified.map(|time| time.at)));
-        newest.truncate(FILES_PER_RUN);
-        if let Ok(examined) = tokio::time::timeout(DIGESTING_TIME, self.examine(newest, None)).await {
-            examined?;
-        }
-        let mut change = LedgerChange::new(ledger.scope);
-        for candidate in &candidates {
-            let prints = self.fingerprints.of(&candidate.file.path).unwrap_or_default();
-            let mut members: Vec<_> = prints.into_iter().map(|print| (print.member, Some(print.content))).collect();
-            if members.is_empty() {
-                members.push((None, None));
-            }
-            for ((member, content), version) in members.into_iter().zip(next_version(candidate)..) {
-                let mut entry = ledger.entry(candidate, member, content, FileOutcome::Marked);
-                entry.keys.version = version;
-                entry.run_id = None;
-                let is_outdated = |old: &&LedgerEntry| old.keys.identity == entry.keys.identity;
-                change.retired.extend(candidate.earlier.iter().filter(is_outdated).map(LedgerEntry::id));
-                change.added.push(entry);
-            }
-        }
-        if ledger.write(&change).await? { Ok(change.added) } else { Err(contended()) }
+async fn mark(context: &Context, ledger: &FileLedger, paths: Option<Vec<String>>) -> Result<Vec<LedgerEntry>> {
+    let files = match paths {
+        Some(paths) => named_files(context, &paths).await?,
+        None => context.source.list().await?.files,
+    };
+    let mut candidates: Vec<_> = files.into_iter().map(|file| ledger.candidate(file)).collect();
+    ledger.look_up(&mut candidates).await?;
+    // The newest are the likeliest to grow or to come again.
+    let mut newest: Vec<_> = candidates.iter().map(|candidate| candidate.file.clone()).collect();
+    newest.sort_by_key(|file| std::cmp::Reverse(file.modified.map(|time| time.at)));
+    newest.truncate(FILES_PER_RUN);
+    if let Ok(examined) = tokio::time::timeout(DIGESTING_TIME, Reviewer { context, ledger }.examine(newest, None)).await
+    {
+        examined?;
     }
+    let mut change = LedgerChange::new(ledger.scope);
+    for candidate in &candidates {
+        let prints = context.fingerprints.of(&candidate.file.path).unwrap_or_default();
+        let mut members: Vec<_> = prints.into_iter().map(|print| (print.member, Some(print.content))).collect();
+        if members.is_empty() {
+            members.push((None, None));
+        }
+        for ((member, content), version) in members.into_iter().zip(next_version(candidate)..) {
+            let mut entry = ledger.entry(candidate, member, content, FileOutcome::Marked);
+            entry.keys.version = version;
+            entry.run_id = None;
+            let is_outdated = |old: &&LedgerEntry| old.keys.identity == entry.keys.identity;
+            change.retired.extend(candidate.earlier.iter().filter(is_outdated).map(LedgerEntry::id));
+            change.added.push(entry);
+        }
+    }
+    if ledger.write(&change).await? { Ok(change.added) } else { Err(contended()) }
+}
 
-    /// An archive's entry stands for its archive.
-    async fn named_files(&self, names: &[String]) -> Result<Vec<SourceFile>> {
-        let mut files = Vec::new();
-        'names: for name in names {
-            for (path, _) in readings_of(name) {
-                if let Some(stat) = self.remote.stat(&path).await?.filter(|stat| stat.is_file()) {
-                    let base = paths::parent(&path).to_owned();
-                    files.push(SourceFile { path, size: stat.size, modified: stat.modified, base });
-                    continue 'names;
-                }
+/// An archive's entry stands for its archive.
+async fn named_files(context: &Context, names: &[String]) -> Result<Vec<SourceFile>> {
+    let mut files = Vec::new();
+    'names: for name in names {
+        for (path, _) in readings_of(name) {
+            if let Some(file) = context.source.find(&path).await? {
+                files.push(file);
+                continue 'names;
             }
-            let message = format!("there is no file {name} on `{}`, so nothing was marked", self.attempt.source.name);
-            return Err(ErrorCode::NoFiles.because(message).with_hint("Give each path as the run's files show it."));
         }
-        files.sort_by(|a, b| a.path.cmp(&b.path));
-        files.dedup_by(|a, b| a.path == b.path);
-        Ok(files)
+        let message = format!("there is no file {name} on `{}`, so nothing was marked", context.attempt.source.name);
+        return Err(ErrorCode::NoFiles.because(message).with_hint("Give each path as the run's files show it."));
     }
+    files.sort_by(|a, b| a.path.cmp(&b.path));
+    files.dedup_by(|a, b| a.path == b.path);
+    Ok(files)
 }
 
 async fn forget(ledger: &FileLedger, names: &[String]) -> Result<Vec<LedgerEntry>> {

@@ -6,50 +6,37 @@
 //! A file's digest is known only once it has been read. So a file that is probably new is loaded at once and judged
 //! before the commit, and if the verdict is not what was assumed, the load is undone and done again as it says.
 
+mod after_commit;
 mod entries;
 mod fingerprint;
 mod keys;
 mod manage;
 mod review;
 mod rules;
+mod storage;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use longshore_model::{
-    ErrorCode, FileWriteMode, Job, LedgerChange, LedgerEntry, LedgerScope, LoadedFile, Lookup, OnlyNew, Result,
-    SourceFile, SourceType, TableWriteMode, Trigger, Writer, has_dates, paths,
+    ErrorCode, FileWriteMode, Job, LedgerChange, LedgerEntry, LedgerScope, Lookup, OnlyNew, Result, SourceFile,
+    SourceType, TableWriteMode, Trigger, Writer, has_dates, paths,
 };
-use longshore_targets::{Emptied, Ledger};
 
-pub(crate) use self::fingerprint::{Digester, Fingerprint, Fingerprints};
+pub(crate) use self::after_commit::read_back_entries;
+pub use self::fingerprint::{ALL_LOADED, Digester, Fingerprint, Fingerprints};
 pub use self::manage::LedgerAccess;
-pub(crate) use self::review::{Admitted, Review};
+pub(crate) use self::review::{Admitted, Review, Reviewer};
 pub(crate) use self::rules::Candidate;
 use self::rules::Rules;
-use crate::attempt::Context;
-use crate::crash::crash_point;
+pub use self::storage::{Emptied, Ledger, Replaced, StateLedger, TargetLedger};
+use crate::context::Context;
+use crate::crash_point;
 
+/// How often a step is done again because another run wrote to the ledger first, or more became known of a file.
+pub(crate) const MAX_ROUNDS: usize = 10;
 /// Longer constants are stored as a hash.
 const MAX_CONSTANTS_BYTES: usize = 500;
-
-/// The ledger in Longshore's own state.
-#[async_trait]
-pub trait StateLedger: Ledger {
-    /// True only if the target's own ledger has all that this one has, so that this one need not be consulted.
-    async fn has_only_copies(&self, _scope: LedgerScope) -> Result<bool> {
-        Ok(false)
-    }
-
-    /// What the job remembers of these paths from before there were digests.
-    async fn undigested(&self, paths: &[String]) -> Result<Vec<LoadedFile>>;
-
-    async fn drop_undigested(&self, paths: &[String]) -> Result<()>;
-
-    /// Takes the retired entries of a file, or of an `archive!entry`, out of searches too.
-    async fn erase(&self, scope: LedgerScope, location: i64, path: &str) -> Result<()>;
-}
 
 #[derive(Clone)]
 pub(crate) struct FileLedger {
@@ -66,22 +53,15 @@ pub(crate) struct FileLedger {
     state: Arc<dyn StateLedger>,
 }
 
-impl Context {
-    /// Opened at its first use, so that a poll which lists nothing doesn't connect to the target.
-    pub(crate) async fn ledger(&self) -> Result<&FileLedger> {
-        self.ledger.get_or_try_init(|| Box::pin(FileLedger::open(self))).await
-    }
-}
-
 impl FileLedger {
-    async fn open(context: &Context) -> Result<Self> {
+    pub async fn open(context: &Context) -> Result<Self> {
         let Context { attempt, job, .. } = context;
         let found = context.target.open_ledger().await.map_err(|error| context.of_target(error))?;
         let name_of = |job: &Job| target_name(job, found.schema.as_deref(), attempt.target.kind);
         let name = name_of(&attempt.job);
         let target = name_of(job);
         let server = match attempt.target.path.as_ref() {
-            _ if attempt.target.kind.holds_files() => context.engine.remotes.open(&attempt.target).place("/").await?,
+            _ if attempt.target.kind.holds_files() => context.engine.connector.root_of(&attempt.target).await?,
             Some(path) => std::path::absolute(path).unwrap_or_else(|_| path.into()).display().to_string(),
             None => {
                 let database = attempt.target.database.as_deref().unwrap_or_default();
@@ -89,14 +69,7 @@ impl FileLedger {
             }
         };
         let in_state = keys::hash(&[server.as_bytes(), name.as_bytes()]);
-        let source = &attempt.source;
-        let source_root = match context.remote.is_local() {
-            true => context.remote.place("/").await?,
-            false => {
-                let root = paths::normalize(source.root_path()).unwrap_or_else(|| source.root_path().to_owned());
-                format!("{}@{}{root}", source.username(), source.host().to_lowercase())
-            }
-        };
+        let source_root = context.source.root().await?;
         let dated_target =
             Some(target.as_str()).filter(|&target| target != name && matches!(job.writer, Writer::Table(_)));
         let constants = constants_of(job, dated_target);

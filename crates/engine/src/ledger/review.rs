@@ -4,23 +4,18 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use longshore_model::{
-    Commit, Counts, Error, FileOutcome, FileState, LedgerChange, LedgerEntry, LoadedFile, Lookup, Reader, Removal,
-    Result, RunFile, SourceFile, content_key, member_path,
+    Counts, Error, FileOutcome, FileState, LedgerChange, LedgerEntry, Limits, Lookup, Result, RunFile, SourceFile,
+    content_key, member_path,
 };
-use longshore_records::Format;
-use longshore_remote::Remote;
-use longshore_targets::{Load, Replaced};
 
+use super::FileLedger;
 use super::entries::MemberCounts;
 use super::fingerprint::{Fingerprint, Member};
 use super::rules::{Candidate, Ruling, Verdict, loaded_by};
-use super::{FileLedger, contended};
-use crate::attempt::Context;
-use crate::channels::FileQueue;
-use crate::crash::crash_point;
-use crate::file_by_file::is_of_one_file;
-use crate::file_reader::Feed;
-use crate::listing::run_file;
+use crate::channels::Channels;
+use crate::context::Context;
+use crate::disposal::after_load;
+use crate::{FeedRequest, LargeRecordRoom, Load, Meters, Purpose, Replaced, Source, crash_point, is_of_one_file};
 
 /// The files that one warning names.
 const NAMED_IN_A_WARNING: usize = 3;
@@ -55,10 +50,10 @@ impl Review {
 
     /// As a run shows them. A poll's unchanged files aren't here, since they never get as far as a review.
     pub fn run_files(&self) -> Vec<RunFile> {
-        let admitted = self.admitted.iter().map(|admitted| run_file(&admitted.candidate.file, FileState::Listed));
+        let admitted = self.admitted.iter().map(|admitted| RunFile::of(&admitted.candidate.file, FileState::Listed));
         let refused = self.refused.iter().map(|(file, error)| RunFile {
             refusal: Some(error.code),
-            ..run_file(file, FileState::Failed).noting(&error.message)
+            ..RunFile::of(file, FileState::Failed).noting(&error.message)
         });
         let skipped = self.skipped.iter().map(|(candidate, verdict)| {
             let why = match verdict.first().map(|(_, ruling)| ruling) {
@@ -66,35 +61,41 @@ impl Review {
                 Some(Ruling::Copy { of, .. }) => format!("it has the same bytes as {of}"),
                 _ => "it has been revised, and `onRevised` is `skip`".to_owned(),
             };
-            run_file(&candidate.file, FileState::Skipped).noting(why)
+            RunFile::of(&candidate.file, FileState::Skipped).noting(why)
         });
         admitted.chain(refused).chain(skipped).collect()
     }
 }
 
-impl Context {
+pub(crate) struct Reviewer<'a> {
+    pub context: &'a Context,
+    pub ledger: &'a FileLedger,
+}
+
+impl Reviewer<'_> {
     /// Reads the files that probably won't load whole, and rules on all that have been read. With `are_one_load`, they
-    /// land together or not at all. `remote` is a channel's own, or else this takes a connection and memory.
-    pub(crate) async fn review(
+    /// land together or not at all. `source` is a channel's own, or else this takes a connection and memory.
+    pub async fn review(
         &self,
-        ledger: &FileLedger,
         candidates: Vec<Candidate>,
-        remote: Option<&Remote>,
+        source: Option<&dyn Source>,
         are_one_load: bool,
     ) -> Result<Review> {
         for candidate in &candidates {
-            self.fingerprints.compare_at(&candidate.file.path, ledger.rules.earlier_lengths(candidate));
+            self.context.fingerprints.compare_at(&candidate.file.path, self.ledger.rules.earlier_lengths(candidate));
         }
-        let suspects = candidates.iter().filter(|candidate| ledger.rules.is_suspect(candidate));
-        self.examine(suspects.map(|candidate| candidate.file.clone()).collect(), remote).await?;
+        let suspects = candidates.iter().filter(|candidate| self.ledger.rules.is_suspect(candidate));
+        self.examine(suspects.map(|candidate| candidate.file.clone()).collect(), source).await?;
         let read = self.with_fingerprints(candidates.iter());
-        let copies = ledger.entries(Lookup::Contents(&content_keys(&read))).await?;
-        let verdicts = ledger.rules.judge(&read, &copies, are_one_load);
+        let copies = self.ledger.entries(Lookup::Contents(&content_keys(&read))).await?;
+        let verdicts = self.ledger.rules.judge(&read, &copies, are_one_load);
         let paths: Vec<_> = read.into_iter().map(|(candidate, _)| candidate.file.path.clone()).collect();
         let mut verdicts: HashMap<_, _> = paths.into_iter().zip(verdicts).collect();
-        if verdicts.len() == candidates.len() && is_repeat_of_schedule(ledger, &verdicts) {
-            let date = ledger.rules.data_date;
-            self.warn(format!("all its files have already been loaded for {date}, so it loaded nothing")).await?;
+        if verdicts.len() == candidates.len() && is_repeat_of_schedule(self.ledger, &verdicts) {
+            let date = self.ledger.rules.data_date;
+            self.context
+                .warn(format!("all its files have already been loaded for {date}, so it loaded nothing"))
+                .await?;
             for (_, ruling) in verdicts.values_mut().flatten() {
                 if let Ruling::Refuse { same: Some(same), .. } = ruling {
                     *ruling = Ruling::Same(same.clone());
@@ -104,19 +105,19 @@ impl Context {
         let mut review = Review::default();
         for candidate in candidates {
             let verdict = verdicts.remove(&candidate.file.path).unwrap_or_default();
-            self.sort_into(&mut review, ledger, candidate, verdict);
+            self.sort_into(&mut review, candidate, verdict);
         }
         Ok(review)
     }
 
-    fn sort_into(&self, review: &mut Review, ledger: &FileLedger, candidate: Candidate, verdict: Verdict) {
+    fn sort_into(&self, review: &mut Review, candidate: Candidate, verdict: Verdict) {
         let mut first_refusal = None;
         for (print, ruling) in &verdict {
             let Ruling::Refuse { error, same } = ruling else { continue };
             first_refusal.get_or_insert(error);
             // A second click is no delivery.
             if same.is_none() {
-                review.refusals.push(ledger.entry_of(&candidate, print, FileOutcome::Refused));
+                review.refusals.push(self.ledger.entry_of(&candidate, print, FileOutcome::Refused));
             }
         }
         if let Some(error) = first_refusal {
@@ -128,7 +129,7 @@ impl Context {
         let effects = effects_of(&verdict).unwrap_or_default();
         let loaded_lengths = effects.iter().filter(|(_, (length, _))| *length > 0);
         let loaded_lengths = loaded_lengths.map(|(member, (length, _))| (member.clone(), *length)).collect();
-        self.fingerprints.skip_loaded(&candidate.file.path, loaded_lengths);
+        self.context.fingerprints.skip_loaded(&candidate.file.path, loaded_lengths);
         let replaced = verdict.iter().filter_map(|(_, ruling)| match ruling {
             Ruling::Load(admission) if admission.replaces => admission.follows.as_ref(),
             _ => None,
@@ -138,25 +139,30 @@ impl Context {
     }
 
     /// Reads files for their fingerprints alone. One that can't be read is left for its load to fail on.
-    pub(super) async fn examine(&self, mut files: Vec<SourceFile>, remote: Option<&Remote>) -> Result<()> {
-        files.retain(|file| !self.fingerprints.is_known(&file.path));
+    pub(super) async fn examine(&self, mut files: Vec<SourceFile>, source: Option<&dyn Source>) -> Result<()> {
+        files.retain(|file| !self.context.fingerprints.is_known(&file.path));
         if files.is_empty() {
             return Ok(());
         }
         tracing::info!("reading {} files to compare them with the ledger", files.len());
-        let reader = Reader { reconcile: None, ..self.job.reader.clone() };
-        let mut limits = self.job.limits;
-        limits.records_per_second = None;
-        let feed = Feed::new(&self.engine, &reader, &limits, Arc::default())?.noting(self.fingerprints.clone());
-        let queue = FileQueue::new(feed, remote.unwrap_or(&self.remote).clone(), files, 1);
-        let _memory = match remote {
-            None => Some(self.engine.budget.reserve(queue.working_set()).await),
+        let request = FeedRequest {
+            purpose: Purpose::Digest,
+            files: &files,
+            channels: 1,
+            meters: Meters::new(&Limits { records_per_second: None, ..self.context.job.limits }, Arc::default()),
+            fingerprints: self.context.fingerprints.clone(),
+            partitioning: None,
+        };
+        let channels = Channels::new(source.unwrap_or(&*self.context.source), request).await?;
+        let _memory = match source {
+            None => Some(self.context.engine.budget.reserve(channels.feed.working_set()).await),
             Some(_) => None,
         };
-        let mut channel = queue.open_channel(Format::new(&reader, &self.attempt.run_id)?).await?;
+        let mut channel = channels.open().await?;
+        let room = LargeRecordRoom::default();
         while let Some(mut file) = channel.next_file() {
             loop {
-                match file.next().await {
+                match file.next(&room).await {
                     Ok(Some(_)) => {}
                     Ok(None) => break,
                     Err(error) if is_of_one_file(&error) => break,
@@ -171,14 +177,15 @@ impl Context {
         &self,
         candidates: impl Iterator<Item = &'a Candidate>,
     ) -> Vec<(&'a Candidate, Vec<Fingerprint>)> {
-        candidates.filter_map(|candidate| Some((candidate, self.fingerprints.of(&candidate.file.path)?))).collect()
+        candidates
+            .filter_map(|candidate| Some((candidate, self.context.fingerprints.of(&candidate.file.path)?)))
+            .collect()
     }
 
     /// Judges a sealed load's files by the bytes that it read, and enters them in the ledger if that lands with it.
     /// None if the load must be done again: it isn't what the verdict calls for, or another run was there first.
-    pub(crate) async fn enter_load(
+    pub async fn enter_load(
         &self,
-        ledger: &FileLedger,
         load: &mut dyn Load,
         files: &[Admitted],
         counts_of: impl Fn(&str) -> MemberCounts,
@@ -186,27 +193,28 @@ impl Context {
         let read = self.with_fingerprints(files.iter().map(|admitted| &admitted.candidate));
         let keys = content_keys(&read);
         let copies = match load.ledger() {
-            Some(own) => {
-                own.entries(ledger.scope, Lookup::Contents(&keys)).await.map_err(|error| self.of_target(error))?
-            }
-            None => ledger.entries(Lookup::Contents(&keys)).await?,
+            Some(own) => own
+                .entries(self.ledger.scope, Lookup::Contents(&keys))
+                .await
+                .map_err(|error| self.context.of_target(error))?,
+            None => self.ledger.entries(Lookup::Contents(&keys)).await?,
         };
-        let verdicts = ledger.rules.judge(&read, &copies, true);
+        let verdicts = self.ledger.rules.judge(&read, &copies, true);
         if read.len() < files.len() || !agree(files, &verdicts) {
             return Ok(None);
         }
         drop(read);
         let warning = warning_of_copies(files, &verdicts);
-        let mut change = LedgerChange::new(ledger.scope);
+        let mut change = LedgerChange::new(self.ledger.scope);
         change.added.reserve_exact(verdicts.iter().map(Vec::len).sum());
         for (Admitted { candidate, .. }, verdict) in files.iter().zip(verdicts) {
             let counts_of = |member: &Member| counts_of(&member_path(&candidate.file.path, member.as_deref()));
-            ledger.enter(&mut change, candidate, &verdict, counts_of);
+            self.ledger.enter(&mut change, candidate, &verdict, counts_of);
         }
         let is_entered = match load.ledger() {
-            Some(own) => own.write(&change).await.map_err(|error| self.of_target(error))?,
+            Some(own) => own.write(&change).await.map_err(|error| self.context.of_target(error))?,
             // Only a load with no table to write to gets here, and it has no records that could be lost.
-            None if ledger.is_in_target() => ledger.write(&change).await?,
+            None if self.ledger.is_in_target() => self.ledger.write(&change).await?,
             None => true,
         };
         if !is_entered {
@@ -214,48 +222,43 @@ impl Context {
         }
         crash_point("ledger-written");
         if let Some(warning) = warning {
-            self.warn(warning).await?;
+            self.context.warn(warning).await?;
         }
         Ok(Some(change))
     }
 
     /// For a load that failed on its rows: whether the ledger would have kept some of them out. A copy fails so in a
     /// table with a unique key, before it has been read to its end.
-    pub(crate) async fn would_turn_away(
-        &self,
-        ledger: &FileLedger,
-        files: &[Admitted],
-        remote: &Remote,
-    ) -> Result<bool> {
-        self.examine(files.iter().map(|admitted| admitted.candidate.file.clone()).collect(), Some(remote)).await?;
+    pub async fn would_turn_away(&self, files: &[Admitted], source: &dyn Source) -> Result<bool> {
+        self.examine(files.iter().map(|admitted| admitted.candidate.file.clone()).collect(), Some(source)).await?;
         let mut candidates: Vec<_> = files.iter().map(|admitted| admitted.candidate.clone()).collect();
-        ledger.look_up(&mut candidates).await?;
+        self.ledger.look_up(&mut candidates).await?;
         let read = self.with_fingerprints(candidates.iter());
-        let copies = ledger.entries(Lookup::Contents(&content_keys(&read))).await?;
-        Ok(read.len() == files.len() && !agree(files, &ledger.rules.judge(&read, &copies, true)))
+        let copies = self.ledger.entries(Lookup::Contents(&content_keys(&read))).await?;
+        Ok(read.len() == files.len() && !agree(files, &self.ledger.rules.judge(&read, &copies, true)))
     }
 
     /// Makes refused files searchable.
-    pub(crate) async fn record_refusals(&self, ledger: &FileLedger, review: &Review) -> Result<()> {
+    pub async fn record_refusals(&self, review: &Review) -> Result<()> {
         if review.refusals.is_empty() {
             return Ok(());
         }
-        let change = LedgerChange { added: review.refusals.clone(), ..LedgerChange::new(ledger.scope) };
-        ledger.state.write(&change).await.map(drop)
+        let change = LedgerChange { added: review.refusals.clone(), ..LedgerChange::new(self.ledger.scope) };
+        self.ledger.state.write(&change).await.map(drop)
     }
 
     /// Counts and records the skipped files, and has `afterLoad` take away those whose bytes are in the target. Whatever
     /// a crash leaves undone, the next run that lists them does.
-    pub(crate) async fn skip(&self, ledger: &FileLedger, review: &Review, remote: &Remote) -> Result<()> {
-        let mut change = LedgerChange::new(ledger.scope);
+    pub async fn skip(&self, review: &Review, source: &dyn Source) -> Result<()> {
+        let mut change = LedgerChange::new(self.ledger.scope);
         let mut counts = Counts::default();
         let mut unchanged = Vec::new();
         for (candidate, verdict) in &review.skipped {
-            ledger.enter(&mut change, candidate, verdict, |_| (0, 0));
+            self.ledger.enter(&mut change, candidate, verdict, |_| (0, 0));
             let same = verdict
                 .iter()
                 .filter_map(|(_, ruling)| if let Ruling::Same(same) = ruling { Some(same) } else { None });
-            let own: Vec<_> = same.filter(|entry| entry.run_id.as_ref() == Some(&ledger.rules.run_id)).collect();
+            let own: Vec<_> = same.filter(|entry| entry.run_id.as_ref() == Some(&self.ledger.rules.run_id)).collect();
             counts.files_read += u64::from(!own.is_empty());
             counts.files_skipped += u64::from(own.is_empty());
             for entry in own {
@@ -267,64 +270,18 @@ impl Context {
                 unchanged.push(candidate.file.clone());
             }
         }
-        *self.attempt.progress.lock() += counts;
+        *self.context.attempt.progress.lock() += counts;
         if counts.files_read > 0 {
-            self.warn("the ledger shows that this run has landed before, though the state had forgotten it".into())
+            self.context
+                .warn("the ledger shows that this run has landed before, though the state had forgotten it".into())
                 .await?;
         }
         // A run that was there first has made the same entries.
-        ledger.write(&change).await?;
-        if !ledger.rules.has_after_load {
+        self.ledger.write(&change).await?;
+        if !self.ledger.rules.has_after_load {
             return Ok(());
         }
-        self.after_load(ledger, &unchanged, remote).await
-    }
-
-    /// Notes that `afterLoad` has taken these files away, so that the next to come under their names are new.
-    pub(crate) async fn record_removal(&self, ledger: &FileLedger, files: Vec<SourceFile>) -> Result<()> {
-        let locations: Vec<_> = files.into_iter().map(|file| ledger.candidate(file).location_key).collect();
-        for _ in 0..crate::load::MAX_ROUNDS {
-            let mut change = LedgerChange::new(ledger.scope);
-            for entry in ledger.entries(Lookup::Locations(&locations)).await? {
-                if entry.removal == Removal::Due {
-                    change.rewrite(LedgerEntry { removal: Removal::Done, ..entry });
-                }
-            }
-            if ledger.write(&change).await? {
-                return Ok(());
-            }
-        }
-        Err(contended())
-    }
-
-    /// Completes a landed commit that was stored without its entries.
-    pub(crate) async fn read_back_entries(&self, commit: &mut Commit) -> Result<()> {
-        let Some(change) = commit.ledger.as_mut().filter(|change| change.is_abridged) else { return Ok(()) };
-        let change = Arc::make_mut(change);
-        let ledger = self.ledger().await?;
-        let locations: Vec<_> = commit.files.iter().map(|file| ledger.candidate(file.clone()).location_key).collect();
-        change.added = ledger.entries(Lookup::Locations(&locations)).await?;
-        change.added.retain(|entry| entry.run_id.as_ref() == Some(&ledger.rules.run_id));
-        change.is_abridged = false;
-        Ok(())
-    }
-
-    /// Enters the files of a commit that was begun before there was a ledger.
-    pub(crate) async fn enter_undigested(&self, ledger: &FileLedger, files: &[SourceFile]) -> Result<LedgerChange> {
-        let mut candidates: Vec<_> = files.iter().map(|file| ledger.candidate(file.clone())).collect();
-        ledger.fetch_earlier(&mut candidates).await?;
-        let mut change = LedgerChange::new(ledger.scope);
-        for candidate in &candidates {
-            let loaded = LoadedFile { file: candidate.file.clone(), left_behind: ledger.rules.has_after_load };
-            let own = candidate.earlier.iter().filter(|entry| entry.run_id.as_ref() == Some(&ledger.rules.run_id));
-            change.retired.extend(own.map(LedgerEntry::id));
-            change.added.push(ledger.undigested_entry(candidate, &loaded));
-        }
-        if !ledger.write(&change).await? {
-            return Err(contended());
-        }
-        ledger.state.drop_undigested(&crate::listing::paths_of(files)).await?;
-        Ok(change)
+        after_load(self.context, self.ledger, &unchanged, source).await
     }
 }
 

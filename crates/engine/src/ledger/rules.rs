@@ -146,7 +146,7 @@ impl Rules {
 
     /// Whether the listing alone shows that there is nothing to do for the file.
     pub fn trusts_listing(&self, candidate: &Candidate) -> bool {
-        let is_settled = |entry: &LedgerEntry| {
+        let is_known = |entry: &LedgerEntry| {
             let is_read_alike =
                 entry.member.is_none() || entry.job == self.job || entry.keys.entry_filter == self.entry_filter;
             // A file is taken away only once its bytes have been compared.
@@ -156,7 +156,7 @@ impl Rules {
                 && is_read_alike
                 && (stays || !self.has_after_load)
         };
-        self.only_new && !self.reload && candidate.earlier.iter().any(is_settled)
+        self.only_new && !self.reload && candidate.earlier.iter().any(is_known)
     }
 
     /// Whether the file is unlikely to load whole, so that reading it first saves a load that would be undone.

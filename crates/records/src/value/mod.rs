@@ -19,8 +19,8 @@ pub use date::DateValue;
 pub use decimal::Decimal;
 pub use notation::Notation;
 pub use total::Total;
-pub(crate) use usual::{Fill, Usual};
-pub(crate) use word::{Window, Words};
+pub use usual::{Fill, Usual};
+pub use word::{Window, Words};
 
 /// One value of a row. An `int` column gives `Long`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -65,7 +65,7 @@ impl Value<'_> {
 
 /// Drops outer white space, the full-width and non-breaking kinds included.
 #[inline]
-pub(crate) fn trim(text: &str) -> &str {
+pub fn trim(text: &str) -> &str {
     match text.as_bytes() {
         [b'!'..=b'~'] | [b'!'..=b'~', .., b'!'..=b'~'] => text,
         _ => text.trim(),
@@ -73,7 +73,7 @@ pub(crate) fn trim(text: &str) -> &str {
 }
 
 /// The start of a user's text, fit to quote in a message.
-pub(crate) fn quote(text: &str) -> String {
+pub fn quote(text: &str) -> String {
     const SHOWN: usize = 80;
     let mut quoted = String::from('`');
     for character in text.chars().take(SHOWN) {

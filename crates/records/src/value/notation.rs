@@ -29,7 +29,7 @@ impl Notation {
         self.decimal_separator.is_none() && self.group_separator.is_none()
     }
 
-    pub(crate) fn is_time_of_day(&self) -> bool {
+    pub fn is_time_of_day(&self) -> bool {
         self.format.as_ref().is_some_and(DateFormat::is_time_of_day)
     }
 

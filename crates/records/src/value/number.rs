@@ -38,20 +38,20 @@ impl Notation {
     }
 
     /// Whether `text` is a number only with a decimal comma, of which the job says nothing.
-    pub(crate) fn shows_decimal_comma(&self, text: &str) -> bool {
+    pub fn shows_decimal_comma(&self, text: &str) -> bool {
         let readings =
             if self.is_plain() && text.contains(',') { readings(&with_sign_first(text)) } else { Vec::new() };
         !readings.is_empty() && readings.iter().all(|((decimal, _), _)| *decimal == ",")
     }
 
     /// Whether `text` is like `1.234`, and the job does not say what the point is.
-    pub(crate) fn may_have_group_point(&self, text: &str) -> bool {
+    pub fn may_have_group_point(&self, text: &str) -> bool {
         let has_lone_point = text.matches('.').count() == 1 && !text.contains(',');
         self.is_plain() && has_lone_point && is_number(&with_sign_first(text), ",", Some("."), &mut String::new())
     }
 
     /// Writes the number likewise, if it has no separators but the job's.
-    pub(crate) fn has_own_separators(&self, text: &str, out: &mut String) -> bool {
+    pub fn has_own_separators(&self, text: &str, out: &mut String) -> bool {
         let decimal = self.decimal_separator.as_deref().unwrap_or(".");
         let group = self.group_separator.as_deref();
         is_number(text, decimal, group, out) || is_number(&with_sign_first(text), decimal, group, out)

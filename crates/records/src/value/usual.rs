@@ -7,7 +7,7 @@ use super::decimal::short_integer;
 use super::{Decimal, Notation, Value, Words, boolean, trim};
 
 /// One type's reader. Each is a type of its own, so that it is compiled into a tight loop of its own.
-pub(crate) trait Usual: Copy {
+pub trait Usual: Copy {
     /// Whether its text may hold anything, quotes and escapes included.
     const IS_FREE: bool = false;
 
@@ -15,12 +15,12 @@ pub(crate) trait Usual: Copy {
 }
 
 /// A stretch of one column, whose texts are to become values.
-pub(crate) trait Fill {
+pub trait Fill {
     fn fill<U: Usual>(self, usual: U);
 }
 
 impl Notation {
-    pub(crate) fn read_usual(&self, kind: ColumnType, column: impl Fill) {
+    pub fn read_usual(&self, kind: ColumnType, column: impl Fill) {
         match kind {
             ColumnType::String => column.fill(Texts),
             ColumnType::Int => column.fill(Integers::<32>),

@@ -8,7 +8,8 @@ const MARKS: u64 = 0x0000_0100_0001_0000;
 pub(super) const EIGHT_PLACES: u64 = 100_000_000;
 
 /// A value's text, to be read a word at a time.
-pub(crate) trait Words<'a>: Copy {
+#[expect(clippy::len_without_is_empty, reason = "no reader asks")]
+pub trait Words<'a>: Copy {
     fn text(self) -> &'a str;
 
     fn len(self) -> usize;
@@ -48,7 +49,7 @@ impl<'a> Words<'a> for &'a str {
 
 /// A short value with the bytes that follow it in its block, so that each word is one load, whatever its length.
 #[derive(Clone, Copy)]
-pub(crate) struct Window<'a> {
+pub struct Window<'a> {
     bytes: &'a [u8; Window::LONGEST + 9],
     block: &'a str,
     start: usize,

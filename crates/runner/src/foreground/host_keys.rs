@@ -5,8 +5,8 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
-use longshore_engine::HostKeys;
 use longshore_model::{DataSource, Result};
+use longshore_remote::HostKeys;
 use longshore_store::digest_of;
 
 use super::database::create_private_folder;

@@ -85,7 +85,7 @@ impl Foreground {
         commits.into_iter().for_each(|commit| run.keep_commit(Arc::new(commit)));
         let attempt =
             Attempt { progress: Arc::default(), cancel: self.cancel.child_token(), ..self.attempt(&run, ledger) };
-        let outcome = engine.settle(attempt).await;
+        let outcome = engine.resolve(attempt).await;
         let commits = run.commit_state();
         match outcome {
             Outcome::Failed(error) if error.code == ErrorCode::CommitUnknown => {

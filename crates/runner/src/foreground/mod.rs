@@ -15,12 +15,13 @@ mod run;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::{Connectors, EngineSettings};
 use host_keys::HostKeyFiles;
 use job_state::JobState;
 use journal::ForegroundJournal;
 use ledger::{JobLedger, SharedLedger};
 use leftover::OpenRun;
-use longshore_engine::{Attempt, Engine, EngineSettings, LedgerAccess, Progress};
+use longshore_engine::{Attempt, Engine, LedgerAccess, Progress};
 use longshore_model::machine::RunMachine;
 use longshore_model::{
     AmendedFiles, DataSource, DeliveredFile, DirtyRecord, Error, ErrorCode, FileSearch, Job, LedgerOrder, Result, Run,
@@ -60,9 +61,9 @@ pub struct Report {
     pub dirty_records: Vec<DirtyRecord>,
 }
 
-/// An engine that remembers host keys where foreground runs do.
-pub fn foreground_engine(data_dir: &Path, settings: EngineSettings) -> Engine {
-    Engine::new(settings, Arc::new(HostKeyFiles(data_dir.join(FOLDER).join("host-keys"))))
+/// Connectors that remember host keys where foreground runs do.
+pub fn foreground_connectors(data_dir: &Path, settings: EngineSettings) -> Connectors {
+    Connectors::new(settings, Arc::new(HostKeyFiles(data_dir.join(FOLDER).join("host-keys"))))
 }
 
 /// What foreground runs have loaded, skipped, refused or marked, newest first.
@@ -87,7 +88,7 @@ impl Foreground {
     /// Marks or forgets files in place of a run.
     pub async fn amend_ledger(self, order: LedgerOrder) -> Result<AmendedFiles> {
         self.refuse_own_database()?;
-        let engine = foreground_engine(&self.data_dir, self.settings.clone());
+        let engine = foreground_connectors(&self.data_dir, self.settings.clone()).new_engine();
         let (ledger, warnings) = self.resolved_ledger(&engine, || {}).await?;
         warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
         let Self { job, dates, source, target, .. } = self;
@@ -96,7 +97,7 @@ impl Foreground {
 
     async fn drive(&self, run: &ForegroundRun) -> Result<()> {
         self.refuse_own_database()?;
-        let engine = foreground_engine(&self.data_dir, self.settings.clone());
+        let engine = foreground_connectors(&self.data_dir, self.settings.clone()).new_engine();
         let Some(ledger) = self.cancel.run_until_cancelled(self.open_ledger(&engine, run)).await.transpose()? else {
             run.apply_cancel();
             return Ok(());

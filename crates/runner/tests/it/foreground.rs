@@ -1,9 +1,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use longshore_engine::EngineSettings;
 use longshore_model::{DataSource, ErrorCode, RunDates, RunState};
-use longshore_runner::Foreground;
+use longshore_runner::{EngineSettings, Foreground};
 use longshore_testkit::{Database, FileServer, PASSWORD, Proxy, eventually_async, temp_folder};
 use serde_json::{Value, json};
 use tokio::sync::watch;

@@ -1,3 +1,4 @@
+mod engine;
 mod executor_suite;
 mod foreground;
 mod inspector_suite;
@@ -6,9 +7,8 @@ mod state;
 
 use std::sync::Arc;
 
-use longshore_engine::EngineSettings;
 use longshore_model::Trigger;
-use longshore_runner::{Executor, Runner};
+use longshore_runner::{EngineSettings, Executor, Runner};
 use longshore_testkit::data_source;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use bytes::Bytes;
+use longshore_engine::{CommitError, Load, crash_point};
 use longshore_model::{Counts, DirtyRecord, Error, FileWriteMode, Result, paths};
 use longshore_records::Batch;
 use longshore_remote::Remote;
@@ -19,7 +20,6 @@ use super::intent::{Intent, hidden_path};
 use super::outlet::{Written, send_spool};
 use super::output::Output;
 use super::publish::{self, Publisher};
-use crate::{CommitError, Load, crash_point};
 
 /// A cancel must take effect even on a stalled server. What is left is swept later.
 const ABORT_TIMEOUT: Duration = Duration::from_millis(700);

@@ -18,6 +18,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use bytes::Bytes;
 use chrono::Utc;
+use longshore_engine::{Begun, Capabilities, Destination, Resolution, Target};
 use longshore_model::{
     Commit, CommitPhase, Compression, ErrorCode, FileFormat, FileWriter, Job, Result, RunFile, SourceFile, paths,
 };
@@ -29,7 +30,6 @@ use self::encoder::LineEncoder;
 use self::intent::{Intent, OldFile};
 use self::load::{FileLoad, PublishedName};
 use self::output::Output;
-use crate::{Begun, Capabilities, Destination, Settled, Target};
 
 /// The batches in the compressor's queue.
 const QUEUE_BYTES: usize = 3 << 20;
@@ -116,9 +116,9 @@ impl Target for FileTarget {
         }))
     }
 
-    async fn settle(&self, commit: &Commit) -> Result<Settled> {
+    async fn resolve(&self, commit: &Commit) -> Result<Resolution> {
         if commit.phase == CommitPhase::Writing {
-            return self.sweep(commit).await.map(|()| Settled::NotLanded);
+            return self.sweep(commit).await.map(|()| Resolution::NotLanded);
         }
         publish::resolve(&self.output.remote, &Intent::of(commit)?).await
     }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use longshore_db::{Fault, FaultKind, Session, TableName};
+use longshore_engine::{Begun, Capabilities, Destination, Replaced, crash_point};
 use longshore_model::{CommitScope, ErrorCode, Result, TableWriteMode};
 use longshore_records::Encoder;
 
@@ -13,7 +14,6 @@ use super::load::TableLoad;
 use super::plan::Plan;
 use super::receipts::{Claim, Intent, Receipt};
 use super::{TableTarget, backend, hooks, overwrite, replace, stale};
-use crate::{Begun, Capabilities, Destination, Replaced, crash_point};
 
 /// The memory for batches, shared among a run's loads within the bounds below. More of it means longer statements,
 /// and the server idles between statements.

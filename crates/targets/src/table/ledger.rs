@@ -9,13 +9,13 @@ use std::fmt::Write;
 
 use async_trait::async_trait;
 use longshore_db::{Dialect, Fault, FaultKind, Row, Session, Syntax, TableName};
+use longshore_engine::{Emptied, Ledger, crash_point};
 use longshore_model::{Error, ErrorCode, LedgerChange, LedgerEntry, LedgerScope, Lookup, Result};
 use serde_json::{Value, json};
 
 use super::TableTarget;
 use super::own_rows::{self, OwnRow};
 use super::receipts::find_or_create_own;
-use crate::{Emptied, Ledger, crash_point};
 
 const NAME: &str = "longshore_files";
 const COLUMNS: &str = "target_key bigint NOT NULL, location_key bigint NOT NULL, version bigint NOT NULL, \

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use longshore_db::{Lease, Session, TableName};
+use longshore_engine::{CommitError, Load, LoadLedger, crash_point};
 use longshore_model::{Counts, DirtyRecord, ErrorCode, LedgerChange, LedgerEntry, LedgerScope, Lookup, Result};
 use longshore_records::Batch;
 use serde_json::{Value, json};
@@ -18,7 +19,6 @@ use super::batch_queue::{BatchReceiver, BatchSender};
 use super::destination::TableDestination;
 use super::ledger::LedgerTable;
 use super::receipts::{Intent, Receipt};
-use crate::{CommitError, Load, LoadLedger, crash_point};
 
 /// How long an abort waits for the server. Closing goes on after that.
 const ABORT_WAIT: Duration = Duration::from_secs(1);

@@ -27,6 +27,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use longshore_db::{Database, Fault, FaultKind, Row, Session, Sessions, Syntax, Table, TableName};
+use longshore_engine::{Destination, Resolution, Target, TargetLedger, crash_point};
 use longshore_model::{Commit, CommitPhase, ErrorCode, Job, Result, RunFile, TableColumn, TableInfo, TableWriter};
 use longshore_records::{Schema, TableColumns};
 use tokio::sync::Mutex;
@@ -35,7 +36,6 @@ use self::destination::TableDestination;
 use self::ledger::{LedgerTable, TableLedger};
 use self::plan::Plan;
 use self::receipts::{Claim, Intent, Receipt};
-use crate::{Destination, Settled, Target, TargetLedger, crash_point};
 
 /// How long resolving a commit waits for a transaction that is still open before it reports that it can't tell yet.
 const RESOLVE_WAIT: Duration = Duration::from_secs(10);
@@ -203,9 +203,9 @@ impl Target for TableTarget {
         stale::end_sessions(self).await
     }
 
-    async fn settle(&self, commit: &Commit) -> Result<Settled> {
+    async fn resolve(&self, commit: &Commit) -> Result<Resolution> {
         if commit.phase == CommitPhase::Writing {
-            return Ok(Settled::NotLanded);
+            return Ok(Resolution::NotLanded);
         }
         let Some(receipts) = Intent::receipts_of(&commit.intent) else {
             let message = format!(
@@ -221,7 +221,7 @@ impl Target for TableTarget {
             ErrorCode::Timeout.because(format!("the transaction that loads the table {} is still open", self.name))
         })??;
         lease.release();
-        Ok(if claim == Claim::Made { Settled::NotLanded } else { Settled::Landed })
+        Ok(if claim == Claim::Made { Resolution::NotLanded } else { Resolution::Landed })
     }
 
     async fn finish(&self, _: &Commit) -> Result<Vec<RunFile>> {

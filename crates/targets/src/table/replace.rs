@@ -1,11 +1,11 @@
 //! `onRevised: replace`: deleting a file's earlier rows in the transaction that loads its new ones.
 
 use longshore_db::{Fault, Session, Syntax};
+use longshore_engine::{Replaced, crash_point};
 use longshore_model::{ErrorCode, Job, Meta, Result};
 
 use super::overwrite::refuse_cascades;
 use super::plan::Plan;
-use crate::{Replaced, crash_point};
 
 pub async fn delete_rows(session: &mut dyn Session, job: &Job, plan: &Plan, replaced: &[Replaced]) -> Result<()> {
     let failed = |fault: Fault| fault.during(format_args!("replacing a file's rows in the table {}", plan.name));

@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use chrono::NaiveDate;
+use longshore_engine::{Begun, CommitError, Destination, Load, Target};
+use longshore_formats::{Cutter, Delimited, Format, InputFormat};
 use longshore_model::{Commit, CommitPhase, Counts, DataSource, DirtyRecord, Error, ErrorCode, Job, Result};
-use longshore_records::{BlockSize, Cutter, Format};
+use longshore_records::BlockSize;
 use longshore_remote::{HostKeysInMemory, Remotes};
-use longshore_targets::{Begun, CommitError, Destination, Load, Target, Targets};
+use longshore_targets::Targets;
 use longshore_testkit::{Landing, data_source};
 use serde_json::{Value, json};
 
@@ -103,8 +105,8 @@ pub fn assert_error(error: Error, code: ErrorCode, naming: &str) {
     assert!(error.code == code && error.message.contains(naming), "expected {code} naming {naming}, got {error}");
 }
 
-fn cut(format: &Format, text: &str) -> Cutter {
-    let mut cutter = Cutter::new(format, "/in.csv", BlockSize::default());
+fn cut(format: &Format, text: &str) -> Box<dyn Cutter> {
+    let mut cutter = Delimited.cutter(format, "/in.csv", BlockSize::default());
     cutter.push(text.as_bytes()).unwrap();
     cutter.finish().unwrap();
     cutter

@@ -1,7 +1,7 @@
 //! What the load trait promises, held against every target. A new target is one more line at the end.
 
+use longshore_engine::Resolution;
 use longshore_model::CommitPhase;
-use longshore_targets::Settled;
 use longshore_testkit::{Audit, Database, FileServer, Landing, numbered_records};
 use serde_json::json;
 
@@ -78,7 +78,7 @@ async fn a_load_that_died_before_its_commit_can_be_made_again(landing: &Landing)
     drop(sealed);
     let next = run.open().unwrap();
     for _ in 0..2 {
-        assert_eq!(next.settle(&commit).await, Ok(Settled::NotLanded));
+        assert_eq!(next.resolve(&commit).await, Ok(Resolution::NotLanded));
     }
     commit.phase = CommitPhase::Abandoned;
     for _ in 0..2 {
@@ -96,7 +96,7 @@ async fn a_load_that_died_after_its_commit_is_known_to_have_landed(landing: &Lan
     sealed.load.commit(commit.counts).await.unwrap();
     let next = run.open().unwrap();
     for _ in 0..2 {
-        assert_eq!(next.settle(&commit).await, Ok(Settled::Landed));
+        assert_eq!(next.resolve(&commit).await, Ok(Resolution::Landed));
     }
     commit.phase = CommitPhase::Committed;
     for _ in 0..2 {

@@ -3,9 +3,8 @@
 use std::sync::{Arc, LazyLock};
 
 use longshore_daemon::config::TemporalConfig;
-use longshore_engine::EngineSettings;
 use longshore_model::{Run, Span};
-use longshore_runner::{Executor, Runner};
+use longshore_runner::{EngineSettings, Executor, Runner};
 use longshore_store::{Lease, new_id};
 use longshore_temporal::{Link, TemporalExecutor, Worker};
 use longshore_testkit::Temporal;

@@ -3,9 +3,8 @@
 use std::fs;
 use std::time::{Duration, Instant};
 
-use longshore_engine::EngineSettings;
 use longshore_model::{ErrorCode, Run, RunState, Trigger};
-use longshore_runner::{Executor, Runner};
+use longshore_runner::{EngineSettings, Executor, Runner};
 use longshore_testkit::{Database, FileServer, Tls, eventually_async, numbered_records, write_old_file};
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;

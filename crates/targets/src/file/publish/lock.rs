@@ -9,13 +9,13 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::Duration;
 
+use longshore_engine::crash_point;
 use longshore_model::{ErrorCode, Result, paths};
 use longshore_remote::{Remote, is_link_fault};
 use tokio::sync::OwnedMutexGuard;
 use tokio::time::{Instant, sleep};
 
 use super::requests::{is_granted, rename_if_there};
-use crate::crash_point;
 use crate::file::intent::{attempt_id, hidden_path, withdrawn_path};
 
 const NAME: &str = ".longshore-lock";

@@ -7,6 +7,7 @@ mod rename;
 mod requests;
 
 use async_trait::async_trait;
+use longshore_engine::{CommitError, Resolution, crash_point};
 use longshore_model::{FileState, Result, RunFile};
 use longshore_remote::Remote;
 
@@ -16,7 +17,6 @@ use self::requests::is_granted;
 use super::intent::Intent;
 use super::outlet::Outlet;
 use super::output::Output;
-use crate::{CommitError, Settled, crash_point};
 
 #[async_trait]
 pub trait Publisher: Send + Sync {
@@ -27,7 +27,7 @@ pub trait Publisher: Send + Sync {
     async fn publish(&self, output: &Output, intent: &Intent) -> Result<String, CommitError>;
 
     /// Tells whether the commit happened, and makes sure that it can't happen later.
-    async fn resolve(&self, remote: &Remote, intent: &Intent) -> Result<Settled>;
+    async fn resolve(&self, remote: &Remote, intent: &Intent) -> Result<Resolution>;
 
     /// Removes what is left of a commit that did not happen.
     async fn sweep(&self, remote: &Remote, intent: &Intent) -> Result<()>;
@@ -48,7 +48,7 @@ pub async fn commit(publisher: &dyn Publisher, output: &Output, intent: &Intent)
     publisher.publish(output, intent).await
 }
 
-pub async fn resolve(remote: &Remote, intent: &Intent) -> Result<Settled> {
+pub async fn resolve(remote: &Remote, intent: &Intent) -> Result<Resolution> {
     publisher().resolve(remote, intent).await
 }
 

@@ -4,6 +4,7 @@
 //! pass for the new one. So only `sweep` removes it, once the engine has stored that nothing landed.
 
 use async_trait::async_trait;
+use longshore_engine::{CommitError, Resolution, crash_point};
 use longshore_model::{ErrorCode, FileWriteMode, Result};
 use longshore_remote::{Remote, is_link_fault};
 
@@ -13,7 +14,6 @@ use super::requests::rename_if_there;
 use crate::file::intent::{Intent, withdrawn_path};
 use crate::file::outlet::Outlet;
 use crate::file::output::{Output, taken};
-use crate::{CommitError, Settled, crash_point};
 
 /// How often other programs may take a name between our probe and our rename, before `append` gives up.
 const MAX_LOST_RACES: usize = 1000;
@@ -65,22 +65,22 @@ impl Publisher for Rename {
         }
     }
 
-    async fn resolve(&self, remote: &Remote, intent: &Intent) -> Result<Settled> {
+    async fn resolve(&self, remote: &Remote, intent: &Intent) -> Result<Resolution> {
         let Intent { hidden, path, .. } = intent;
         let withdrawn = &withdrawn_path(hidden);
         if remote.stat(hidden).await?.is_some() {
             match rename_if_there(remote, hidden, withdrawn).await {
                 // A server that refuses this rename refuses the commit too.
-                Err(error) if !is_link_fault(error.code) => return Ok(Settled::NotLanded),
+                Err(error) if !is_link_fault(error.code) => return Ok(Resolution::NotLanded),
                 outcome => outcome?,
             }
         }
         crash_point("file-withdrawn");
         if remote.stat(withdrawn).await?.is_some() {
-            return Ok(Settled::NotLanded);
+            return Ok(Resolution::NotLanded);
         }
         let finding = match remote.stat(path).await? {
-            Some(stat) if !intent.replaces || Some(stat.size) == intent.size => return Ok(Settled::Landed),
+            Some(stat) if !intent.replaces || Some(stat.size) == intent.size => return Ok(Resolution::Landed),
             Some(_) => "a file of another size has that name",
             None => "nothing has that name; whoever collects the file may have taken it",
         };

@@ -1,7 +1,7 @@
 //! The rename lands once, and a load that does not land leaves nothing.
 
+use longshore_engine::Resolution;
 use longshore_model::ErrorCode;
-use longshore_targets::Settled;
 use longshore_testkit::{Direction, Proxy, Tls, eventually_async};
 
 use super::*;
@@ -23,7 +23,7 @@ async fn the_marker_is_absent_from_the_rename_until_the_old_output_is_gone() {
         assert!(!server.path("out.csv.ok").exists() && server.path("out__2.csv").exists());
 
         let recovery = overwriting(&server.source).open();
-        assert_eq!(recovery.settle(&commit).await, Ok(Settled::Landed));
+        assert_eq!(recovery.resolve(&commit).await, Ok(Resolution::Landed));
         let files = recovery.finish(&commit).await.unwrap();
         assert_eq!(recovery.finish(&commit).await.unwrap(), files);
         assert_holds(&server, &[("out.csv", "1\n"), ("out.csv.ok", "")]);
@@ -36,10 +36,10 @@ async fn a_commit_settled_as_not_landed_stays_so() {
         put_all(&server, &OLD);
         let revived = overwriting(&server.source).write("1\n").await.unwrap().sealed().await;
         let (commit, recovery) = (revived.stored(CommitPhase::Committing), overwriting(&server.source).open());
-        assert_eq!(recovery.settle(&commit).await, Ok(Settled::NotLanded));
+        assert_eq!(recovery.resolve(&commit).await, Ok(Resolution::NotLanded));
         assert!(revived.load.commit(Counts::default()).await.is_err());
         // The old file has the new one's size, and must not pass for it.
-        assert_eq!(recovery.settle(&commit).await, Ok(Settled::NotLanded));
+        assert_eq!(recovery.resolve(&commit).await, Ok(Resolution::NotLanded));
         recovery.sweep(&commit).await.unwrap();
         recovery.sweep(&commit).await.unwrap();
         assert_holds(&server, &OLD);
@@ -53,7 +53,7 @@ async fn a_file_that_is_gone_under_both_names_is_unknown() {
         let commit = written.stored(CommitPhase::Committing);
         written.load.commit(Counts::default()).await.unwrap();
         std::fs::remove_file(server.path("out.csv")).unwrap();
-        assert_eq!(written.target.settle(&commit).await.unwrap_err().code, ErrorCode::CommitUnknown);
+        assert_eq!(written.target.resolve(&commit).await.unwrap_err().code, ErrorCode::CommitUnknown);
     }
 }
 
@@ -66,7 +66,7 @@ async fn a_lost_reply_to_the_rename_is_in_doubt_until_settled() {
     let commit = written.stored(CommitPhase::Committing);
     proxy.cut_after(Direction::ToClient, 1);
     assert!(matches!(written.load.commit(Counts::default()).await, Err(CommitError::InDoubt(_))));
-    assert_eq!(written.target.settle(&commit).await, Ok(Settled::Landed));
+    assert_eq!(written.target.resolve(&commit).await, Ok(Resolution::Landed));
     assert_holds(&server, &[("out.csv", "1\n")]);
 }
 
@@ -79,7 +79,7 @@ async fn a_dead_attempt_leaves_no_file_and_no_folder() {
         let commit = written.stored(CommitPhase::Writing);
         eventually_async("the output streams to the server", async || server.files().pop_first()).await;
         drop(written);
-        assert_eq!(writing.open().settle(&commit).await, Ok(Settled::NotLanded));
+        assert_eq!(writing.open().resolve(&commit).await, Ok(Resolution::NotLanded));
         assert_eq!(std::fs::read_dir(server.path("kept")).unwrap().count(), 0);
     }
 }

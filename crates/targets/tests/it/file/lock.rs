@@ -1,8 +1,8 @@
 //! Writers that share a folder: as many files as successes.
 
 use futures_util::future::join_all;
+use longshore_engine::Resolution;
 use longshore_model::ErrorCode;
-use longshore_targets::Settled;
 use longshore_testkit::{Proxy, Tls};
 
 use super::*;
@@ -87,7 +87,7 @@ async fn a_stalled_owner_is_evicted_and_can_no_longer_rename() {
     let server = FileServer::ftp();
     let frozen = frozen_owner(&server).await;
     impatient(&server).run("1\n").await.unwrap();
-    assert_eq!(frozen.target.settle(&frozen.stored(CommitPhase::Committing)).await, Ok(Settled::NotLanded));
+    assert_eq!(frozen.target.resolve(&frozen.stored(CommitPhase::Committing)).await, Ok(Resolution::NotLanded));
     assert!(frozen.commit().await.unwrap_err().code.is_retryable());
     assert_holds(&server, &[("out.csv", "1\n")]);
     assert_eq!(names_in(&server, "/"), ["out.csv"]);
@@ -101,7 +101,7 @@ async fn a_lock_whose_owner_cannot_be_seen_is_named_and_then_freed_by_recovery()
     assert!(error.code.is_retryable() && error.message.contains("/.longshore-lock"), "{error}");
 
     let commit = frozen.stored(CommitPhase::Committing);
-    assert_eq!(frozen.target.settle(&commit).await, Ok(Settled::NotLanded));
+    assert_eq!(frozen.target.resolve(&commit).await, Ok(Resolution::NotLanded));
     frozen.target.sweep(&commit).await.unwrap();
     impatient(&server).run("1\n").await.unwrap();
     assert_eq!(names_in(&server, "/"), ["out.csv"]);

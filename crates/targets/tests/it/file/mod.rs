@@ -8,10 +8,12 @@ mod modes;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use longshore_engine::{Begun, CommitError, Load, Target};
+use longshore_formats::{Cutter, Delimited, Format, InputFormat};
 use longshore_model::{Commit, CommitPhase, Counts, DataSource, DirtyRecord, Job, Reader, Result, RunFile, Writer};
-use longshore_records::{Batch, BlockSize, Cutter, Encoder, Format};
+use longshore_records::{Batch, BlockSize, Encoder};
 use longshore_remote::{HostKeysInMemory, Remotes};
-use longshore_targets::{Begun, CommitError, FileTarget, Load, Target};
+use longshore_targets::FileTarget;
 use longshore_testkit::{FileServer, data_source};
 use serde_json::{Value, json};
 
@@ -109,14 +111,14 @@ impl Written {
     }
 }
 
-fn cut(reader: &Reader, bytes: &[u8]) -> Cutter {
-    let mut cutter = Cutter::new(&Format::new(reader, "run").unwrap(), "/in.csv", BlockSize::default());
+fn cut(reader: &Reader, bytes: &[u8]) -> Box<dyn Cutter> {
+    let mut cutter = Delimited.cutter(&Format::new(reader, "run").unwrap(), "/in.csv", BlockSize::default());
     cutter.push(bytes).unwrap();
     cutter.finish().unwrap();
     cutter
 }
 
-fn convert(cutter: &mut Cutter, encoder: &mut dyn Encoder) -> Vec<Batch> {
+fn convert(cutter: &mut Box<dyn Cutter>, encoder: &mut dyn Encoder) -> Vec<Batch> {
     std::iter::from_fn(|| cutter.pop()).map(|block| block.convert(encoder)).collect()
 }
 

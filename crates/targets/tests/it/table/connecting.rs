@@ -1,8 +1,8 @@
 //! Logging in, TLS, and servers that are full or restart.
 
+use longshore_engine::Resolution;
 use longshore_model::ErrorCode::{self, Authentication, Connection, HostKey, InvalidConfig};
 use longshore_model::{CommitPhase, DataSource, SourceType, SslMode};
-use longshore_targets::Settled;
 use longshore_testkit::{Audit, Certificate, Database, Landing, PASSWORD, Port, numbered_records};
 use serde_json::json;
 
@@ -123,9 +123,9 @@ async fn a_restart_is_retried_and_leaves_doubt_until_the_server_is_back(database
     let (commit, unsealed) = (sealed.stored(CommitPhase::Committing), prepared.write("/b", "a\n2\n").await.unwrap());
     database.stop();
     assert_eq!(unsealed.land().await.unwrap_err().code, Connection);
-    assert_eq!(sealed.target.settle(&commit).await.unwrap_err().code, Connection);
+    assert_eq!(sealed.target.resolve(&commit).await.unwrap_err().code, Connection);
     database.restart();
-    assert_eq!(sealed.target.settle(&commit).await, Ok(Settled::NotLanded));
+    assert_eq!(sealed.target.resolve(&commit).await, Ok(Resolution::NotLanded));
     prepared.write("/a", "a\n1\n").await.unwrap().land().await.unwrap();
     assert_eq!(all(&landing), "1");
 }

@@ -1,8 +1,8 @@
 //! `overwrite` and `onRevised: replace` delete the rows that they must, and none of another table's.
 
+use longshore_engine::{Begun, Replaced};
 use longshore_model::Counts;
 use longshore_model::ErrorCode::{FileRevised, InvalidConfig, Permission};
-use longshore_targets::{Begun, Replaced};
 use longshore_testkit::{Database, Landing};
 use serde_json::json;
 

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use longshore_engine::Resolution;
 use longshore_model::{CommitPhase, ErrorCode, SourceType, Span};
-use longshore_targets::Settled;
 use longshore_testkit::{Audit, Database, HOST, Landing, PASSWORD, PgBouncer, USERNAME, command, numbered_records};
 use serde_json::json;
 
@@ -30,7 +30,7 @@ async fn every_mode_loads_through_one_server_connection() {
     let sealed = load(json!({"writeMode": "overwrite"})).write("1,a\n").await.unwrap().sealed().await.unwrap();
     let commit = sealed.stored(CommitPhase::Committing);
     sealed.load.commit(commit.counts).await.unwrap();
-    assert_eq!(sealed.target.settle(&commit).await, Ok(Settled::Landed));
+    assert_eq!(sealed.target.resolve(&commit).await, Ok(Resolution::Landed));
     assert_eq!(all(&landing), "1|a|Asia/Tokyo");
 }
 

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use longshore_engine::{Begun, Resolution};
 use longshore_model::{CommitPhase, ErrorCode};
-use longshore_targets::{Begun, Settled};
 use longshore_testkit::Landing;
 use serde_json::json;
 
@@ -29,15 +29,15 @@ async fn a_unit_lands_once_and_its_receipt_holds_the_counts(landing: &Landing) {
 
 async fn doubt_waits_for_a_transaction_that_is_still_open(landing: &Landing) {
     sql(landing, "create table t (a int)");
-    for verdict in [Settled::NotLanded, Settled::Landed] {
+    for verdict in [Resolution::NotLanded, Resolution::Landed] {
         let run = Loading::table(landing, json!({}));
         let sealed = run.write("a\n1\n").await.unwrap().sealed().await.unwrap();
         let (commit, next) = (sealed.stored(CommitPhase::Committing), run.open().unwrap());
-        let mut settling = tokio::spawn(async move { next.settle(&commit).await });
+        let mut settling = tokio::spawn(async move { next.resolve(&commit).await });
         assert!(tokio::time::timeout(Duration::from_millis(300), &mut settling).await.is_err());
         match verdict {
-            Settled::Landed => drop(sealed.commit().await.unwrap()),
-            Settled::NotLanded => sealed.load.abort().await,
+            Resolution::Landed => drop(sealed.commit().await.unwrap()),
+            Resolution::NotLanded => sealed.load.abort().await,
         }
         assert_eq!(settling.await.unwrap(), Ok(verdict));
     }
@@ -50,7 +50,7 @@ async fn without_receipts_doubt_stays(landing: &Landing) {
     let sealed = run.write("a\n1\n").await.unwrap().sealed().await.unwrap();
     let commit = sealed.stored(CommitPhase::Committing);
     sealed.commit().await.unwrap();
-    assert_error(run.open().unwrap().settle(&commit).await.unwrap_err(), ErrorCode::CommitUnknown, "receipts");
+    assert_error(run.open().unwrap().resolve(&commit).await.unwrap_err(), ErrorCode::CommitUnknown, "receipts");
     assert_eq!(sql(landing, "create table longshore_receipts (a int); select * from t"), "1");
 }
 
@@ -60,7 +60,7 @@ async fn dropped_receipts_are_not_taken_for_a_failed_commit(landing: &Landing) {
     let commit = sealed.stored(CommitPhase::Committing);
     sealed.commit().await.unwrap();
     sql(landing, "drop table longshore_receipts");
-    assert_error(run.open().unwrap().settle(&commit).await.unwrap_err(), ErrorCode::CommitUnknown, "receipts");
+    assert_error(run.open().unwrap().resolve(&commit).await.unwrap_err(), ErrorCode::CommitUnknown, "receipts");
 }
 
 async fn first_runs_may_start_together(landing: &Landing) {

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use longshore_engine::{CommitError, Resolution};
 use longshore_model::{CommitPhase, ErrorCode, SourceType, Span};
-use longshore_targets::{CommitError, Settled};
 use longshore_testkit::{Audit, Direction, Landing, Proxy, eventually, numbered_records};
 use serde_json::json;
 
@@ -177,14 +177,14 @@ async fn a_commit_with_no_answer_is_settled_by_its_receipt(landing: &Landing) {
     sql(landing, "create table t (a int)");
     let proxy = Proxy::to(&landing.source());
     let faults: [(fn(&Proxy), _); 2] =
-        [(Proxy::lose_commit, Settled::NotLanded), (Proxy::lose_commit_reply, Settled::Landed)];
+        [(Proxy::lose_commit, Resolution::NotLanded), (Proxy::lose_commit_reply, Resolution::Landed)];
     for (fault, verdict) in faults {
         let run = Loading::table(landing, json!({})).through(&proxy.source);
         let sealed = run.write("a\n1\n").await.unwrap().sealed().await.unwrap();
         let commit = sealed.stored(CommitPhase::Committing);
         fault(&proxy);
         assert!(matches!(sealed.load.commit(commit.counts).await, Err(CommitError::InDoubt(_))));
-        assert_eq!(sealed.target.settle(&commit).await, Ok(verdict));
+        assert_eq!(sealed.target.resolve(&commit).await, Ok(verdict));
     }
     assert_eq!(all(landing), "1");
 }

@@ -1,0 +1,16 @@
+//! The engine, between real sources and targets, with its journal in memory.
+
+mod accounting;
+mod after_load;
+mod arriving;
+mod by_file;
+mod inspecting;
+mod journal;
+mod large_records;
+mod limits;
+mod misreads;
+mod planning;
+mod progress;
+mod reconciling;
+mod rig;
+mod seen_before;

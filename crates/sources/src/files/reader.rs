@@ -1,0 +1,199 @@
+//! One file, from its download to blocks of whole records. Runs and previews both read through this.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use futures_util::TryStreamExt;
+use futures_util::stream::BoxStream;
+use longshore_engine::{BlockReader, FileProgress, Fingerprint, LargeRecordPermit, LargeRecordRoom, ReadBlock};
+use longshore_formats::{Cutter, Delimited, Format, InputFormat};
+use longshore_model::{FileState, Result, RunFile, SourceFile, member_path};
+use longshore_remote::{Download, Remote};
+
+use super::digest::MemberDigest;
+use super::feed::Shared;
+use super::fetch::Fetch;
+use super::notices::keep_dropped_text;
+use super::unpack::{Piece, unpack};
+
+/// A cutter that holds more than this is inside a record that is too large for a channel's working set.
+const LARGE_RECORD_BYTES: usize = 3 << 20;
+/// On a slow stream, records go on after this long without filling a block.
+const LONGEST_GATHERING: Duration = Duration::from_millis(200);
+
+pub(super) struct FileReader {
+    file: SourceFile,
+    /// An archive's entries so far, the skipped ones too, or else the file itself.
+    entries: Vec<RunFile>,
+    feed: Arc<Shared>,
+    format: Format,
+    progress: Arc<FileProgress>,
+    /// How far into a packed file the pieces so far reach. A plain file's pieces are its own bytes.
+    packed_position: Option<u64>,
+    plain_position: u64,
+    pieces: Option<BoxStream<'static, Result<Piece>>>,
+    /// The piece that ended the open entry, kept until that entry's last block is out.
+    next_piece: Option<Piece>,
+    entry: Option<OpenEntry>,
+    prints: Vec<Fingerprint>,
+    peeked: Option<Result<Option<ReadBlock>>>,
+    large_record: Option<LargeRecordPermit>,
+}
+
+struct OpenEntry {
+    name: String,
+    cutter: Box<dyn Cutter>,
+    digest: MemberDigest,
+    records: u64,
+    is_whole: bool,
+    gathering_since: Instant,
+}
+
+#[async_trait]
+impl BlockReader for FileReader {
+    fn file(&self) -> &SourceFile {
+        &self.file
+    }
+
+    async fn next(&mut self, room: &LargeRecordRoom) -> Result<Option<ReadBlock>> {
+        if let Some(peeked) = self.peeked.take() {
+            return peeked;
+        }
+        loop {
+            if let Some(read) = self.pop() {
+                let records = read.block.records();
+                self.feed.meters.record_rate.pass(records).await;
+                self.count_progress(records);
+                return Ok(Some(read));
+            }
+            if let Some(entry) = self.entry.take_if(|entry| entry.is_whole) {
+                self.close(entry)?;
+            }
+            match (self.next_piece().await?, &mut self.entry) {
+                (Some(Piece::Bytes(bytes)), _) => self.push(bytes, room).await?,
+                (Some(Piece::Position(position)), _) => self.packed_position = Some(position),
+                (piece, Some(entry)) => {
+                    self.feed.fingerprints.note_end(&self.file.path, entry.digest.ends_with_line(&self.feed.line_ends));
+                    entry.cutter.finish()?;
+                    entry.is_whole = true;
+                    self.next_piece = piece;
+                }
+                (Some(Piece::Entry { name }), None) => self.open(name),
+                (Some(Piece::Skipped { name, why }), None) => {
+                    let path = member_path(&self.file.path, Some(&name));
+                    self.entries.push(RunFile::new(path, FileState::Skipped).noting(why));
+                }
+                (None, None) => {
+                    self.progress.finish();
+                    self.feed.fingerprints.keep(&self.file.path, self.prints.clone());
+                    return Ok(None);
+                }
+            }
+        }
+    }
+
+    fn take_entries(&mut self) -> Vec<RunFile> {
+        std::mem::take(&mut self.entries)
+    }
+}
+
+impl FileReader {
+    /// Nothing is fetched until the first block is asked for.
+    pub fn new(feed: &Arc<Shared>, remote: &Remote, format: &Format, download: Download) -> Self {
+        let file = download.file().clone();
+        let progress = FileProgress::new(&feed.meters.progress, &file);
+        let checksum = feed.checksum.map(|checksum| (checksum, remote.clone()));
+        let fetch = Fetch { meters: feed.meters.clone(), download, progress: progress.clone(), checksum };
+        Self {
+            pieces: Some(unpack(feed.unpacking.clone(), &file.path, fetch.into_stream())),
+            file,
+            entries: Vec::new(),
+            feed: feed.clone(),
+            format: format.clone(),
+            progress,
+            packed_position: None,
+            plain_position: 0,
+            next_piece: None,
+            entry: None,
+            prints: Vec::new(),
+            peeked: None,
+            large_record: None,
+        }
+    }
+
+    /// Reads ahead to the first block, for a reader whose columns come from the file, and returns the format with
+    /// those columns if the file has any. The block, or the error, is kept for the next call of `next`.
+    pub async fn learn_format(&mut self) -> Result<Format> {
+        let first = self.next(&LargeRecordRoom::default()).await;
+        if let Err(error) = self.peeked.insert(first) {
+            self.pieces = None;
+            self.entry = None;
+            self.large_record = None;
+            return Err(error.clone());
+        }
+        Ok(self.entry.as_ref().map_or(&self.format, |entry| entry.cutter.format()).clone())
+    }
+
+    fn count_progress(&self, records: usize) {
+        let held = self.entry.as_ref().map_or(0, |entry| entry.cutter.held_records());
+        self.progress.count_records(records, held, self.packed_position.unwrap_or(self.plain_position));
+    }
+
+    async fn next_piece(&mut self) -> Result<Option<Piece>> {
+        let piece = match (self.next_piece.take(), &mut self.pieces) {
+            (None, Some(pieces)) => pieces.try_next().await?,
+            (kept, _) => kept,
+        };
+        if piece.is_none() {
+            self.pieces = None;
+        }
+        Ok(piece)
+    }
+
+    fn open(&mut self, member: Option<String>) {
+        let name = member_path(&self.file.path, member.as_deref());
+        self.entries.push(RunFile::new(&name, FileState::Read));
+        let new_cutter = || Delimited.cutter(&self.format, &name, self.feed.meters.block_size);
+        let cutter = new_cutter();
+        let digest = MemberDigest::new(&self.feed.fingerprints, &self.file.path, member, new_cutter);
+        self.entry =
+            Some(OpenEntry { name, cutter, digest, records: 0, is_whole: false, gathering_since: Instant::now() });
+    }
+
+    async fn push(&mut self, bytes: Bytes, room: &LargeRecordRoom) -> Result<()> {
+        let Some(entry) = &mut self.entry else { return Ok(()) };
+        if entry.cutter.held_bytes() > LARGE_RECORD_BYTES && self.large_record.is_none() {
+            self.large_record = Some(room.enter().await);
+        }
+        self.plain_position += bytes.len() as u64;
+        entry.digest.push(&bytes)?;
+        entry.cutter.push(&bytes)?;
+        if entry.gathering_since.elapsed() > LONGEST_GATHERING {
+            entry.cutter.flush();
+        }
+        Ok(())
+    }
+
+    fn pop(&mut self) -> Option<ReadBlock> {
+        let entry = self.entry.as_mut()?;
+        loop {
+            let block = entry.cutter.pop()?;
+            let large_record = self.large_record.take();
+            entry.records += block.records() as u64;
+            entry.gathering_since = Instant::now();
+            if let Some(block) = entry.digest.new_part_of(block) {
+                return Some(ReadBlock { block, large_record });
+            }
+        }
+    }
+
+    fn close(&mut self, entry: OpenEntry) -> Result<()> {
+        self.large_record = None;
+        self.format = entry.cutter.format().clone();
+        self.prints.push(entry.digest.finish(entry.records, &self.feed.line_ends));
+        self.entries.last_mut().into_iter().for_each(|file| keep_dropped_text(file, entry.cutter.summary()));
+        self.feed.reconciler.check_file(&entry.name, &*entry.cutter, entry.records)
+    }
+}

@@ -1,0 +1,71 @@
+//! Where records come from, behind the engine's [`Source`] trait.
+
+mod files;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use longshore_engine::{Attempt, Source};
+use longshore_model::{DataSource, ErrorCode, FolderEntry, Guess, Job, Reader, Result, Writer};
+use longshore_remote::{Remote, Remotes};
+
+use crate::files::{FileSource, Output, Settings};
+
+/// What the sources of a process's runs share.
+#[derive(Clone)]
+pub struct Sources {
+    remotes: Remotes,
+    spool_dir: PathBuf,
+}
+
+impl Sources {
+    pub fn new(remotes: Remotes, spool_dir: PathBuf) -> Self {
+        Self { remotes, spool_dir }
+    }
+
+    /// `job` has its dates filled in. Nothing is connected to yet.
+    pub fn open(&self, attempt: &Attempt, job: &Job) -> Result<Arc<dyn Source>> {
+        let output = match &attempt.job.writer {
+            Writer::File(writer) => Some(Output { writer: writer.clone(), remote: self.remotes.open(&attempt.target) }),
+            Writer::Table(_) => None,
+        };
+        let settings = Settings {
+            undated: attempt.job.reader.clone(),
+            output,
+            run_id: attempt.run_id.clone(),
+            ..self.settings(&job.reader)
+        };
+        Ok(Arc::new(FileSource::new(self.files_of(&attempt.source)?, settings)))
+    }
+
+    /// For a reader that belongs to no run, and has its dates filled in.
+    pub fn open_for_preview(&self, source: &DataSource, reader: &Reader) -> Result<Arc<dyn Source>> {
+        Ok(Arc::new(FileSource::new(self.files_of(source)?, self.settings(reader))))
+    }
+
+    pub async fn browse(&self, source: &DataSource, folder: &str) -> Result<Vec<FolderEntry>> {
+        self.files_of(source)?.browse(folder).await
+    }
+
+    /// A reader for the first file that `given` matches. Its keys for finding and unpacking files are kept.
+    pub async fn guess(&self, source: &DataSource, given: &Reader) -> Result<Guess> {
+        files::guess(&self.files_of(source)?, given, &self.spool_dir).await
+    }
+
+    fn settings(&self, reader: &Reader) -> Settings {
+        Settings {
+            reader: reader.clone(),
+            undated: reader.clone(),
+            output: None,
+            run_id: "preview".to_owned(),
+            spool_dir: self.spool_dir.clone(),
+        }
+    }
+
+    fn files_of(&self, source: &DataSource) -> Result<Remote> {
+        match source.kind.holds_files() {
+            true => Ok(self.remotes.open(source)),
+            false => Err(ErrorCode::InvalidConfig.because(format!("`{}` holds tables, not files", source.name))),
+        }
+    }
+}
