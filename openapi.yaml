@@ -224,8 +224,9 @@ paths:
       - Data sources
       summary: Replace a data source
       description: |-
-        A secret that is left out is kept, unless the host, port or user changed. `null` clears it. A new `privateKey`
-        doesn't keep the old one's `passphrase`. The `type` can't change while a job uses the data source.
+        A secret that is left out is kept, unless the address or account that it is sent to has changed. `null` clears it.
+        A new `privateKey` doesn't keep the old one's `passphrase`.
+        The `type` can't change while a job uses the data source.
       operationId: replace_data_source
       parameters:
       - name: name
@@ -782,8 +783,8 @@ paths:
       - Jobs
       summary: Replace a job
       description: >-
-        An `archivePassword` that is left out is kept, and `null` clears it. Runs that
-        have started keep the job as it was.
+        A secret that is left out is kept, and `null` clears it. Runs that have started
+        keep the job as it was.
       operationId: replace_job
       parameters:
       - name: name
@@ -3647,7 +3648,7 @@ components:
             $ref: "#/components/schemas/GuessNote"
     GuessNote:
       type: object
-      description: Something that the file does not settle.
+      description: Something that the file leaves open.
       required:
       - key
       - message
@@ -3708,7 +3709,7 @@ components:
           type:
           - string
           - "null"
-          description: A saved job whose `archivePassword` is used if none is given.
+          description: A saved job whose secrets are used where none are given.
       additionalProperties: false
     Job:
       type: object
@@ -4242,7 +4243,7 @@ components:
           type:
           - string
           - "null"
-          description: A saved job whose `archivePassword` is used if the reader has none.
+          description: A saved job whose secrets are used where the reader has none.
       additionalProperties: false
     Problem:
       type: object
@@ -5034,11 +5035,13 @@ components:
           type: array
           items:
             type: string
-          description: Which of `password`, `privateKey` and `passphrase` are stored.
+          description: >-
+            The secrets that are stored, such as `password`. Dots join the keys of a nested
+            one.
       additionalProperties: false
     SavedJob:
       type: object
-      description: A job without its secret, and with read-only keys that a replace ignores.
+      description: A job without its secrets, and with read-only keys that a replace ignores.
       required:
       - name
       - reader
@@ -5127,7 +5130,7 @@ components:
           type: array
           items:
             type: string
-          description: "`archivePassword`, if one is stored."
+          description: "The secrets that are stored: `archivePassword`, and any other by its keys, joined with dots."
       additionalProperties: false
     SavedUser:
       allOf:
@@ -5565,7 +5568,7 @@ components:
           default: run
         receipts:
           type: boolean
-          description: Keep `longshore_receipts` in the target, which settles a commit in doubt.
+          description: Keep `longshore_receipts` in the target, which resolves a commit in doubt.
           default: true
       additionalProperties: false
     TargetColumn:

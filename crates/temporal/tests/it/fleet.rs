@@ -44,14 +44,14 @@ impl Fleet {
     }
 
     /// Offers the one step that is due, as the dispatcher would.
-    pub async fn offer(&self, state: &State) -> (Lease, JoinHandle<()>) {
+    pub async fn offer(&self) -> (Lease, JoinHandle<()>) {
         let [lease] = <[Lease; 1]>::try_from(self.executor.lease_steps(10).await.unwrap()).unwrap();
         let (executor, offered) = (self.executor.clone(), lease.clone());
         (lease, tokio::spawn(async move { executor.execute(&offered, CancellationToken::new()).await.unwrap() }))
     }
 
     pub async fn take_step(&self, state: &State) -> Run {
-        let (lease, task) = self.offer(state).await;
+        let (lease, task) = self.offer().await;
         task.await.unwrap();
         state.run(&lease.run).await
     }

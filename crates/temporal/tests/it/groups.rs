@@ -33,7 +33,7 @@ async fn a_run_is_queued_until_its_group_has_a_worker(state: State) {
     let fleet = Fleet::new(&state).await;
     fleet.add_worker(&state, "default", 1).await;
     let id = queue(&state, "1\n", json!({"workerGroup": "银行"})).await;
-    let (_, task) = fleet.offer(&state).await;
+    let (_, task) = fleet.offer().await;
     let run = once_it_says(&state, &id, "the worker group `银行` has no worker").await;
     assert_eq!((run.state, run.started_at), (RunState::Queued, None));
 
@@ -47,7 +47,7 @@ async fn a_queued_run_follows_its_job_to_another_group(state: State) {
     let fleet = Fleet::new(&state).await;
     fleet.add_worker(&state, "bank", 1).await;
     let id = queue(&state, "1\n", json!({"workerGroup": "bnak"})).await;
-    let (_, task) = fleet.offer(&state).await;
+    let (_, task) = fleet.offer().await;
     once_it_says(&state, &id, "has no worker").await;
     state.store.replace_job(&job(json!({"workerGroup": "bank"}))).await.unwrap();
     task.await.unwrap();
@@ -58,11 +58,11 @@ async fn a_run_that_waits_for_a_slot_says_so_and_is_cancelled_at_once(state: Sta
     let fleet = Fleet::new(&state).await;
     fleet.add_worker(&state, "default", 1).await;
     let slow = queue(&state, &"1\n".repeat(100_000), json!({"limits": {"bytesPerSecond": 1000}})).await;
-    let (_, slow_task) = fleet.offer(&state).await;
+    let (_, slow_task) = fleet.offer().await;
     once_it_reads(&state, &slow).await;
 
     let id = state.queue(&state.add_job(json!({"name": "second"})).await, Trigger::Manual, 1).await;
-    let (_, task) = fleet.offer(&state).await;
+    let (_, task) = fleet.offer().await;
     assert_eq!(once_it_says(&state, &id, "has a free slot").await.state, RunState::Queued);
     let inspector = fleet.executor.inspector();
     inspector.test(&state.store.source("inbox").await.unwrap().source).await.unwrap();
@@ -75,7 +75,7 @@ async fn a_drain_that_runs_out_hands_the_run_on(state: State) {
     let fleet = Fleet::new(&state).await;
     let shutdown = fleet.add_worker(&state, "default", 1).await;
     let id = queue(&state, &"1\n".repeat(100_000), json!({"limits": {"bytesPerSecond": 1000}})).await;
-    let (_, task) = fleet.offer(&state).await;
+    let (_, task) = fleet.offer().await;
     once_it_reads(&state, &id).await;
     shutdown.cancel();
     task.await.unwrap();

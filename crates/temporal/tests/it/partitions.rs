@@ -148,7 +148,7 @@ async fn a_cancel_stops_every_part(state: State) {
     scene.target.sql("CREATE TABLE orders (id text, name text)");
     scene.put_numbered(12, 10_000);
     let id = scene.queue(json!({"limits": {"channels": 12, "bytesPerSecond": 5000}})).await;
-    let (_, task) = scene.fleet.offer(&scene.state).await;
+    let (_, task) = scene.fleet.offer().await;
     let has_progress = async || (scene.state.run(&id).await.counts.records_read > 0).then_some(());
     eventually_async("the parts show progress", has_progress).await;
     scene.state.store.cancel_run(&id).await.unwrap();
