@@ -19,6 +19,7 @@ WORKDIR /var/lib/longshore
 ENV LONGSHORE_DATA_DIR=/var/lib/longshore LONGSHORE_LISTEN=0.0.0.0:8686
 VOLUME /var/lib/longshore
 EXPOSE 8686
-HEALTHCHECK --interval=10s --start-period=30s CMD ["curl", "--fail", "--silent", "http://127.0.0.1:8686/readyz"]
+HEALTHCHECK --interval=10s --start-period=30s \
+    CMD curl --fail --silent http://127.0.0.1:8686/readyz || curl --fail --silent --insecure https://127.0.0.1:8686/readyz
 ENTRYPOINT ["longshore"]
 CMD ["serve"]

@@ -1,11 +1,12 @@
 # A trial on one machine: the daemon, PostgreSQL, an SFTP server and a mail catcher.
 #
 #   docker compose up --build --detach --wait
-#   docker compose exec longshore longshore apply /etc/longshore/orders.yaml
+#   docker compose exec longshore longshore apply /etc/longshore/orders.yaml --project trial
 #   docker compose exec longshore longshore trigger orders --date 2026-03-01 --wait
 #
 # The console is at http://localhost:8686 (admin, change-this-password), and mail at http://localhost:8025.
-# The default secrets are public, so ports are opened on loopback only. Set your own in a file `.env`.
+# The default secrets are public, so ports are opened on loopback only. Set your own in a file `.env`, in single quotes
+# so that a `$` stays as it is: POSTGRES_PASSWORD='pa$$@word/1'
 #
 # To have two workers do the runs, through Temporal (its console is at http://localhost:8233):
 #
@@ -22,9 +23,16 @@ services:
     environment:
       TZ: ${TZ:-UTC}
       LONGSHORE_PUBLIC_URL: http://localhost:8686
-      LONGSHORE_DATABASE_URL: &state postgres://longshore:${POSTGRES_PASSWORD:-change-this-too}@postgres/longshore
+      LONGSHORE_DATABASE_URL: &state postgres://longshore@postgres/longshore
+      # Apart from the URL, where `@`, `/` and the like would need escaping.
+      LONGSHORE_DATABASE_PASSWORD: &state-password ${POSTGRES_PASSWORD:-change-this-too}
       LONGSHORE_ADMIN_PASSWORD: ${LONGSHORE_ADMIN_PASSWORD:-change-this-password}
       LONGSHORE_ADMIN_TOKEN: &token ${LONGSHORE_ADMIN_TOKEN:-change-this-token}
+      LONGSHORE_EMPTY_RUN_RETENTION: 72h
+      LONGSHORE_AUDIT_RETENTION: 1098d
+      # For HTTPS, mount a certificate and its key, set these two, and write https in the public URL.
+      # LONGSHORE_TLS__CERTIFICATE: /etc/longshore/tls/fullchain.pem
+      # LONGSHORE_TLS__KEY: /etc/longshore/tls/privkey.pem
       LONGSHORE_SMTP__HOST: mail
       LONGSHORE_SMTP__PORT: "1025"
       LONGSHORE_SMTP__TLS: none
@@ -64,6 +72,7 @@ services:
     environment:
       TZ: ${TZ:-UTC}
       LONGSHORE_DATABASE_URL: *state
+      LONGSHORE_DATABASE_PASSWORD: *state-password
       LONGSHORE_TEMPORAL__ADDRESS: temporal:7233
       LONGSHORE_SECRET_KEY_FILE: /daemon/secret.key
     volumes:

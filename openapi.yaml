@@ -28,6 +28,49 @@ paths:
         - operator
       - session:
         - operator
+  /api/v1/apply:
+    post:
+      tags:
+      - Jobs
+      summary: Create or replace calendars, data sources and jobs, all or none
+      description: >-
+        Secrets that are left out are kept, as in a replace. The body may have up to 64
+        MiB.
+      operationId: apply
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/ApplyRequest"
+        required: true
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ApplyReply"
+        "400":
+          $ref: "#/components/responses/BadRequest"
+        "401":
+          $ref: "#/components/responses/Unauthorized"
+        "403":
+          $ref: "#/components/responses/Forbidden"
+        "409":
+          $ref: "#/components/responses/Conflict"
+        "412":
+          $ref: "#/components/responses/Stale"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "422":
+          $ref: "#/components/responses/Invalid"
+        "500":
+          $ref: "#/components/responses/Failed"
+      security:
+      - token:
+        - operator
+      - session:
+        - operator
   /api/v1/attention:
     get:
       tags:
@@ -86,6 +129,319 @@ paths:
         - viewer
       - session:
         - viewer
+  /api/v1/audit:
+    get:
+      tags:
+      - Audit
+      summary: List changes, commands, logins and downloads, newest first
+      operationId: list_audit_entries
+      parameters:
+      - name: user
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: object
+        in: query
+        description: >-
+          A path such as `jobs/orders`, or a bare name. A job's entries include those of
+          its runs and its former names.
+        required: false
+        schema:
+          type: string
+      - name: from
+        in: query
+        description: The earliest time, or a date in UTC.
+        required: false
+        schema:
+          type: string
+      - name: to
+        in: query
+        description: The latest time, or the last date in UTC.
+        required: false
+        schema:
+          type: string
+      - name: format
+        in: query
+        description: "`csv` downloads all of them at once."
+        required: false
+        schema:
+          type: string
+          enum:
+          - json
+          - csv
+      - name: limit
+        in: query
+        description: The most items in the reply. A page never has more than 1,000.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          default: 100
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `nextCursor` of the page before.
+        required: false
+        schema:
+          type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/AuditEntryList"
+            text/csv:
+              schema:
+                type: string
+        "400":
+          $ref: "#/components/responses/BadRequest"
+        "401":
+          $ref: "#/components/responses/Unauthorized"
+        "403":
+          $ref: "#/components/responses/Forbidden"
+        "422":
+          $ref: "#/components/responses/Invalid"
+        "500":
+          $ref: "#/components/responses/Failed"
+      security:
+      - token:
+        - admin
+      - session:
+        - admin
+  /api/v1/calendars:
+    get:
+      tags:
+      - Calendars
+      summary: List calendars, by name
+      operationId: list_calendars
+      parameters:
+      - name: limit
+        in: query
+        description: The most items in the reply. A page never has more than 1,000.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          default: 100
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `nextCursor` of the page before.
+        required: false
+        schema:
+          type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/CalendarList"
+        "400":
+          $ref: "#/components/responses/BadRequest"
+        "401":
+          $ref: "#/components/responses/Unauthorized"
+        "403":
+          $ref: "#/components/responses/Forbidden"
+        "422":
+          $ref: "#/components/responses/Invalid"
+        "500":
+          $ref: "#/components/responses/Failed"
+      security:
+      - token:
+        - viewer
+      - session:
+        - viewer
+    post:
+      tags:
+      - Calendars
+      summary: Create a calendar
+      operationId: create_calendar
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        description: >-
+          A request that repeats a key starts or creates nothing, and gets what the first
+          one did.
+        required: false
+        schema:
+          type: string
+          maxLength: 255
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/Calendar"
+        required: true
+      responses:
+        "201":
+          description: Created
+          headers:
+            ETag:
+              schema:
+                type: string
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Calendar"
+        "400":
+          $ref: "#/components/responses/BadRequest"
+        "401":
+          $ref: "#/components/responses/Unauthorized"
+        "403":
+          $ref: "#/components/responses/Forbidden"
+        "409":
+          $ref: "#/components/responses/Conflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "422":
+          $ref: "#/components/responses/Invalid"
+        "500":
+          $ref: "#/components/responses/Failed"
+      security:
+      - token:
+        - operator
+      - session:
+        - operator
+  "/api/v1/calendars/{name}":
+    get:
+      tags:
+      - Calendars
+      summary: Read a calendar
+      operationId: get_calendar
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        "200":
+          description: OK
+          headers:
+            ETag:
+              schema:
+                type: string
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Calendar"
+        "400":
+          $ref: "#/components/responses/BadRequest"
+        "401":
+          $ref: "#/components/responses/Unauthorized"
+        "403":
+          $ref: "#/components/responses/Forbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "500":
+          $ref: "#/components/responses/Failed"
+      security:
+      - token:
+        - viewer
+      - session:
+        - viewer
+    put:
+      tags:
+      - Calendars
+      summary: Replace a calendar
+      description: The next times and deadlines of the jobs that name it move at once.
+      operationId: replace_calendar
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: If-Match
+        in: header
+        description: >-
+          The `ETag` of the copy that was read. If the object has changed since, the
+          answer is 412.
+        required: false
+        schema:
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/Calendar"
+        required: true
+      responses:
+        "200":
+          description: OK
+          headers:
+            ETag:
+              schema:
+                type: string
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Calendar"
+        "400":
+          $ref: "#/components/responses/BadRequest"
+        "401":
+          $ref: "#/components/responses/Unauthorized"
+        "403":
+          $ref: "#/components/responses/Forbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "412":
+          $ref: "#/components/responses/Stale"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "422":
+          $ref: "#/components/responses/Invalid"
+        "500":
+          $ref: "#/components/responses/Failed"
+      security:
+      - token:
+        - operator
+      - session:
+        - operator
+    delete:
+      tags:
+      - Calendars
+      summary: Delete a calendar that no job names
+      operationId: delete_calendar
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: If-Match
+        in: header
+        description: >-
+          The `ETag` of the copy that was read. If the object has changed since, the
+          answer is 412.
+        required: false
+        schema:
+          type: string
+      responses:
+        "204":
+          description: No Content
+        "400":
+          $ref: "#/components/responses/BadRequest"
+        "401":
+          $ref: "#/components/responses/Unauthorized"
+        "403":
+          $ref: "#/components/responses/Forbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/Conflict"
+        "412":
+          $ref: "#/components/responses/Stale"
+        "500":
+          $ref: "#/components/responses/Failed"
+      security:
+      - token:
+        - operator
+      - session:
+        - operator
   /api/v1/data-sources:
     get:
       tags:
@@ -652,6 +1008,18 @@ paths:
       summary: List jobs, by name
       operationId: list_jobs
       parameters:
+      - name: tag
+        in: query
+        description: Only the jobs that have this tag.
+        required: false
+        schema:
+          type: string
+      - name: overdue
+        in: query
+        description: Only the jobs that have missed an expected delivery.
+        required: false
+        schema:
+          type: boolean
       - name: limit
         in: query
         description: The most items in the reply. A page never has more than 1,000.
@@ -848,9 +1216,9 @@ paths:
       tags:
       - Jobs
       summary: Delete a job
-      description: >-
-        Its runs that have not ended are cancelled, and its loaded files forgotten. Its
-        past runs stay.
+      description: |-
+        Its runs that have not ended are cancelled, and its loaded files forgotten. Its past runs stay.
+        A job that another follows can't be deleted.
       operationId: delete_job
       parameters:
       - name: name
@@ -877,6 +1245,8 @@ paths:
           $ref: "#/components/responses/Forbidden"
         "404":
           $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/Conflict"
         "412":
           $ref: "#/components/responses/Stale"
         "500":
@@ -1115,6 +1485,57 @@ paths:
         - operator
       - session:
         - operator
+  "/api/v1/jobs/{name}/history":
+    get:
+      tags:
+      - Audit
+      summary: List the changes to a job, newest first
+      operationId: list_job_history
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: The most items in the reply. A page never has more than 1,000.
+        required: false
+        schema:
+          type: integer
+          format: int32
+          default: 100
+          minimum: 1
+      - name: cursor
+        in: query
+        description: The `nextCursor` of the page before.
+        required: false
+        schema:
+          type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/JobChangeList"
+        "400":
+          $ref: "#/components/responses/BadRequest"
+        "401":
+          $ref: "#/components/responses/Unauthorized"
+        "403":
+          $ref: "#/components/responses/Forbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "422":
+          $ref: "#/components/responses/Invalid"
+        "500":
+          $ref: "#/components/responses/Failed"
+      security:
+      - token:
+        - viewer
+      - session:
+        - viewer
   "/api/v1/jobs/{name}/pause":
     post:
       tags:
@@ -1692,6 +2113,18 @@ paths:
         required: false
         schema:
           type: boolean
+      - name: tag
+        in: query
+        description: Only the runs of jobs that have this tag.
+        required: false
+        schema:
+          type: string
+      - name: foldEmpty
+        in: query
+        description: Leave out the scheduled runs that found nothing to load.
+        required: false
+        schema:
+          type: boolean
       - name: limit
         in: query
         description: The most items in the reply. A page never has more than 1,000.
@@ -2036,6 +2469,65 @@ paths:
         - viewer
       - session:
         - viewer
+  "/api/v1/runs/{id}/replay":
+    post:
+      tags:
+      - Runs
+      summary: Load a succeeded run's dirty records, as stored or as corrected
+      description: |-
+        The replay is a run of the job as it is now, with the first run's dates and file names. It runs no `preSql` and
+        overwrites nothing. A record that has been replayed is refused, and so are those of a run whose data has been replaced.
+      operationId: replay_run
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: Idempotency-Key
+        in: header
+        description: >-
+          A request that repeats a key starts nothing, and gets the runs that the first
+          one started.
+        required: false
+        schema:
+          type: string
+          maxLength: 255
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: "#/components/schemas/ReplayRequest"
+              - type: "null"
+      responses:
+        "202":
+          description: Accepted
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Run"
+        "400":
+          $ref: "#/components/responses/BadRequest"
+        "401":
+          $ref: "#/components/responses/Unauthorized"
+        "403":
+          $ref: "#/components/responses/Forbidden"
+        "404":
+          $ref: "#/components/responses/NotFound"
+        "409":
+          $ref: "#/components/responses/Conflict"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "422":
+          $ref: "#/components/responses/Invalid"
+        "500":
+          $ref: "#/components/responses/Failed"
+      security:
+      - token:
+        - operator
+      - session:
+        - operator
   "/api/v1/runs/{id}/retry":
     post:
       tags:
@@ -2649,6 +3141,11 @@ components:
       - success
       - lateStart
       - lateFinish
+      - noDelivery
+      - dirty
+      - warning
+      - recovered
+      - calendarEnding
     AlertOptions:
       type: object
       required:
@@ -2695,6 +3192,13 @@ components:
           - $ref: "#/components/schemas/Deadline"
             description: "For `lateFinish`: when the run should have ended."
           - type: "null"
+        repeatAfter:
+          oneOf:
+          - $ref: "#/components/schemas/Span"
+            description: |-
+              For `finalFailure`: further failures of the same cause and data date are counted, and told this often. By
+              default `1h`.
+          - type: "null"
       additionalProperties: false
     AmendedFiles:
       type: object
@@ -2713,6 +3217,82 @@ components:
           items:
             $ref: "#/components/schemas/DeliveredFile"
           description: The first 1,000.
+    Applied:
+      type: object
+      description: What an `apply` does to one object.
+      required:
+      - kind
+      - name
+      - action
+      - changes
+      properties:
+        kind:
+          $ref: "#/components/schemas/ObjectKind"
+        name:
+          type: string
+        action:
+          $ref: "#/components/schemas/AppliedAction"
+        changes:
+          type: array
+          items:
+            $ref: "#/components/schemas/Change"
+          description: Of an update or a rename.
+    AppliedAction:
+      type: string
+      enum:
+      - create
+      - update
+      - rename
+      - delete
+      - unchanged
+    ApplyReply:
+      type: object
+      required:
+      - items
+      - warnings
+      properties:
+        items:
+          type: array
+          items:
+            $ref: "#/components/schemas/Applied"
+        warnings:
+          type: array
+          items:
+            $ref: "#/components/schemas/Violation"
+    ApplyRequest:
+      type: object
+      properties:
+        calendars:
+          type: array
+          items:
+            $ref: "#/components/schemas/Calendar"
+          default: []
+        dataSources:
+          type: array
+          items:
+            $ref: "#/components/schemas/DataSource"
+          description: These need the role `admin`.
+          default: []
+        jobs:
+          type: array
+          items:
+            $ref: "#/components/schemas/Job"
+          default: []
+        project:
+          type:
+          - string
+          - "null"
+          description: The objects become this project's.
+          default: null
+        prune:
+          type: boolean
+          description: Delete the project's other objects.
+          default: false
+        dryRun:
+          type: boolean
+          description: Answer as usual, and save nothing.
+          default: false
+      additionalProperties: false
     Attention:
       type: object
       description: A job that needs a look.
@@ -2764,6 +3344,83 @@ components:
           - string
           - "null"
           description: Pass it as `cursor` to get the next page. Null on the last one.
+    AuditAction:
+      type: string
+      enum:
+      - create
+      - update
+      - rename
+      - delete
+      - pause
+      - resume
+      - run
+      - backfill
+      - cancel
+      - retry
+      - replay
+      - dismiss
+      - markFiles
+      - forgetFiles
+      - downloadDirtyRecords
+      - login
+      - failedLogin
+      - logout
+    AuditEntry:
+      type: object
+      description: One change, command, login or download.
+      required:
+      - id
+      - at
+      - action
+      - object
+      - changes
+      properties:
+        id:
+          type: string
+        at:
+          type: string
+          format: date-time
+        user:
+          type:
+          - string
+          - "null"
+          description: Null for the daemon itself. For a failed login, the name that was tried.
+        token:
+          type:
+          - string
+          - "null"
+          description: >-
+            The id of the API token, or `admin_token` for the configured one. Null in the
+            console.
+        address:
+          type:
+          - string
+          - "null"
+          description: The IP address that the request came from.
+        action:
+          $ref: "#/components/schemas/AuditAction"
+        object:
+          type: string
+          description: Its path in the API, such as `jobs/orders`.
+        changes:
+          type: array
+          items:
+            $ref: "#/components/schemas/Change"
+          description: For a command, what was asked for.
+    AuditEntryList:
+      type: object
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            $ref: "#/components/schemas/AuditEntry"
+        nextCursor:
+          type:
+          - string
+          - "null"
+          description: Pass it as `cursor` to get the next page. Null on the last one.
     Backfill:
       type: object
       description: A range of data dates to load.
@@ -2798,6 +3455,80 @@ components:
               The data dates in the range that the job's schedule has no time for. They get
               no run.
             minimum: 0
+    Calendar:
+      type: object
+      description: >-
+        The working days of a country, an exchange or a partner. No holidays are built
+        in.
+      required:
+      - name
+      properties:
+        name:
+          type: string
+          description: 1 to 100 Chinese or Latin letters, digits, `_` or `-`.
+        description:
+          type:
+          - string
+          - "null"
+          description: Up to 200 characters.
+        weekend:
+          type: array
+          items:
+            $ref: "#/components/schemas/Weekday"
+          description: The days of the week that are not worked.
+          default:
+          - sat
+          - sun
+        holidays:
+          type: array
+          items:
+            type: string
+            format: date
+          description: Dates that are not worked.
+          uniqueItems: true
+        workdays:
+          type: array
+          items:
+            type: string
+            format: date
+          description: Weekend dates that are worked.
+          uniqueItems: true
+        through:
+          type:
+          - string
+          - "null"
+          format: date
+          description: >-
+            The last date for which the two lists are complete. Admins are told 30 days
+            before it, and later runs warn.
+      additionalProperties: false
+    CalendarList:
+      type: object
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            $ref: "#/components/schemas/Calendar"
+        nextCursor:
+          type:
+          - string
+          - "null"
+          description: Pass it as `cursor` to get the next page. Null on the last one.
+    Change:
+      type: object
+      description: One key whose value changed. A list counts as one key.
+      required:
+      - pointer
+      - from
+      - to
+      properties:
+        pointer:
+          type: string
+        from:
+          description: Null if the key was not set. For a secret, both values are null.
+        to: {}
     Changes:
       type: object
       required:
@@ -3092,6 +3823,20 @@ components:
           description: When true, a record over 100,000 bytes is dirty.
           default: false
       additionalProperties: false
+    DataDateOffset:
+      oneOf:
+      - type: integer
+      - type: string
+        enum:
+        - previousWorkingDay
+    DataDates:
+      type: string
+      description: >-
+        Whether each time makes one run, or one for each data date since the schedule's
+        last time.
+      enum:
+      - one
+      - sinceLastRun
     DataSource:
       type: object
       description: >-
@@ -3360,6 +4105,16 @@ components:
         raw:
           type: string
           description: The record's text without its line end, cut at 4 KiB.
+        truncated:
+          type:
+          - boolean
+          - "null"
+          description: "For a `raw` at that limit: whether the record goes on."
+        replayedBy:
+          type:
+          - string
+          - "null"
+          description: The replay that has landed it.
     DirtyRecordList:
       type: object
       required:
@@ -3435,6 +4190,49 @@ components:
       - alreadyLoaded
       - fileRevised
       - duplicateFile
+      - dependency
+    Expect:
+      type: object
+      description: >-
+        What the partner should deliver. A miss sends the alert `noDelivery`, and the
+        job is overdue until a delivery lands.
+      properties:
+        by:
+          oneOf:
+          - $ref: "#/components/schemas/TimeOfDay"
+            description: "`files` must have landed between midnight and this time, each day."
+          - type: "null"
+          default: null
+        calendar:
+          type:
+          - string
+          - "null"
+          description: Keeps `by` to this calendar's working days.
+          default: null
+        files:
+          type:
+          - integer
+          - "null"
+          format: int64
+          description: "With `by`: how many files. By default one."
+          default: null
+          minimum: 0
+        every:
+          oneOf:
+          - $ref: "#/components/schemas/Span"
+            description: "Instead of `by`: the longest time between deliveries."
+          - type: "null"
+          default: null
+        volumeWithin:
+          type:
+          - number
+          - "null"
+          format: double
+          description: >-
+            A delivery gets a warning if its records differ from the median of the last ten
+            by more than this share.
+          default: null
+      additionalProperties: false
     FileAction:
       type: object
       description: What is done with a source file once a run is through with it.
@@ -3700,11 +4498,15 @@ components:
           - "null"
           description: By default the machine's.
         dataDateOffset:
+          oneOf:
+          - $ref: "#/components/schemas/DataDateOffset"
+            description: "As in a job: it gives `{RUN_TIME}` its day. By default -1."
+          - type: "null"
+        calendar:
           type:
-          - integer
+          - string
           - "null"
-          format: int32
-          description: "As in a job: it gives `{RUN_TIME}` its day. By default -1."
+          description: The calendar for `previousWorkingDay`.
         job:
           type:
           - string
@@ -3727,6 +4529,18 @@ components:
           - string
           - "null"
           description: Up to 200 characters.
+        tags:
+          type: array
+          items:
+            type: string
+          description: Labels that lists of jobs and runs can be filtered by.
+        renamedFrom:
+          type:
+          - string
+          - "null"
+          description: >-
+            The job's former name. If the daemon has a job of that name, it is renamed, and
+            keeps its runs and its ledger.
         timezone:
           type:
           - string
@@ -3737,9 +4551,10 @@ components:
           examples:
           - Asia/Shanghai
         dataDateOffset:
-          type: integer
-          format: int32
-          description: "Days from a run's scheduled day to its data date: with -1, today's run loads yesterday's data."
+          $ref: "#/components/schemas/DataDateOffset"
+          description: |-
+            Days from a run's scheduled day to its data date: with -1, today's run loads yesterday's data. With
+            `previousWorkingDay`, Monday's run loads Friday's, by `schedule.calendar` if there is one.
           default: -1
         reader:
           $ref: "#/components/schemas/Reader"
@@ -3760,6 +4575,25 @@ components:
         schedule:
           $ref: "#/components/schemas/Schedule"
           description: When the daemon runs the job. By default only when asked to.
+        after:
+          type: array
+          items:
+            type: string
+          description: >-
+            A run waits until these jobs have succeeded for its data date. With a manual
+            schedule, their success starts it.
+        afterTimeout:
+          oneOf:
+          - $ref: "#/components/schemas/Span"
+            description: >-
+              How long a run waits for them before it fails with `dependency`. By default
+              `24h`.
+          - type: "null"
+        expect:
+          oneOf:
+          - $ref: "#/components/schemas/Expect"
+            description: When deliveries are due, and how large they should be.
+          - type: "null"
         retry:
           oneOf:
           - $ref: "#/components/schemas/Retry"
@@ -3786,6 +4620,49 @@ components:
             $ref: "#/components/schemas/AlertRule"
           description: Who is told what, and how.
       additionalProperties: false
+    JobChange:
+      type: object
+      description: One change to a job.
+      required:
+      - id
+      - at
+      - action
+      - changes
+      properties:
+        id:
+          type: string
+        at:
+          type: string
+          format: date-time
+        user:
+          type:
+          - string
+          - "null"
+        action:
+          $ref: "#/components/schemas/AuditAction"
+        changes:
+          type: array
+          items:
+            $ref: "#/components/schemas/Change"
+        earlierJob:
+          oneOf:
+          - $ref: "#/components/schemas/Job"
+            description: "Of an update: the job as it was before, without secrets. Send it as a replace to go back."
+          - type: "null"
+    JobChangeList:
+      type: object
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            $ref: "#/components/schemas/JobChange"
+        nextCursor:
+          type:
+          - string
+          - "null"
+          description: Pass it as `cursor` to get the next page. Null on the last one.
     JobList:
       type: object
       required:
@@ -4010,6 +4887,26 @@ components:
           format: date
           description: Fills in the job's dates. By default today plus its `dataDateOffset`.
       additionalProperties: false
+    MendedRecord:
+      type: object
+      description: A dirty record, as it is to be loaded.
+      required:
+      - file
+      - line
+      properties:
+        file:
+          type: string
+          description: As in the dirty record.
+        line:
+          type: integer
+          format: int64
+          description: As in the dirty record.
+          minimum: 0
+        raw:
+          type:
+          - string
+          - "null"
+          description: The whole record, in the file's format. By default the text that is stored.
     Meta:
       type: string
       enum:
@@ -4046,8 +4943,6 @@ components:
       - id
       - event
       - job
-      - runId
-      - dataDate
       - message
       - read
       - createdAt
@@ -4058,14 +4953,20 @@ components:
           $ref: "#/components/schemas/AlertEvent"
         job:
           type: string
+          description: Empty for `calendarEnding`.
         runId:
-          type: string
+          type:
+          - string
+          - "null"
+          description: Null for `noDelivery` and `calendarEnding`, which are about no run.
         dataDate:
-          type: string
+          type:
+          - string
+          - "null"
           format: date
         message:
           type: string
-          description: "Plain text: a heading, what happened, what to do, and a link to the run, each on a line of its own."
+          description: "Plain text: a heading, what happened, what to do, and a link, each on a line of its own."
         read:
           type: boolean
         createdAt:
@@ -4085,6 +4986,13 @@ components:
           - string
           - "null"
           description: Pass it as `cursor` to get the next page. Null on the last one.
+    ObjectKind:
+      type: string
+      description: A kind of object that job files hold.
+      enum:
+      - calendar
+      - dataSource
+      - job
     OnDuplicate:
       type: string
       description: What is done with the same bytes under another path.
@@ -4092,6 +5000,15 @@ components:
       - fail
       - skip
       - load
+    OnHoliday:
+      type: string
+      description: |-
+        What becomes of a time on a day that the schedule's `calendar` doesn't work: it is dropped, or moves to the next or
+        the previous working day.
+      enum:
+      - skip
+      - next
+      - previous
     OnNoFiles:
       type: string
       enum:
@@ -4127,6 +5044,7 @@ components:
       required:
       - jobs
       - pausedJobs
+      - overdueJobs
       - failed
       - late
       - waiting
@@ -4141,6 +5059,11 @@ components:
         pausedJobs:
           type: integer
           format: int64
+          minimum: 0
+        overdueJobs:
+          type: integer
+          format: int64
+          description: Jobs that have missed an expected delivery. `GET /jobs?overdue=true` lists them.
           minimum: 0
         failed:
           $ref: "#/components/schemas/RunGroup"
@@ -4234,11 +5157,15 @@ components:
           - "null"
           description: By default the machine's.
         dataDateOffset:
+          oneOf:
+          - $ref: "#/components/schemas/DataDateOffset"
+            description: "As in a job: it gives `{RUN_TIME}` its day. By default -1."
+          - type: "null"
+        calendar:
           type:
-          - integer
+          - string
           - "null"
-          format: int32
-          description: "As in a job: it gives `{RUN_TIME}` its day. By default -1."
+          description: The calendar for `previousWorkingDay`.
         job:
           type:
           - string
@@ -4566,6 +5493,19 @@ components:
           type: boolean
           description: Whether the pattern may match several times. The counts are then added up.
       additionalProperties: false
+    ReplayRequest:
+      type: object
+      properties:
+        records:
+          type:
+          - array
+          - "null"
+          items:
+            $ref: "#/components/schemas/MendedRecord"
+          description: >-
+            By default all the dirty records that have not been replayed, as they are
+            stored.
+      additionalProperties: false
     Retry:
       type: object
       description: How a failure that may pass is tried again.
@@ -4634,6 +5574,11 @@ components:
             $ref: "#/components/schemas/RunState"
           trigger:
             $ref: "#/components/schemas/Trigger"
+          replayOf:
+            type:
+            - string
+            - "null"
+            description: "For a replay: the run whose dirty records it loads."
           attempt:
             type: integer
             format: int32
@@ -5048,6 +5993,8 @@ components:
       - writer
       - paused
       - secretsSet
+      - overdue
+      - followedBy
       properties:
         name:
           type: string
@@ -5057,6 +6004,18 @@ components:
           - string
           - "null"
           description: Up to 200 characters.
+        tags:
+          type: array
+          items:
+            type: string
+          description: Labels that lists of jobs and runs can be filtered by.
+        renamedFrom:
+          type:
+          - string
+          - "null"
+          description: >-
+            The job's former name. If the daemon has a job of that name, it is renamed, and
+            keeps its runs and its ledger.
         timezone:
           type:
           - string
@@ -5067,9 +6026,10 @@ components:
           examples:
           - Asia/Shanghai
         dataDateOffset:
-          type: integer
-          format: int32
-          description: "Days from a run's scheduled day to its data date: with -1, today's run loads yesterday's data."
+          $ref: "#/components/schemas/DataDateOffset"
+          description: |-
+            Days from a run's scheduled day to its data date: with -1, today's run loads yesterday's data. With
+            `previousWorkingDay`, Monday's run loads Friday's, by `schedule.calendar` if there is one.
           default: -1
         reader:
           $ref: "#/components/schemas/Reader"
@@ -5090,6 +6050,25 @@ components:
         schedule:
           $ref: "#/components/schemas/Schedule"
           description: When the daemon runs the job. By default only when asked to.
+        after:
+          type: array
+          items:
+            type: string
+          description: >-
+            A run waits until these jobs have succeeded for its data date. With a manual
+            schedule, their success starts it.
+        afterTimeout:
+          oneOf:
+          - $ref: "#/components/schemas/Span"
+            description: >-
+              How long a run waits for them before it fails with `dependency`. By default
+              `24h`.
+          - type: "null"
+        expect:
+          oneOf:
+          - $ref: "#/components/schemas/Expect"
+            description: When deliveries are due, and how large they should be.
+          - type: "null"
         retry:
           oneOf:
           - $ref: "#/components/schemas/Retry"
@@ -5131,6 +6110,42 @@ components:
           items:
             type: string
           description: "The secrets that are stored: `archivePassword`, and any other by its keys, joined with dots."
+        lastDeliveryAt:
+          type:
+          - string
+          - "null"
+          format: date-time
+          description: When a run last landed something. A run that found nothing is no delivery.
+        nextDeliveryBy:
+          type:
+          - string
+          - "null"
+          format: date-time
+          description: The next deadline of `expect`.
+        overdue:
+          type: boolean
+          description: An expected delivery is missing.
+        overdueSince:
+          type:
+          - string
+          - "null"
+          format: date-time
+          description: The first deadline that has been missed since the last delivery.
+        followedBy:
+          type: array
+          items:
+            type: string
+          description: The jobs that name it in `after`.
+        project:
+          type:
+          - string
+          - "null"
+          description: The project of the `apply` that may prune it.
+        warnings:
+          type: array
+          items:
+            $ref: "#/components/schemas/Violation"
+          description: "Only in the reply to a save: what didn't stop it, but needs attention."
       additionalProperties: false
     SavedUser:
       allOf:
@@ -5144,10 +6159,16 @@ components:
     Schedule:
       oneOf:
       - type: object
-        description: Only when asked to.
+        description: >-
+          Only when asked to, or when the jobs in `after` have succeeded. Its `calendar`
+          is for `previousWorkingDay`.
         required:
         - type
         properties:
+          calendar:
+            type:
+            - string
+            - "null"
           type:
             type: string
             enum:
@@ -5191,6 +6212,18 @@ components:
             oneOf:
             - $ref: "#/components/schemas/Missed"
             - type: "null"
+          calendar:
+            type:
+            - string
+            - "null"
+          onHoliday:
+            oneOf:
+            - $ref: "#/components/schemas/OnHoliday"
+            - type: "null"
+          dataDates:
+            oneOf:
+            - $ref: "#/components/schemas/DataDates"
+            - type: "null"
           type:
             type: string
             enum:
@@ -5222,6 +6255,18 @@ components:
             oneOf:
             - $ref: "#/components/schemas/Missed"
             - type: "null"
+          calendar:
+            type:
+            - string
+            - "null"
+          onHoliday:
+            oneOf:
+            - $ref: "#/components/schemas/OnHoliday"
+            - type: "null"
+          dataDates:
+            oneOf:
+            - $ref: "#/components/schemas/DataDates"
+            - type: "null"
           type:
             type: string
             enum:
@@ -5237,6 +6282,18 @@ components:
           missed:
             oneOf:
             - $ref: "#/components/schemas/Missed"
+            - type: "null"
+          calendar:
+            type:
+            - string
+            - "null"
+          onHoliday:
+            oneOf:
+            - $ref: "#/components/schemas/OnHoliday"
+            - type: "null"
+          dataDates:
+            oneOf:
+            - $ref: "#/components/schemas/DataDates"
             - type: "null"
           type:
             type: string
@@ -5259,14 +6316,27 @@ components:
             oneOf:
             - $ref: "#/components/schemas/Missed"
             - type: "null"
+          calendar:
+            type:
+            - string
+            - "null"
+          onHoliday:
+            oneOf:
+            - $ref: "#/components/schemas/OnHoliday"
+            - type: "null"
+          dataDates:
+            oneOf:
+            - $ref: "#/components/schemas/DataDates"
+            - type: "null"
           type:
             type: string
             enum:
             - weekly
       - type: object
-        description: On these days of the month. A day that a month lacks means its last day.
+        description: |-
+          On these `days` or `workingDays` of the month, where -1 is the last working day. A day that a month lacks
+          means its last.
         required:
-        - days
         - at
         - type
         properties:
@@ -5274,11 +6344,28 @@ components:
             type: array
             items:
               $ref: "#/components/schemas/MonthDay"
+          workingDays:
+            type: array
+            items:
+              type: integer
+              format: int32
           at:
             $ref: "#/components/schemas/TimeOfDay"
           missed:
             oneOf:
             - $ref: "#/components/schemas/Missed"
+            - type: "null"
+          calendar:
+            type:
+            - string
+            - "null"
+          onHoliday:
+            oneOf:
+            - $ref: "#/components/schemas/OnHoliday"
+            - type: "null"
+          dataDates:
+            oneOf:
+            - $ref: "#/components/schemas/DataDates"
             - type: "null"
           type:
             type: string
@@ -5298,6 +6385,18 @@ components:
             oneOf:
             - $ref: "#/components/schemas/Missed"
             - type: "null"
+          calendar:
+            type:
+            - string
+            - "null"
+          onHoliday:
+            oneOf:
+            - $ref: "#/components/schemas/OnHoliday"
+            - type: "null"
+          dataDates:
+            oneOf:
+            - $ref: "#/components/schemas/DataDates"
+            - type: "null"
           type:
             type: string
             enum:
@@ -5307,12 +6406,21 @@ components:
       type: object
       required:
       - times
+      - dataDates
       properties:
         times:
           type: array
           items:
             type: string
             format: date-time
+        dataDates:
+          type: array
+          items:
+            type: array
+            items:
+              type: string
+              format: date
+          description: For each time, the data dates that it loads.
     SchedulePreviewRequest:
       type: object
       required:
@@ -5320,6 +6428,11 @@ components:
       properties:
         schedule:
           $ref: "#/components/schemas/Schedule"
+        dataDateOffset:
+          oneOf:
+          - $ref: "#/components/schemas/DataDateOffset"
+            description: As in a job. By default -1.
+          - type: "null"
         timezone:
           type:
           - string
@@ -5487,11 +6600,15 @@ components:
           - "null"
           description: By default the machine's.
         dataDateOffset:
+          oneOf:
+          - $ref: "#/components/schemas/DataDateOffset"
+            description: As in a job. By default -1.
+          - type: "null"
+        calendar:
           type:
-          - integer
+          - string
           - "null"
-          format: int32
-          description: As in a job. By default -1.
+          description: The calendar for `previousWorkingDay`.
       additionalProperties: false
     TableWriteMode:
       type: string
@@ -5682,6 +6799,8 @@ components:
       - schedule
       - manual
       - backfill
+      - dependency
+      - replay
     UnreadCount:
       type: object
       required:
@@ -5780,7 +6899,21 @@ components:
             type: string
             enum:
             - slot
-      description: Why a queued run has not started.
+      - type: object
+        description: These jobs in `after` have yet to succeed for its data date.
+        required:
+        - jobs
+        - kind
+        properties:
+          jobs:
+            type: array
+            items:
+              type: string
+          kind:
+            type: string
+            enum:
+            - jobs
+      description: Why a run has not started.
     Weekday:
       type: string
       enum:

@@ -1,5 +1,8 @@
 # The job of docker-compose.yml. The SFTP server shows the folder `drop` beside this file.
 # Mail goes out once the user `admin` has an address: set one in the console.
+calendars:
+  - {name: office, holidays: ["2026-12-25", "2027-01-01"]}
+
 dataSources:
   - {name: partner, type: sftp, host: sftp, username: partner, password: "${SFTP_PASSWORD}", rootPath: /drop}
   - name: warehouse
@@ -11,6 +14,7 @@ dataSources:
 
 jobs:
   - name: orders
+    tags: [trial]
     reader:
       dataSource: partner
       path: /orders/{TX_DATE}/*.csv
@@ -20,5 +24,6 @@ jobs:
         - {name: customer}
         - {name: amount, type: decimal}
     writer: {dataSource: warehouse, table: orders, createTable: true, writeMode: upsert, keys: [id]}
+    expect: {by: "09:00", calendar: office, volumeWithin: 0.5}
     alerts:
-      - {on: [success, finalFailure], recipients: [admin], channels: [email, inApp]}
+      - {on: [success, finalFailure, noDelivery], recipients: [admin], channels: [email, inApp]}

@@ -23,3 +23,7 @@ jobs:
         - {name: scanned_at, index: 2, type: date, format: yyyyMMddHHmmss}
     writer: {dataSource: shop, table: parcels, writeMode: upsert, keys: [tracking_number], commit: file}
     schedule: {type: minutely, every: 5}
+    # The runs succeed even while the carrier sends nothing, so silence needs an alert of its own.
+    expect: {every: 4h}
+    alerts:
+      - {on: [finalFailure, noDelivery, recovered], repeatAfter: 2h, recipients: [admin], channels: [inApp]}

@@ -4,7 +4,8 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser};
 use clap_complete::Shell;
 
-use crate::client::{apply, export, jobs, launch, logs, runs};
+use crate::calendars::Calendars;
+use crate::client::{apply, audit, export, jobs, launch, logs, replay, runs};
 use crate::demo::Demo;
 use crate::files::Files;
 use crate::local::{check, guess, import, preview, run};
@@ -35,7 +36,7 @@ pub enum Command {
     /// The exit status is 0 if the run succeeded, 1 if it didn't, and 2 if the job file is invalid.
     #[command(after_help = examples!(
         "longshore run orders.yaml --date 2026-03-01",
-        "longshore run feeds.yaml --job orders --json --dirty-file dirty.jsonl",
+        "longshore run sources.yaml feeds.yaml --job orders --json --dirty-file dirty.jsonl",
         "longshore run datax-job.json -p \"-Dday=20260301 -Dshop=12\"",
     ))]
     Run(run::Run),
@@ -70,8 +71,12 @@ pub enum Command {
     #[command(after_help = examples!("longshore worker --config /etc/longshore/longshore.toml --group bank"))]
     Worker(Worker),
 
-    /// Create or update the daemon's data sources and jobs from job files
-    #[command(after_help = examples!("longshore apply --dry-run orders.yaml", "longshore apply feeds/*.yaml"))]
+    /// Create or update the daemon's calendars, data sources and jobs from job files, all or none
+    #[command(after_help = examples!(
+        "longshore apply --dry-run orders.yaml",
+        "longshore apply feeds/ --project feeds --prune",
+        "longshore apply feeds/ --project feeds --prune --check  # in CI: has anyone changed the daemon by hand?",
+    ))]
     Apply(apply::Apply),
 
     /// Print the daemon's data sources and jobs as a job file, without secrets
@@ -80,6 +85,17 @@ pub enum Command {
 
     /// List the daemon's jobs
     Jobs(jobs::Jobs),
+
+    /// List the daemon's calendars, or import holidays into one
+    #[command(after_help = examples!(
+        "longshore calendars import cn 2026.json 2027.json",
+        "longshore calendars import de holidays.ics --print --yaml > feeds/calendar.yaml",
+    ))]
+    Calendars(Box<Calendars>),
+
+    /// List who did what, newest first
+    #[command(after_help = examples!("longshore audit orders", "longshore audit --user li --from 2026-03-01 --json"))]
+    Audit(audit::Audit),
 
     /// List runs, newest first
     #[command(after_help = examples!("longshore runs --state failed", "longshore runs --job orders --limit 7 --json"))]
@@ -112,6 +128,14 @@ pub enum Command {
     /// Go on with a run that failed or was cancelled
     #[command(after_help = examples!("longshore retry RUN_ID --wait", "longshore retry RUN_ID --committed false"))]
     Retry(launch::Retry),
+
+    /// Load a succeeded run's dirty records, as stored or as corrected
+    #[command(after_help = examples!(
+        "longshore replay RUN_ID --wait                # after mending the job",
+        "longshore replay RUN_ID --print > dirty.jsonl # correct each `raw` there, and then:",
+        "longshore replay RUN_ID --from dirty.jsonl --wait",
+    ))]
+    Replay(replay::Replay),
 
     /// Cancel a run, or a job's backfill
     #[command(after_help = examples!("longshore cancel RUN_ID", "longshore cancel --backfill orders"))]
@@ -150,6 +174,8 @@ impl Command {
             Self::Apply(command) => command.execute().await,
             Self::Export(command) => command.execute().await,
             Self::Jobs(command) => command.execute().await,
+            Self::Calendars(command) => command.execute().await,
+            Self::Audit(command) => command.execute().await,
             Self::Runs(command) => command.execute().await,
             Self::Show(command) => command.execute().await,
             Self::Logs(command) => command.execute().await,
@@ -157,6 +183,7 @@ impl Command {
             Self::Trigger(command) => command.execute().await,
             Self::Backfill(command) => command.execute().await,
             Self::Retry(command) => command.execute().await,
+            Self::Replay(command) => command.execute().await,
             Self::Cancel(command) => command.execute().await,
             Self::Pause(command) => command.execute("pause").await,
             Self::Resume(command) => command.execute("resume").await,

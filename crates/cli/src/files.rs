@@ -1,7 +1,6 @@
 //! `longshore files`: asking and telling the ledger, a daemon's or that of `longshore run`.
 
 use std::num::NonZeroUsize;
-use std::path::Path;
 
 use anyhow::Result;
 use chrono::NaiveDate;
@@ -11,7 +10,7 @@ use longshore_model::{AmendedFiles, DeliveredFile, FileSearch, LedgerOrder, Ledg
 use serde_json::json;
 
 use crate::client::{Connection, local_time};
-use crate::job_file::{Feed, Loaded, Parameters, Purpose};
+use crate::job_file::{Feed, FileSet, Parameters, Purpose};
 use crate::local::{Workplace, data_date};
 use crate::output::{Exit, Format, counted, table};
 
@@ -98,7 +97,7 @@ impl Reach {
         if !job.contains(['.', '/']) {
             return Ok(None);
         }
-        let loaded = Loaded::read(Path::new(job), &self.parameters, Purpose::Use)?;
+        let loaded = FileSet::read(&[job.into()], &self.parameters, Purpose::Use)?;
         Ok(Some(loaded.feed(self.job_in_file.as_deref())?))
     }
 

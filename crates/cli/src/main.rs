@@ -1,5 +1,6 @@
 //! The `longshore` command.
 
+mod calendars;
 mod client;
 mod command;
 mod demo;

@@ -130,7 +130,7 @@ pub fn table<Row: IntoIterator<Item = String>>(header: &[&str], rows: impl IntoI
 
 pub fn dirty_table(records: &[DirtyRecord]) -> String {
     let row = |record: &DirtyRecord| {
-        let DirtyRecord { file, line, column, reason, raw } = record.clone();
+        let DirtyRecord { file, line, column, reason, raw, .. } = record.clone();
         [file, line.to_string(), column.unwrap_or_default(), reason, raw]
     };
     table(&["DIRTY IN", "LINE", "COLUMN", "REASON", "RECORD"], records.iter().map(row))

@@ -1,5 +1,8 @@
 import { createBrowserRouter } from "react-router";
 
+import { AuditPage } from "./audit/AuditPage";
+import { CalendarPage, NewCalendarPage } from "./calendars/CalendarPage";
+import { CalendarsPage } from "./calendars/CalendarsPage";
 import { FilesPage } from "./files/FilesPage";
 import { InboxPage } from "./inbox/InboxPage";
 import { JobPage } from "./jobs/JobPage";
@@ -29,11 +32,14 @@ const pages = [
   { path: paths.files, element: <FilesPage /> },
   { path: paths.sources, element: <SourcesPage /> },
   { path: "/data-sources/:name", element: <SourcePage /> },
+  { path: paths.calendars, element: <CalendarsPage /> },
+  { path: "/calendars/:name", element: <CalendarPage /> },
   { path: paths.inbox, element: <InboxPage /> },
   {
     element: <RequireRole role="operator" />,
     children: [
       { path: paths.newJob, element: <NewJobPage /> },
+      { path: paths.newCalendar, element: <NewCalendarPage /> },
       { path: "/jobs/:name/edit", element: <EditJobPage /> },
     ],
   },
@@ -43,6 +49,7 @@ const pages = [
       { path: paths.newSource, element: <NewSourcePage /> },
       { path: paths.users, element: <UsersPage /> },
       { path: paths.tokens, element: <TokensPage /> },
+      { path: paths.audit, element: <AuditPage /> },
     ],
   },
   { path: "*", element: <NotFoundPage /> },

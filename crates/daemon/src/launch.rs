@@ -1,7 +1,7 @@
 //! Runs that people ask for: one by hand, or a backfill of many.
 
 use chrono::{DateTime, Datelike, NaiveDate, NaiveTime, TimeDelta, Utc};
-use longshore_model::{Job, Run, RunDates, RunMode, Trigger, instant_of};
+use longshore_model::{DataDateOffset, Job, Run, RunDates, RunMode, Trigger, instant_of};
 use longshore_store::{Error, Idempotency, Launch, Result, Store};
 use serde::Deserialize;
 use utoipa::ToSchema;
@@ -116,7 +116,17 @@ fn dates_between(job: &Job, from: NaiveDate, to: NaiveDate, now: DateTime<Utc>) 
     if job.schedule.is_manual() {
         return within(&mut from.iter_days().map(|day| RunDates::for_data_date(job, day, now)));
     }
-    let first_day = from - TimeDelta::days(job.data_date_offset.into());
+    let first_day = match job.data_date_offset {
+        DataDateOffset::Days(days) => from - TimeDelta::days(days.into()),
+        DataDateOffset::PreviousWorkingDay => from,
+    };
     let just_before = instant_of(first_day.and_time(NaiveTime::MIN), job.zone()) - TimeDelta::seconds(1);
-    within(&mut job.schedule.timetable(job.zone()).after(just_before).map(|time| RunDates::scheduled(job, time)))
+    let timetable = job.timetable();
+    let mut last = None;
+    let runs = timetable.after(just_before).flat_map(|time| {
+        let runs = job.scheduled_runs(time, last);
+        last = runs.last().map(|dates| dates.data_date);
+        runs
+    });
+    within(&mut runs.skip_while(|dates| dates.data_date < from))
 }

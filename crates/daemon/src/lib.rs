@@ -12,7 +12,9 @@ mod open;
 mod scheduler;
 mod serve;
 mod sweeps;
+mod tls;
 
+pub use api::without_text_mark;
 pub use logging::init_logging;
 pub use longshore_store::Clock;
 pub use open::{open_runner, open_store};

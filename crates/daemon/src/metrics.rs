@@ -16,10 +16,14 @@ use crate::config::Config;
 /// A name, its help, and its value for a job, if it has one.
 type JobMetric = (&'static str, &'static str, fn(&JobHealth) -> Option<i64>);
 
-const JOB_METRICS: [JobMetric; 7] = [
+const JOB_METRICS: [JobMetric; 9] = [
     ("job_last_success_timestamp_seconds", "When the job last succeeded, or 0", |job| {
         Some(job.last_success_at.as_ref().map_or(0, DateTime::<Utc>::timestamp))
     }),
+    ("job_last_delivery_timestamp_seconds", "When a delivery last landed, or 0", |job| {
+        Some(job.feed.last_delivery_at.as_ref().map_or(0, DateTime::<Utc>::timestamp))
+    }),
+    ("job_overdue", "Whether an expected delivery is missing", |job| Some(job.feed.overdue_since.is_some().into())),
     ("job_next_run_timestamp_seconds", "When the job is next due", |job| Some(job.next_run_at?.timestamp())),
     ("job_paused", "Whether the job is paused", |job| Some(job.paused.into())),
     ("job_last_run_failed", "Whether the last run to succeed or fail failed", |job| {

@@ -38,7 +38,7 @@ impl Scheduler {
 }
 
 fn plan(job: &Job, first: DateTime<Utc>, missed_before: DateTime<Utc>, now: DateTime<Utc>) -> Plan {
-    let timetable = job.schedule.timetable(job.zone());
+    let timetable = job.timetable();
     let due = latest_times(&timetable, first, now);
     let mut times = Vec::new();
     if let Some(oldest) = due.first().filter(|oldest| **oldest > first) {

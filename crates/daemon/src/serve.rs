@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
+use axum::serve::{Listener, ListenerExt};
 use longshore_runner::Executor;
 use longshore_store::{Clock, Leadership, Store};
 use tokio::net::TcpListener;
@@ -20,6 +21,7 @@ use crate::dispatcher::Dispatcher;
 use crate::open::{open_runner, open_store};
 use crate::scheduler::Scheduler;
 use crate::sweeps::{EVERY_MINUTE, EVERY_SECOND, EVERY_TEN_SECONDS, Sweeps};
+use crate::tls::{Identity, TlsListener};
 use crate::{api, auth};
 
 const STANDBY_POLL: Duration = Duration::from_secs(1);
@@ -34,6 +36,7 @@ pub struct Daemon {
     /// How many steps the executor is given at once.
     slots: usize,
     courier: Arc<Courier>,
+    identity: Option<Arc<Identity>>,
     leadership: Option<Leadership>,
 }
 
@@ -61,13 +64,14 @@ pub fn shutdown_on_signal() -> std::io::Result<CancellationToken> {
 impl Daemon {
     /// Opens the state. It refuses a wrong key, a newer schema, and an SQLite database that another daemon has.
     pub async fn open(config: Config, clock: Clock) -> anyhow::Result<Self> {
+        let identity = config.tls.as_ref().map(Identity::load).transpose()?.map(Arc::new);
         let store = open_store(&config, clock).await?;
         let leadership = store.try_lead().await?;
         let executor = Arc::new(open_runner(&config, store.clone())?);
         let slots = config.max_active_runs.get();
         let courier = Arc::new(Courier::new(store.clone(), &config)?);
         auth::bootstrap(&store, &config).await?;
-        Ok(Self { config: Arc::new(config), store, executor, slots, courier, leadership })
+        Ok(Self { config: Arc::new(config), store, executor, slots, courier, identity, leadership })
     }
 
     pub fn store(&self) -> &Store {
@@ -90,7 +94,7 @@ impl Daemon {
     /// Serves until `shutdown`. Runs under way are then interrupted, and go on after the next start.
     pub async fn serve(mut self, listener: TcpListener, shutdown: CancellationToken) -> anyhow::Result<()> {
         let leadership = self.leadership.take();
-        info!("listening on http://{}", listener.local_addr()?);
+        info!("listening on {}://{}", self.config.scheme(), listener.local_addr()?);
         tokio::try_join!(self.serve_api(listener, &shutdown), self.lead_or_stand_by(leadership, &shutdown))?;
         if timeout(STOP_TIMEOUT, self.store.close()).await.is_err() {
             warn!("the state database's connections did not close in time");
@@ -100,6 +104,19 @@ impl Daemon {
     }
 
     async fn serve_api(&self, listener: TcpListener, shutdown: &CancellationToken) -> anyhow::Result<()> {
+        match &self.identity {
+            Some(identity) => self.serve_routes(TlsListener::new(listener, identity.clone()), shutdown).await,
+            None => self.serve_routes(listener, shutdown).await,
+        }
+    }
+
+    async fn serve_routes(
+        &self,
+        listener: impl Listener<Addr = SocketAddr>,
+        shutdown: &CancellationToken,
+    ) -> anyhow::Result<()> {
+        // axum tells routes the peer's address only for its own kinds of listener, of which this is one.
+        let listener = listener.tap_io(|_| {});
         let router = api::router(&self.config, self.store.clone(), self.executor.inspector(), shutdown.clone());
         let server = axum::serve(listener, router.into_make_service_with_connect_info::<SocketAddr>());
         let out_of_time = async {
@@ -158,9 +175,12 @@ impl Daemon {
         sweeps.add("long queues", EVERY_MINUTE, scheduler.clone(), trim).await?;
         sweeps.add("due times", EVERY_SECOND, scheduler, |scheduler| async move { scheduler.sweep().await }).await?;
         sweeps.add("deadlines", EVERY_SECOND, store.clone(), alert_late_runs).await?;
+        sweeps.add("deliveries", EVERY_SECOND, store.clone(), check_feeds).await?;
+        let with_config = (store.clone(), self.config.clone());
+        sweeps.add("calendars", EVERY_TEN_SECONDS, with_config.clone(), announce_ending_calendars).await?;
         let outbox = Outbox::new(self.courier.clone());
         sweeps.add("alerts", EVERY_SECOND, outbox, |outbox| async move { outbox.sweep().await }).await?;
-        sweeps.add("old runs", EVERY_TEN_SECONDS, (store.clone(), self.config.retention.0), forget_old_runs).await?;
+        sweeps.add("old runs", EVERY_TEN_SECONDS, with_config, forget_old_runs).await?;
         Ok(sweeps)
     }
 }
@@ -170,9 +190,21 @@ async fn alert_late_runs(store: Arc<Store>) -> longshore_store::Result<()> {
     Ok(())
 }
 
-async fn forget_old_runs(state: Arc<(Store, Duration)>) -> longshore_store::Result<()> {
-    let (store, retention) = &*state;
-    let cutoff = store.now() - *retention;
-    while store.forget_before(cutoff).await? > 0 {}
+async fn check_feeds(store: Arc<Store>) -> longshore_store::Result<()> {
+    while store.check_feeds().await? > 0 {}
+    Ok(())
+}
+
+async fn announce_ending_calendars(state: Arc<(Store, Arc<Config>)>) -> longshore_store::Result<()> {
+    let (store, config) = &*state;
+    store.announce_ending_calendars(config.smtp.is_some()).await
+}
+
+async fn forget_old_runs(state: Arc<(Store, Arc<Config>)>) -> longshore_store::Result<()> {
+    let (store, config) = &*state;
+    let now = store.now();
+    while store.forget_before(now - config.retention.0).await? > 0 {}
+    while store.forget_empty_runs_before(now - config.empty_run_retention.0).await? > 0 {}
+    while store.forget_audit_before(now - config.audit_retention.0).await? > 0 {}
     Ok(())
 }

@@ -22,6 +22,10 @@ pub(crate) async fn run(context: Arc<Context>, may_divide: bool) -> Result<Ran, 
     if landed.iter().any(|commit| commit.unit.is_empty()) {
         return Ok(Ran::Ended(Outcome::Succeeded));
     }
+    if context.attempt.replay.is_some() {
+        crate::replay::load(&context).await?;
+        return Ok(Ran::Ended(context.success()));
+    }
     check_start(&context.job, &landed)?;
     context.source.check()?;
     let plan = match context.unless_stopped(Planner::of(&context).plan(&landed)).await? {

@@ -65,8 +65,10 @@ impl<'a> CommitProtocol<'a> {
             self.fill(load.as_mut(), &mut commit, &mut records, read(blocks), receiver).await?;
             let lock = if unit.ledger.is_in_target() { None } else { Some(self.context.ledger_lock.lock().await) };
             let reviewer = Reviewer { context: self.context, ledger: unit.ledger };
-            let entered = reviewer.enter_load(load.as_mut(), unit.files, |name| records.counts_of(name));
-            commit.ledger = Some(entered.await?.ok_or(Halt::Again)?.into());
+            if !unit.files.is_empty() {
+                let entered = reviewer.enter_load(load.as_mut(), unit.files, |name| records.counts_of(name));
+                commit.ledger = Some(entered.await?.ok_or(Halt::Again)?.into());
+            }
             commit.counts = records.store().await?;
             commit.intent = load.intent();
             Ok::<_, Halt>(lock)

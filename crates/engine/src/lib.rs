@@ -25,6 +25,7 @@ mod plan;
 mod preview;
 mod progress;
 mod record_counts;
+mod replay;
 mod source;
 mod target;
 pub mod threads;
@@ -34,7 +35,7 @@ mod unit;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use longshore_model::{DataSource, Job, Outcome, Result, RunDates, RunMode, Trigger};
+use longshore_model::{DataSource, Job, Outcome, ReplayFile, Result, RunDates, RunMode, Trigger};
 use tokio_util::sync::CancellationToken;
 
 use crate::attempt::Ran;
@@ -84,6 +85,8 @@ pub struct Attempt {
     pub dates: RunDates,
     pub trigger: Trigger,
     pub mode: RunMode,
+    /// For a replay: the records that stand in for the reader's files.
+    pub replay: Option<Arc<[ReplayFile]>>,
     pub source: DataSource,
     pub target: DataSource,
     pub journal: Arc<dyn Journal>,

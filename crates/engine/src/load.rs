@@ -152,7 +152,7 @@ impl Loader<'_> {
     }
 }
 
-async fn send_all(mut channel: Box<dyn Channel>, blocks: BlockQueue) -> Result<(), Error> {
+pub(crate) async fn send_all(mut channel: Box<dyn Channel>, blocks: BlockQueue) -> Result<(), Error> {
     while let Some(file) = channel.next_file() {
         blocks.send_file(file).await?;
     }

@@ -68,6 +68,7 @@ impl<'a> RecordCounts<'a> {
             (known.state, known.size, known.note) = (entry.state, entry.size, entry.note);
             known.header_text = entry.header_text.or(known.header_text.take());
             known.footer_text = entry.footer_text.or(known.footer_text.take());
+            known.layout = entry.layout.or(known.layout.take());
         }
         if self.files.len() > FILES_PER_RUN {
             let limit = format!("the limit of {FILES_PER_RUN} files and archive entries in one run");
@@ -84,7 +85,7 @@ impl<'a> RecordCounts<'a> {
             return Err(ErrorCode::Internal
                 .because(format!("{read} records were read, but {written} written and {dirty} dirty")));
         }
-        if let Some(why) = all_dirty(self.files.values()) {
+        if let Some(why) = all_dirty(self.files.values()).filter(|_| self.context.attempt.replay.is_none()) {
             return Err(self.past_limit(why));
         }
         if let Some(ratio) = job.limits.dirty_ratio.filter(|&ratio| dirty as f64 / read as f64 > ratio) {

@@ -10,6 +10,7 @@ use crate::{Feed, Source, is_of_one_file};
 pub(crate) struct Unit<'a> {
     /// Empty for the whole run, else the file's path.
     pub name: String,
+    /// A replay has none.
     pub files: &'a [Admitted],
     pub feed: &'a dyn Feed,
     pub ledger: &'a FileLedger,

@@ -2,19 +2,36 @@
 
 use std::sync::Arc;
 
-use longshore_model::Result;
+use longshore_model::{FileLayout, Result};
 use longshore_records::{Block, BlockSize};
 
+use crate::format::Rules;
 use crate::input::bad_file;
+use crate::reread::{OwnedRecord, block_of, layout_of};
 use crate::sort::Sorter;
 use crate::split::{Splitter, Stop};
-use crate::{Cutter, Format, InputFormat, Summary};
+use crate::{Cutter, Format, InputFormat, LoneRecord, Summary};
 
 pub struct Delimited;
 
 impl InputFormat for Delimited {
     fn cutter(&self, format: &Format, file: &str, size: BlockSize) -> Box<dyn Cutter> {
         Box::new(DelimitedCutter::new(Sorter::new(format, file.into(), size)))
+    }
+
+    fn reread(&self, format: &mut Format, record: &LoneRecord<'_>) -> Result<Box<dyn Block>, String> {
+        let layout = layout_of(record)?;
+        let dialect = &format.rules.dialect;
+        let shown = layout
+            .delimiter
+            .parse()
+            .ok()
+            .filter(|_| dialect.is_delimiter_open && layout.delimiter != dialect.delimiter());
+        let dialect = shown.and_then(|delimiter| dialect.with_delimiter(delimiter)).unwrap_or_else(|| dialect.clone());
+        let first = OwnedRecord::split(&dialect, &layout.first_text)?;
+        let own = OwnedRecord::split(&dialect, record.text)?;
+        let rules = Arc::new(Rules { dialect, ..Rules::clone(&format.rules) });
+        block_of(format, &rules, record.file, layout, first.at(layout.first_line), own.at(record.line))
     }
 }
 
@@ -78,6 +95,10 @@ impl Cutter for DelimitedCutter {
 
     fn summary(&self) -> Summary<'_> {
         self.sorter.summary()
+    }
+
+    fn layout(&self) -> Option<FileLayout> {
+        self.sorter.file_layout()
     }
 
     fn held_records(&self) -> usize {

@@ -38,7 +38,7 @@ pub(crate) struct Rules {
     pub allows_extra_fields: bool,
     pub allows_missing_fields: bool,
     /// The reader's own separators.
-    notation: Notation,
+    pub notation: Notation,
 }
 
 /// How a file's header is found.

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use longshore_model::{Error, ErrorCode, Result};
+use longshore_model::{Error, ErrorCode, FileLayout, Result};
 use longshore_records::{Block, BlockSize, Total};
 
 use crate::Format;
@@ -11,6 +11,19 @@ use crate::Format;
 pub trait InputFormat: Send + Sync {
     /// `file` is the name for messages and `meta`.
     fn cutter(&self, format: &Format, file: &str, size: BlockSize) -> Box<dyn Cutter>;
+
+    /// The block of one dirty record's text, or why it is no record. A `format` with no columns takes them from it.
+    fn reread(&self, _format: &mut Format, _record: &LoneRecord<'_>) -> Result<Box<dyn Block>, String> {
+        Err("records of this format can't be replayed; correct the file and load it again".to_owned())
+    }
+}
+
+/// A record without its file.
+pub struct LoneRecord<'a> {
+    pub file: &'a str,
+    pub layout: Option<&'a FileLayout>,
+    pub line: u64,
+    pub text: &'a str,
 }
 
 /// Cuts one file into blocks, which is the part of reading that must go in order. After an error it is of no further
@@ -33,6 +46,11 @@ pub trait Cutter: Send {
 
     /// Complete once the file has ended.
     fn summary(&self) -> Summary<'_>;
+
+    /// What [`InputFormat::reread`] needs to know of this file, once it has ended.
+    fn layout(&self) -> Option<FileLayout> {
+        None
+    }
 
     /// The records that have been cut and not yet popped.
     fn held_records(&self) -> usize;

@@ -13,11 +13,12 @@ mod format;
 mod guess;
 mod input;
 mod layout;
+mod reread;
 mod sort;
 mod split;
 
 pub use delimited::Delimited;
 pub use format::Format;
 pub use guess::{End, guess};
-pub use input::{Cutter, InputFormat, Summary};
+pub use input::{Cutter, InputFormat, LoneRecord, Summary};
 pub use split::InstructionSet;

@@ -48,7 +48,7 @@ pub struct RunDeadline {
     pub missed: bool,
 }
 
-/// Why a queued run has not started.
+/// Why a run has not started.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(tag = "kind", rename_all = "camelCase")]
 pub enum WaitsFor {
@@ -57,6 +57,8 @@ pub enum WaitsFor {
     Run { run_id: String },
     /// Nothing of its job holds it back, so it starts when the daemon has room for another run.
     Slot,
+    /// These jobs in `after` have yet to succeed for its data date.
+    Jobs { jobs: Vec<String> },
 }
 
 impl fmt::Display for WaitsFor {
@@ -64,6 +66,7 @@ impl fmt::Display for WaitsFor {
         match self {
             Self::Run { run_id } => write!(formatter, "waiting for the job's run {run_id} to end"),
             Self::Slot => formatter.write_str("waiting for a free slot among the daemon's `max_active_runs`"),
+            Self::Jobs { jobs } => write!(formatter, "waiting for `{jobs}` to succeed", jobs = jobs.join("`, `")),
         }
     }
 }

@@ -32,6 +32,7 @@ pub enum ErrorCode {
     AlreadyLoaded,
     FileRevised,
     DuplicateFile,
+    Dependency,
 }
 
 /// What follows from one kind of failure.
@@ -53,7 +54,7 @@ const fn fatal(code: ErrorCode, meaning: &'static str, hint: &'static str) -> Er
 }
 
 /// One row for each code, in the order of [`ErrorCode`].
-pub const ERROR_POLICIES: [ErrorPolicy; 21] = {
+pub const ERROR_POLICIES: [ErrorPolicy; 22] = {
     use ErrorCode::*;
     [
         retried(
@@ -163,6 +164,11 @@ pub const ERROR_POLICIES: [ErrorPolicy; 21] = {
             "A file has the same bytes as one under another path.",
             "Set `reader.onDuplicate` to `skip` or `load`. To leave out this file alone, mark it or remove it.",
         ),
+        fatal(
+            Dependency,
+            "A job in `after` did not succeed for the data date in time.",
+            "Get that job to succeed for the date, then retry this run. If it is often late, raise `afterTimeout`.",
+        ),
     ]
 };
 
@@ -232,7 +238,7 @@ mod tests {
 
     #[test]
     fn every_code_finds_its_own_row() {
-        assert_eq!(ErrorCode::DuplicateFile as usize, ERROR_POLICIES.len() - 1);
+        assert_eq!(ErrorCode::Dependency as usize, ERROR_POLICIES.len() - 1);
         for policy in ERROR_POLICIES {
             assert_eq!(policy.code.policy().code, policy.code);
         }

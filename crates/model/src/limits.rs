@@ -28,3 +28,9 @@ pub const DROPPED_TEXT_SHOWN_BYTES: usize = 1024;
 pub const DATE_PATTERN_VARIANTS: usize = 64;
 /// Bytes of a dirty record's text that are kept.
 pub const DIRTY_RAW_BYTES: usize = 4096;
+/// Holidays, and workdays, in one calendar.
+pub const CALENDAR_DATES: usize = 20_000;
+/// Data dates that one time of a schedule makes runs for.
+pub const DATA_DATES_AT_ONCE: u64 = 366;
+/// Tags of one job, and jobs that it follows.
+pub const JOB_REFERENCES: usize = 100;

@@ -2,12 +2,13 @@
 
 use std::fmt;
 use std::ops::{AddAssign, SubAssign};
+use std::sync::Arc;
 
 use chrono::{DateTime, NaiveDate, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Error, ErrorCode, RunContext, RunMode, Span, limits};
+use crate::{Error, ErrorCode, FileLayout, RunContext, RunMode, Span, limits};
 
 /// One load of one job for one data date, over all its attempts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -17,6 +18,9 @@ pub struct Run {
     pub job: String,
     pub state: RunState,
     pub trigger: Trigger,
+    /// For a replay: the run whose dirty records it loads.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replay_of: Option<String>,
     #[serde(flatten)]
     pub mode: RunMode,
     /// The attempt under way, or the last one, from 1.
@@ -63,6 +67,18 @@ impl Run {
         }
     }
 
+    /// Whether the run has ended, and has landed something of what the sender delivered.
+    pub fn has_delivery(&self) -> bool {
+        let has_landed_files = self.state == RunState::Succeeded && self.counts.files_read > 0;
+        self.state.has_ended() && (has_landed_files || self.counts.records_written > 0)
+    }
+
+    /// Whether it is a poll that had nothing to load and nothing to say.
+    pub fn found_nothing(&self) -> bool {
+        let is_quiet = self.trigger == Trigger::Schedule && self.warnings.is_empty();
+        self.state == RunState::Succeeded && is_quiet && !self.has_delivery()
+    }
+
     /// Whether the run ended before it had read all of its files.
     pub fn stopped_early(&self) -> bool {
         matches!(self.state, RunState::Failed | RunState::Cancelled)
@@ -100,6 +116,8 @@ pub enum Trigger {
     Schedule,
     Manual,
     Backfill,
+    Dependency,
+    Replay,
 }
 
 impl fmt::Display for Trigger {
@@ -182,6 +200,7 @@ pub enum Outcome {
 
 /// A record that was set aside.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct DirtyRecord {
     /// The file, or `archive!entry`.
     pub file: String,
@@ -192,13 +211,29 @@ pub struct DirtyRecord {
     pub reason: String,
     /// The record's text without its line end, cut at 4 KiB.
     pub raw: String,
+    /// For a `raw` at that limit: whether the record goes on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub truncated: Option<bool>,
+    /// The replay that has landed it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replayed_by: Option<String>,
 }
 
 impl DirtyRecord {
     pub fn new(file: &str, line: u64, column: Option<String>, reason: String, raw: &str) -> Self {
-        let raw = raw[..raw.floor_char_boundary(limits::DIRTY_RAW_BYTES)].to_owned();
-        Self { file: file.to_owned(), line, column, reason, raw }
+        let kept = &raw[..raw.floor_char_boundary(limits::DIRTY_RAW_BYTES)];
+        let truncated = is_at_limit(kept).then_some(kept.len() < raw.len());
+        Self { file: file.to_owned(), line, column, reason, raw: kept.to_owned(), truncated, replayed_by: None }
     }
+
+    /// A record that was stored without `truncated` is judged by its length.
+    pub fn is_truncated(&self) -> bool {
+        self.truncated.unwrap_or(is_at_limit(&self.raw))
+    }
+}
+
+fn is_at_limit(raw: &str) -> bool {
+    raw.len() + char::MAX.len_utf8() > limits::DIRTY_RAW_BYTES
 }
 
 /// A file that a run read, skipped, wrote or removed.
@@ -224,6 +259,9 @@ pub struct RunFile {
     /// The footer that was dropped, cut at 1 KiB. Hidden from viewers.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub footer_text: Option<String>,
+    /// It is stored apart, and only for a file with dirty records.
+    #[serde(skip)]
+    pub layout: Option<Arc<FileLayout>>,
 }
 
 impl RunFile {
@@ -243,6 +281,7 @@ impl RunFile {
             refusal: None,
             header_text: None,
             footer_text: None,
+            layout: None,
         }
     }
 

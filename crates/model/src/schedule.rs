@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use chrono::NaiveDateTime;
+use chrono::{Datelike, NaiveDate, NaiveDateTime};
 use serde::de::{self, Deserializer};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
@@ -19,47 +19,149 @@ use crate::scalars::spelled_as_text;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(tag = "type", rename_all = "camelCase", deny_unknown_fields)]
 pub enum Schedule {
-    /// Only when asked to.
-    Manual {},
+    /// Only when asked to, or when the jobs in `after` have succeeded. Its `calendar` is for `previousWorkingDay`.
+    Manual { calendar: Option<String> },
     /// At one time, which must still lie ahead when it is set.
     Once { at: LocalTime, missed: Option<Missed> },
     /// Every so many minutes from midnight, optionally `between` two times of day, ends included.
-    Minutely { every: Option<u32>, between: Option<[TimeOfDay; 2]>, missed: Option<Missed> },
+    #[serde(rename_all = "camelCase")]
+    Minutely {
+        every: Option<u32>,
+        between: Option<[TimeOfDay; 2]>,
+        missed: Option<Missed>,
+        calendar: Option<String>,
+        on_holiday: Option<OnHoliday>,
+        data_dates: Option<DataDates>,
+    },
     /// Every so many hours from midnight, at a `minute` past the hour.
-    Hourly { every: Option<u32>, minute: Option<u32>, between: Option<[TimeOfDay; 2]>, missed: Option<Missed> },
+    #[serde(rename_all = "camelCase")]
+    Hourly {
+        every: Option<u32>,
+        minute: Option<u32>,
+        between: Option<[TimeOfDay; 2]>,
+        missed: Option<Missed>,
+        calendar: Option<String>,
+        on_holiday: Option<OnHoliday>,
+        data_dates: Option<DataDates>,
+    },
     /// Every day.
-    Daily { at: TimeOfDay, missed: Option<Missed> },
+    #[serde(rename_all = "camelCase")]
+    Daily {
+        at: TimeOfDay,
+        missed: Option<Missed>,
+        calendar: Option<String>,
+        on_holiday: Option<OnHoliday>,
+        data_dates: Option<DataDates>,
+    },
     /// On these days of the week.
-    Weekly { days: Vec<Weekday>, at: TimeOfDay, missed: Option<Missed> },
-    /// On these days of the month. A day that a month lacks means its last day.
-    Monthly { days: Vec<MonthDay>, at: TimeOfDay, missed: Option<Missed> },
+    #[serde(rename_all = "camelCase")]
+    Weekly {
+        days: Vec<Weekday>,
+        at: TimeOfDay,
+        missed: Option<Missed>,
+        calendar: Option<String>,
+        on_holiday: Option<OnHoliday>,
+        data_dates: Option<DataDates>,
+    },
+    /// On these `days` or `workingDays` of the month, where -1 is the last working day. A day that a month lacks
+    /// means its last.
+    #[serde(rename_all = "camelCase")]
+    Monthly {
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        days: Vec<MonthDay>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        working_days: Vec<i32>,
+        at: TimeOfDay,
+        missed: Option<Missed>,
+        calendar: Option<String>,
+        on_holiday: Option<OnHoliday>,
+        data_dates: Option<DataDates>,
+    },
     /// Five fields, or six with seconds first. Day of month and weekday combine with OR.
-    Cron { expression: String, missed: Option<Missed> },
+    #[serde(rename_all = "camelCase")]
+    Cron {
+        expression: String,
+        missed: Option<Missed>,
+        calendar: Option<String>,
+        on_holiday: Option<OnHoliday>,
+        data_dates: Option<DataDates>,
+    },
 }
 
 impl Default for Schedule {
     fn default() -> Self {
-        Self::Manual {}
+        Self::Manual { calendar: None }
     }
 }
 
+/// The keys that kinds of schedule share.
+#[derive(Default)]
+pub(crate) struct SharedKeys<'a> {
+    pub missed: Option<Missed>,
+    pub calendar: Option<&'a str>,
+    pub on_holiday: Option<OnHoliday>,
+    pub data_dates: Option<DataDates>,
+}
+
 impl Schedule {
+    pub fn daily(at: TimeOfDay) -> Self {
+        Self::Daily { at, missed: None, calendar: None, on_holiday: None, data_dates: None }
+    }
+
     pub fn is_manual(&self) -> bool {
-        matches!(self, Self::Manual {})
+        matches!(self, Self::Manual { .. })
     }
 
     pub fn missed(&self) -> Missed {
+        self.shared_keys().missed.unwrap_or_default()
+    }
+
+    /// The name of its calendar.
+    pub fn calendar(&self) -> Option<&str> {
+        self.shared_keys().calendar
+    }
+
+    pub fn data_dates(&self) -> DataDates {
+        self.shared_keys().data_dates.unwrap_or_default()
+    }
+
+    pub(crate) fn shared_keys(&self) -> SharedKeys<'_> {
         match self {
-            Self::Manual {} => Missed::default(),
-            Self::Once { missed, .. }
-            | Self::Minutely { missed, .. }
-            | Self::Hourly { missed, .. }
-            | Self::Daily { missed, .. }
-            | Self::Weekly { missed, .. }
-            | Self::Monthly { missed, .. }
-            | Self::Cron { missed, .. } => missed.unwrap_or_default(),
+            Self::Manual { calendar } => SharedKeys { calendar: calendar.as_deref(), ..SharedKeys::default() },
+            Self::Once { missed, .. } => SharedKeys { missed: *missed, ..SharedKeys::default() },
+            Self::Minutely { missed, calendar, on_holiday, data_dates, .. }
+            | Self::Hourly { missed, calendar, on_holiday, data_dates, .. }
+            | Self::Daily { missed, calendar, on_holiday, data_dates, .. }
+            | Self::Weekly { missed, calendar, on_holiday, data_dates, .. }
+            | Self::Monthly { missed, calendar, on_holiday, data_dates, .. }
+            | Self::Cron { missed, calendar, on_holiday, data_dates, .. } => SharedKeys {
+                missed: *missed,
+                calendar: calendar.as_deref(),
+                on_holiday: *on_holiday,
+                data_dates: *data_dates,
+            },
         }
     }
+}
+
+/// What becomes of a time on a day that the schedule's `calendar` doesn't work: it is dropped, or moves to the next or
+/// the previous working day.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum OnHoliday {
+    #[default]
+    Skip,
+    Next,
+    Previous,
+}
+
+/// Whether each time makes one run, or one for each data date since the schedule's last time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum DataDates {
+    #[default]
+    One,
+    SinceLastRun,
 }
 
 /// What becomes of times that passed while the daemon was down: each gets its run, or is recorded as skipped.
@@ -83,6 +185,12 @@ pub enum Weekday {
     Sun,
 }
 
+impl Weekday {
+    pub fn matches(self, day: NaiveDate) -> bool {
+        self as u32 == day.weekday().num_days_from_monday()
+    }
+}
+
 /// A wall-clock time with no offset, such as `2026-12-26T02:30:00`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ToSchema)]
 #[schema(value_type = String, examples("2026-12-26T02:30:00"))]
@@ -94,7 +202,7 @@ impl std::str::FromStr for LocalTime {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let read = |(day, time): (&str, &str)| {
-            let day = day.parse::<chrono::NaiveDate>().ok().filter(|_| day.len() <= 10)?;
+            let day = day.parse::<NaiveDate>().ok().filter(|_| day.len() <= 10)?;
             Some(Self(day.and_time(time.parse::<TimeOfDay>().ok()?.0)))
         };
         let time = text.split_once(['T', ' ']).and_then(read);

@@ -29,18 +29,6 @@ impl RunDates {
     pub(crate) const ANY: Self =
         Self { data_date: DateTime::UNIX_EPOCH.naive_utc().date(), scheduled_at: DateTime::UNIX_EPOCH };
 
-    /// The dates of a run that is scheduled at `scheduled_at`.
-    pub fn scheduled(job: &Job, scheduled_at: DateTime<Utc>) -> Self {
-        let day = scheduled_at.with_timezone(&job.zone()).date_naive();
-        Self { data_date: add_days(day, job.data_date_offset), scheduled_at }
-    }
-
-    /// The dates of a manual run for `data_date`: the present time of day, on the day that gives that date.
-    pub fn for_data_date(job: &Job, data_date: NaiveDate, now: DateTime<Utc>) -> Self {
-        let time = add_days(data_date, -job.data_date_offset).and_time(now.with_timezone(&job.zone()).time());
-        Self { data_date, scheduled_at: instant_of(time, job.zone()) }
-    }
-
     /// `text` with its dates filled in, or what is wrong with one of them.
     pub fn fill(&self, text: &str, zone: Tz) -> Result<String, String> {
         if !text.contains('{') {
@@ -78,10 +66,6 @@ impl RunDates {
         pattern.write(time.naive_local(), time.offset().fix(), &mut text).map_err(|error| error.to_string())?;
         Ok(text)
     }
-}
-
-fn add_days(day: NaiveDate, days: i32) -> NaiveDate {
-    day.checked_add_signed(TimeDelta::days(days.into())).unwrap_or(day)
 }
 
 /// Years, months and days move on the calendar; hours and minutes are elapsed time.

@@ -1,15 +1,23 @@
 //! The instants at which a schedule is due.
 //!
-//! Each kind of schedule only says which wall-clock time comes next. Clock changes are handled once, above that.
+//! Each kind of schedule only says which wall-clock time comes next. Holidays and clock changes are handled
+//! once, above that.
+
+use std::sync::Arc;
 
 use chrono::{
-    DateTime, Datelike, LocalResult, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, TimeZone, Timelike, Utc,
+    DateTime, Datelike, Days, LocalResult, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, TimeZone, Timelike, Utc,
 };
 use chrono_tz::Tz;
 use croner::Cron;
 use croner::parser::{CronParser, Seconds, Year};
 
-use crate::{Deadline, MonthDay, Schedule, TimeOfDay, instant_of};
+use crate::{
+    Calendar, DataDateOffset, DataDates, Deadline, MonthDay, OnHoliday, Schedule, TimeOfDay, instant_of, limits,
+};
+
+/// How far a search for a time goes: past two leap days.
+const MAX_SEARCH_DAYS: usize = 3000;
 
 /// A schedule in a time zone, ready to be asked for its times.
 #[derive(Clone, Debug)]
@@ -17,6 +25,7 @@ pub struct Timetable {
     schedule: Schedule,
     cron: Option<Box<Cron>>,
     zone: Tz,
+    calendar: Option<Arc<Calendar>>,
 }
 
 pub(crate) fn parse_cron(expression: &str) -> Result<Cron, String> {
@@ -25,12 +34,13 @@ pub(crate) fn parse_cron(expression: &str) -> Result<Cron, String> {
 }
 
 impl Schedule {
-    pub fn timetable(&self, zone: Tz) -> Timetable {
+    /// `calendar` is the one that the schedule names.
+    pub fn timetable(&self, zone: Tz, calendar: Option<Arc<Calendar>>) -> Timetable {
         let cron = match self {
             Self::Cron { expression, .. } => parse_cron(expression).ok().map(Box::new),
             _ => None,
         };
-        Timetable { schedule: self.clone(), cron, zone }
+        Timetable { schedule: self.clone(), cron, zone, calendar }
     }
 
     /// Whether this is a `once` whose time has come and gone.
@@ -67,6 +77,34 @@ impl Timetable {
         std::iter::successors(self.next_after(after), |&time| self.next_after(time))
     }
 
+    /// The data dates that get a run at `time`, oldest first. `last` is that of the run before them, if it is known.
+    pub fn data_dates(&self, offset: DataDateOffset, time: DateTime<Utc>, last: Option<NaiveDate>) -> Vec<NaiveDate> {
+        let date_of = |time: DateTime<Utc>| {
+            offset.data_date(time.with_timezone(&self.zone).date_naive(), self.calendar.as_deref())
+        };
+        let own = date_of(time);
+        if self.schedule.data_dates() == DataDates::One {
+            return vec![own];
+        }
+        let first = last.or_else(|| self.last_before(time).map(date_of)).and_then(|last| last.succ_opt());
+        let first = first.unwrap_or(own).clamp(own - Days::new(limits::DATA_DATES_AT_ONCE - 1), own);
+        first.iter_days().take_while(|&date| date <= own).collect()
+    }
+
+    /// The last due time that is earlier than `before`.
+    fn last_before(&self, before: DateTime<Utc>) -> Option<DateTime<Utc>> {
+        let has_time_within =
+            |seconds: i64| self.next_after(before - TimeDelta::seconds(seconds)).filter(|time| *time < before);
+        // Bisects for the shortest span that holds a time, so a schedule of seconds costs no more than one of years.
+        let mut empty = 0;
+        let mut holding = MAX_SEARCH_DAYS as i64 * 86_400;
+        while holding - empty > 1 {
+            let middle = empty.midpoint(holding);
+            if has_time_within(middle).is_some() { holding = middle } else { empty = middle }
+        }
+        has_time_within(holding)
+    }
+
     /// Schedules that name no hour of their own keep running when an hour comes twice.
     fn runs_through_repeats(&self) -> bool {
         match &self.schedule {
@@ -79,23 +117,50 @@ impl Timetable {
     }
 
     fn next_wall_time(&self, after: NaiveDateTime) -> Option<NaiveDateTime> {
+        let Some(calendar) = &self.calendar else { return self.next_named_time(after) };
+        calendar.working_days_from(after.date()).take(MAX_SEARCH_DAYS).find_map(|day| {
+            let first_named_on = |named_day: NaiveDate| {
+                let start = match day == after.date() {
+                    true => named_day.and_time(after.time()),
+                    false => named_day.and_time(NaiveTime::MIN) - TimeDelta::seconds(1),
+                };
+                self.next_named_time(start).filter(|time| time.date() == named_day).map(|time| time.time())
+            };
+            self.days_served_by(day, calendar).filter_map(first_named_on).min().map(|time| day.and_time(time))
+        })
+    }
+
+    /// A working day, and the days off whose times move to it.
+    fn days_served_by(&self, day: NaiveDate, calendar: &Calendar) -> impl Iterator<Item = NaiveDate> + use<> {
+        let (first, end) = match self.schedule.shared_keys().on_holiday.unwrap_or_default() {
+            OnHoliday::Skip => (day, day.succ_opt()),
+            OnHoliday::Next => (calendar.working_day_before(day).succ_opt().unwrap_or(day), day.succ_opt()),
+            OnHoliday::Previous => (day, Some(calendar.working_day_after(day))),
+        };
+        first.iter_days().take_while(move |&served| Some(served) < end)
+    }
+
+    /// The next time that the schedule's own keys name, whether or not its day is worked.
+    fn next_named_time(&self, after: NaiveDateTime) -> Option<NaiveDateTime> {
         match &self.schedule {
-            Schedule::Manual {} => None,
+            Schedule::Manual { .. } => None,
             Schedule::Once { at, .. } => Some(at.0).filter(|&at| at > after),
             Schedule::Minutely { every, between, .. } => next_slot(after, 0, every.unwrap_or(1), *between),
             Schedule::Hourly { every, minute, between, .. } => {
                 next_slot(after, minute.unwrap_or(0), every.unwrap_or(1).saturating_mul(60), *between)
             }
             Schedule::Daily { at, .. } => next_day(after, *at, |_| true),
-            Schedule::Weekly { days, at, .. } => next_day(after, *at, |day| {
-                days.iter().any(|&named| named as u32 == day.weekday().num_days_from_monday())
-            }),
-            Schedule::Monthly { days, at, .. } => next_day(after, *at, |day| {
+            Schedule::Weekly { days, at, .. } => {
+                next_day(after, *at, |day| days.iter().any(|named| named.matches(day)))
+            }
+            Schedule::Monthly { days, working_days, at, .. } => next_day(after, *at, |day| {
                 let last = u32::from(day.num_days_in_month());
-                days.iter().any(|named| match *named {
-                    MonthDay::Day(number) => number.min(last) == day.day(),
-                    MonthDay::Last => last == day.day(),
-                })
+                let calendar = Calendar::or_weekdays(self.calendar.as_deref());
+                calendar.is_working_day_numbered(day, working_days)
+                    || days.iter().any(|named| match *named {
+                        MonthDay::Day(number) => number.min(last) == day.day(),
+                        MonthDay::Last => last == day.day(),
+                    })
             }),
             Schedule::Cron { .. } => {
                 let whole_second = after.with_nanosecond(0)?.and_utc();
@@ -135,7 +200,7 @@ impl Deadline {
             Self::After(span) => {
                 TimeDelta::from_std(span.0).ok().and_then(|wait| scheduled_at.checked_add_signed(wait))
             }
-            Self::At(at) => Schedule::Daily { at, missed: None }.timetable(zone).next_after(scheduled_at),
+            Self::At(at) => Schedule::daily(at).timetable(zone, None).next_after(scheduled_at),
         };
         instant.unwrap_or(scheduled_at)
     }

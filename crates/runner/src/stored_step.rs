@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use longshore_engine::Attempt;
-use longshore_model::{Counts, DataSource, Error, ErrorCode, LogLine, Outcome, Result, Run, RunFile};
+use longshore_model::{Counts, DataSource, Error, ErrorCode, LogLine, Outcome, Result, Run, RunFile, Trigger};
 use longshore_store::{Lease, LeaseStatus, StepInput, Store, StoredSource};
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
@@ -41,9 +41,14 @@ impl Runner {
             lease: lease.clone(),
             dirty_records_kept: self.dirty_records_kept,
         };
+        let replay = match machine.run.trigger {
+            Trigger::Replay => Some(self.store.replay_files(&lease.run).await?.into()),
+            _ => None,
+        };
         let attempt = sources.clone().map(|(source, target)| Attempt {
             run_id: machine.run.id.clone(),
-            job: job.clone(),
+            job: if replay.is_some() { job.clone().for_replay() } else { job.clone() },
+            replay,
             dates: machine.run.dates(),
             trigger: machine.run.trigger,
             mode: machine.run.mode,

@@ -1,6 +1,7 @@
 //! Where records come from, behind the engine's [`Source`] trait.
 
 mod files;
+mod replay;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -10,6 +11,7 @@ use longshore_model::{DataSource, ErrorCode, FolderEntry, Guess, Job, Reader, Re
 use longshore_remote::{Remote, Remotes};
 
 use crate::files::{FileSource, Output, Settings};
+use crate::replay::ReplaySource;
 
 /// What the sources of a process's runs share.
 #[derive(Clone)]
@@ -25,6 +27,9 @@ impl Sources {
 
     /// `job` has its dates filled in. Nothing is connected to yet.
     pub fn open(&self, attempt: &Attempt, job: &Job) -> Result<Arc<dyn Source>> {
+        if let Some(files) = &attempt.replay {
+            return Ok(Arc::new(ReplaySource::new(files.clone(), &job.reader, &attempt.run_id)?));
+        }
         let output = match &attempt.job.writer {
             Writer::File(writer) => Some(Output { writer: writer.clone(), remote: self.remotes.open(&attempt.target) }),
             Writer::Table(_) => None,

@@ -1,11 +1,12 @@
 //! Users and their password hashes. There is always at least one admin, and the last who can log in stays able to.
 
-use longshore_model::{Job, Role, User};
+use longshore_model::{AuditAction, Change, Job, Role, User};
+use serde_json::{Value, json};
 
 use crate::conditions::{bind_creation, created_by};
 use crate::credentials::insert_token;
 use crate::sql::{Db, Row, Sql, sql, word};
-use crate::{CreationKey, Error, IfMatch, Page, PageRequest, Result, Store};
+use crate::{Audited, CreationKey, Error, IfMatch, Page, PageRequest, Result, Store};
 
 #[derive(Clone, PartialEq, Eq)]
 pub struct Account {
@@ -28,6 +29,10 @@ impl Store {
         if !is_new && created_by(&mut tx, "users", "name", key).await?.is_none() {
             return Err(Error::Conflict(format!("there is already a user `{}`", account.user.name)));
         }
+        if is_new {
+            self.audit(&mut tx, AuditAction::Create, Audited::User(&account.user.name), changes(None, Some(account)))
+                .await?;
+        }
         Ok(tx.commit().await?)
     }
 
@@ -35,6 +40,10 @@ impl Store {
     pub async fn create_first_account(&self, account: &Account, token_digest: Option<&str>) -> Result<bool> {
         let mut tx = self.write().await?;
         let is_new = bind_creation(bound(INSERT, account), None).execute(&mut tx).await? == 1;
+        if is_new {
+            self.audit(&mut tx, AuditAction::Create, Audited::User(&account.user.name), changes(None, Some(account)))
+                .await?;
+        }
         if let Some(digest) = token_digest.filter(|_| is_new) {
             insert_token(&mut tx, digest, &self.new_token("first start", &account.user.name, None), None).await?;
         }
@@ -47,11 +56,16 @@ impl Store {
         let mut tx = self.write().await?;
         let name = &account.user.name;
         refuse_last_admin(&mut tx, name, Some(account)).await?;
-        if self.lock_account(&mut tx, name, condition).await?.password_hash != account.password_hash {
+        let stored = self.lock_account(&mut tx, name, condition).await?;
+        if stored.password_hash != account.password_hash {
             sql("DELETE FROM sessions WHERE owner = $1").bind(name).execute(&mut tx).await?;
         }
         let update = "UPDATE users SET email = $2, role = $3, password_hash = $4 WHERE name = $1";
         bound(update, account).execute(&mut tx).await?;
+        if stored != *account {
+            self.audit(&mut tx, AuditAction::Update, Audited::User(name), changes(Some(&stored), Some(account)))
+                .await?;
+        }
         Ok(tx.commit().await?)
     }
 
@@ -59,8 +73,9 @@ impl Store {
     pub async fn delete_account(&self, name: &str, condition: &IfMatch) -> Result<()> {
         let mut tx = self.write().await?;
         refuse_last_admin(&mut tx, name, None).await?;
-        self.lock_account(&mut tx, name, condition).await?;
+        let stored = self.lock_account(&mut tx, name, condition).await?;
         refuse_recipient(&mut tx, name).await?;
+        self.audit(&mut tx, AuditAction::Delete, Audited::User(name), changes(Some(&stored), None)).await?;
         sql("DELETE FROM users WHERE name = $1").bind(name).execute(&mut tx).await?;
         sql("DELETE FROM alerts WHERE recipient = $1").bind(name).execute(&mut tx).await?;
         Ok(tx.commit().await?)
@@ -121,6 +136,15 @@ async fn refuse_recipient(db: &mut Db, name: &str) -> Result<()> {
         }
     }
     Error::if_used_by(jobs, &format!("the user `{name}` gets the alerts of"), "take the user out of those rules first")
+}
+
+fn changes(old: Option<&Account>, new: Option<&Account>) -> Vec<Change> {
+    let keys = |Account { user, password_hash }: &Account| json!({"email": user.email, "role": user.role, "password": password_hash});
+    let without_password = |mut keys: Value| {
+        keys["password"].take();
+        keys
+    };
+    Change::between(old.map(keys).as_ref(), new.map(keys).as_ref(), without_password)
 }
 
 fn bound(statement: &'static str, Account { user, password_hash }: &Account) -> Sql {

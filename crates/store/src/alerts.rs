@@ -1,49 +1,66 @@
 //! Alerts enter the outbox here, inside the transaction that causes them, so none is lost and none is doubled.
 
 use chrono::{DateTime, FixedOffset, Utc};
-use longshore_model::{AlertEvent, AlertRule, Job, Run};
+use longshore_model::{AlertDetail, AlertEvent, AlertRule, Job, Run};
 
 use crate::sql::{Db, Value, json, sql, values, word};
 use crate::{Result, Store, new_id};
 
 const DEADLINES_AT_ONCE: i64 = 500;
 
+#[derive(Clone, Copy)]
+pub(crate) enum About<'a> {
+    Run(&'a Run),
+    /// `occasion` is an id that stands where a run's would, so that rules which overlap send one alert.
+    Job {
+        job: &'a str,
+        occasion: &'a str,
+    },
+}
+
 pub(crate) struct Alert<'a> {
-    pub run: &'a Run,
+    pub about: About<'a>,
     pub rule: &'a AlertRule,
     pub event: AlertEvent,
     /// The time that was missed, for a late alert.
     pub deadline: Option<DateTime<FixedOffset>>,
+    pub detail: Option<&'a AlertDetail>,
 }
 
-impl Alert<'_> {
+impl<'a> Alert<'a> {
+    pub(crate) fn new(about: About<'a>, rule: &'a AlertRule, event: AlertEvent) -> Self {
+        Self { about, rule, event, deadline: None, detail: None }
+    }
+
     /// One delivery for each channel and recipient. One that another rule has already asked for is dropped.
     pub(crate) async fn insert(self, db: &mut Db, now: DateTime<Utc>) -> Result<()> {
-        let Self { run, rule, event, deadline } = self;
-        let attempt = if deadline.is_some() { 0 } else { run.attempt };
-        let deadline = deadline.as_ref().map(json);
-        let (snapshot, event, nobody) = (json(run), word(&event), [String::new()]);
+        let Self { about, rule, event, deadline, detail } = self;
+        let (id, job, run) = match about {
+            About::Run(run) => (run.id.as_str(), run.job.as_str(), Some(run)),
+            About::Job { job, occasion } => (occasion, job, None),
+        };
+        let attempt = run.filter(|_| deadline.is_none()).map_or(0, |run| run.attempt);
+        let shared = values![
+            id,
+            job,
+            word(&event),
+            attempt,
+            json(&run),
+            deadline.as_ref().map(json),
+            detail.map(json),
+            now,
+            now
+        ];
+        let nobody = [String::new()];
         let mut rows = Vec::new();
         for channel in &rule.channels {
             let is_personal = [AlertRule::IN_APP, AlertRule::EMAIL].contains(&channel.as_str());
             for to in if is_personal { &rule.recipients[..] } else { &nobody } {
-                rows.push(values![
-                    new_id(),
-                    run.id,
-                    run.job,
-                    event,
-                    attempt,
-                    channel,
-                    to,
-                    snapshot,
-                    deadline,
-                    now,
-                    now
-                ]);
+                rows.push([values![new_id(), channel, to], shared.clone()].concat());
             }
         }
         let insert = sql("INSERT INTO alerts
-             (id, run_id, job, event, attempt, channel, recipient, run, deadline, created_at, next_try_at)
+             (id, channel, recipient, run_id, job, event, attempt, run, deadline, detail, created_at, next_try_at)
              VALUES .. ON CONFLICT DO NOTHING");
         insert.in_batches(rows, db).await.map(drop)
     }
@@ -86,7 +103,8 @@ impl Store {
         for row in &passed {
             let (run, event): (Run, _) = (row.json("run")?, row.word("event")?);
             if run.was_late(event, row.get("due_at")?) {
-                let alert = Alert { run: &run, rule: &row.json("rule")?, event, deadline: row.json("deadline")? };
+                let rule = row.json("rule")?;
+                let alert = Alert { deadline: row.json("deadline")?, ..Alert::new(About::Run(&run), &rule, event) };
                 alert.insert(&mut tx, now).await?;
             }
             ids.push(values![row.get::<String>("id")?]);

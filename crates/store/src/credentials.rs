@@ -1,12 +1,13 @@
 //! API tokens and console sessions. The store sees only their digests.
 
 use chrono::{DateTime, Utc};
-use longshore_model::{Token, User};
+use longshore_model::{AuditAction, Change, Token, User};
+use serde_json::json;
 
 use crate::accounts::user_of;
 use crate::conditions::{bind_creation, created_by};
 use crate::sql::{Db, Row, sql};
-use crate::{CreationKey, Error, Page, PageRequest, Result, Store, new_id};
+use crate::{Audited, CreationKey, Error, Page, PageRequest, Result, Store, new_id};
 
 impl Store {
     /// A token's text is never stored, so it can't be told twice. If an earlier request with this key has created the
@@ -27,6 +28,8 @@ impl Store {
             let renewed = renew.optional(&mut tx).await?;
             token = token_of(&renewed.ok_or_else(|| Error::invalid("/user", format!("there is no user `{user}`")))?)?;
         }
+        let keys = json!({"name": token.name, "user": token.user, "expiresAt": token.expires_at});
+        self.audit(&mut tx, AuditAction::Create, Audited::Token(&token.id), Change::asked(keys)).await?;
         tx.commit().await?;
         Ok(token)
     }
@@ -42,14 +45,17 @@ impl Store {
     }
 
     pub async fn delete_token(&self, id: &str) -> Result<()> {
-        match self.change(sql("DELETE FROM tokens WHERE id = $1").bind(id)).await? {
-            0 => Err(Error::no_such("token", id)),
-            _ => Ok(()),
+        let mut tx = self.write().await?;
+        if sql("DELETE FROM tokens WHERE id = $1").bind(id).execute(&mut tx).await? == 0 {
+            return Err(Error::no_such("token", id));
         }
+        self.audit(&mut tx, AuditAction::Delete, Audited::Token(id), Vec::new()).await?;
+        Ok(tx.commit().await?)
     }
 
-    pub async fn user_of_token(&self, digest: &str) -> Result<Option<User>> {
-        self.owner("tokens", digest).await
+    /// With the token's id.
+    pub async fn user_of_token(&self, digest: &str) -> Result<Option<(User, String)>> {
+        self.owner("tokens", digest).await?.map(|row| Ok((user_of(&row)?, row.get("id")?))).transpose()
     }
 
     /// Also clears away the sessions that have expired.
@@ -58,23 +64,29 @@ impl Store {
         sql("DELETE FROM sessions WHERE expires_at <= $1").bind(self.now()).execute(&mut tx).await?;
         let insert = sql("INSERT INTO sessions (digest, owner, expires_at) VALUES ($1, $2, $3)");
         insert.bind(digest).bind(user).bind(expires_at).execute(&mut tx).await?;
+        self.audit(&mut tx, AuditAction::Login, Audited::User(user), Vec::new()).await?;
         Ok(tx.commit().await?)
     }
 
     pub async fn delete_session(&self, digest: &str) -> Result<()> {
-        self.change(sql("DELETE FROM sessions WHERE digest = $1").bind(digest)).await.map(drop)
+        let mut tx = self.write().await?;
+        for row in sql("DELETE FROM sessions WHERE digest = $1 RETURNING owner").bind(digest).all(&mut tx).await? {
+            self.audit(&mut tx, AuditAction::Logout, Audited::User(&row.get::<String>("owner")?), Vec::new()).await?;
+        }
+        Ok(tx.commit().await?)
     }
 
     pub async fn user_of_session(&self, digest: &str) -> Result<Option<User>> {
-        self.owner("sessions", digest).await
+        self.owner("sessions", digest).await?.as_ref().map(user_of).transpose()
     }
 
-    async fn owner(&self, table: &'static str, digest: &str) -> Result<Option<User>> {
+    async fn owner(&self, table: &'static str, digest: &str) -> Result<Option<Row>> {
+        let id = if table == "tokens" { "id" } else { "''" };
         let find = sql(format!(
-            "SELECT users.* FROM {table} JOIN users ON users.name = owner
+            "SELECT users.*, {id} AS id FROM {table} JOIN users ON users.name = owner
              WHERE digest = $1 AND (expires_at IS NULL OR expires_at > $2)"
         ));
-        find.bind(digest).bind(self.now()).optional(&mut *self.read().await?).await?.as_ref().map(user_of).transpose()
+        find.bind(digest).bind(self.now()).optional(&mut *self.read().await?).await
     }
 }
 

@@ -6,11 +6,15 @@
 
 mod accounts;
 mod alerts;
+mod apply;
 mod attention;
+mod audit;
+mod calendars;
 mod clock;
 mod conditions;
 mod credentials;
 mod error;
+mod feeds;
 mod files;
 mod jobs;
 mod leadership;
@@ -29,12 +33,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use accounts::Account;
+pub use apply::{Application, ApplyOutcome};
 pub use attention::JobConcern;
+pub use audit::{Actor, AuditFilter, Audited, JobRevision};
 use chrono::{DateTime, Utc};
 pub use clock::Clock;
 pub use conditions::{CreationKey, IfMatch};
 pub use error::{Error, Result};
-pub use jobs::StoredJob;
+pub use jobs::{JobFilter, StoredJob};
 pub use leadership::Leadership;
 pub use open::Location;
 pub use outbox::Alert;

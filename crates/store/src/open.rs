@@ -26,7 +26,7 @@ const SQLITE_SETUP: &str = "PRAGMA busy_timeout = 30000; PRAGMA synchronous = FU
 /// that freezes inside a transaction must not hold its rows for good.
 const POSTGRES_SETUP: &str = "SET plan_cache_mode = force_custom_plan; SET jit = off; SET synchronous_commit = on;
     SET idle_in_transaction_session_timeout = '30s'; SET client_min_messages = warning";
-const KEY_CHECK: &str = "key_check";
+pub(crate) const KEY_CHECK: &str = "key_check";
 
 /// Where the state is kept.
 #[derive(Clone)]

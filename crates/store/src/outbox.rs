@@ -1,7 +1,7 @@
 //! Alerts on their way out: the queue of each channel, and each user's inbox.
 
 use chrono::{DateTime, FixedOffset, Utc};
-use longshore_model::{AlertEvent, Run};
+use longshore_model::{AlertDetail, AlertEvent, Run};
 
 use crate::sql::{Row, sql};
 use crate::{Error, Page, PageRequest, Result, Store};
@@ -15,8 +15,11 @@ pub struct Alert {
     pub event: AlertEvent,
     /// Empty for a webhook.
     pub recipient: String,
-    /// The run as it was at the event.
-    pub run: Run,
+    /// Empty for an alert about a calendar.
+    pub job: String,
+    /// The run as it was at the event, if the alert is about one.
+    pub run: Option<Run>,
+    pub detail: Option<AlertDetail>,
     /// The time that was missed, for a late alert, on the job's clock.
     pub deadline: Option<DateTime<FixedOffset>>,
     pub created_at: DateTime<Utc>,
@@ -99,7 +102,9 @@ fn alert_of(row: &Row) -> Result<Alert> {
         id: row.get("id")?,
         event: row.word("event")?,
         recipient: row.get("recipient")?,
+        job: row.get("job")?,
         run: row.json("run")?,
+        detail: row.json("detail")?,
         deadline: row.json("deadline")?,
         created_at: row.get("created_at")?,
         tries: row.get("tries")?,

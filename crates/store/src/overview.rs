@@ -1,7 +1,7 @@
 //! Summaries over all jobs, for the console's first page and for metrics.
 
 use chrono::{DateTime, Utc};
-use longshore_model::Run;
+use longshore_model::{FeedState, Run};
 
 use crate::sql::sql;
 use crate::{Result, Store};
@@ -24,6 +24,7 @@ pub struct JobHealth {
     pub paused: bool,
     pub next_run_at: Option<DateTime<Utc>>,
     pub last_success_at: Option<DateTime<Utc>>,
+    pub feed: FeedState,
     /// The newest run that succeeded or failed.
     pub last_outcome: Option<Run>,
 }
@@ -57,11 +58,15 @@ impl Store {
         Ok((row.get("jobs")?, row.get("paused")?))
     }
 
+    pub async fn overdue_job_count(&self) -> Result<u64> {
+        sql("SELECT COUNT(*) AS value FROM feeds WHERE overdue_since IS NOT NULL").value(&mut *self.read().await?).await
+    }
+
     pub async fn job_health(&self) -> Result<Vec<JobHealth>> {
-        let jobs = sql("SELECT name, paused, next_run_at, last_successes.finished_at,
+        let jobs = sql("SELECT name, paused, next_run_at, last_successes.finished_at, feeds.state AS feed,
                  (SELECT run FROM runs WHERE runs.job = jobs.name AND runs.created_at >= jobs.created_at
-                  AND state IN ('succeeded', 'failed') ORDER BY id DESC LIMIT 1) AS last_outcome
-             FROM jobs LEFT JOIN last_successes ON last_successes.job = name");
+                  AND runs.state IN ('succeeded', 'failed') ORDER BY id DESC LIMIT 1) AS last_outcome
+             FROM jobs JOIN feeds ON feeds.job = name LEFT JOIN last_successes ON last_successes.job = name");
         let rows = jobs.all(&mut *self.read().await?).await?;
         rows.iter()
             .map(|row| {
@@ -70,6 +75,7 @@ impl Store {
                     paused: row.get("paused")?,
                     next_run_at: row.get("next_run_at")?,
                     last_success_at: row.get("finished_at")?,
+                    feed: row.json("feed")?,
                     last_outcome: row.json("last_outcome")?,
                 })
             })

@@ -13,6 +13,28 @@ const DETAILS: [(&str, &str); 4] =
     [("run_files", "path_key"), ("dirty_records", "number"), ("run_logs", "number"), ("commits", "unit_key")];
 
 impl Store {
+    /// Looks at one batch of the runs that found nothing before `cutoff`, and says how many: call it until that is 0.
+    /// The last run of each data date stays, so that every date still shows that it was looked at.
+    pub async fn forget_empty_runs_before(&self, cutoff: DateTime<Utc>) -> Result<usize> {
+        let old = sql("SELECT id, CASE WHEN data_date = (SELECT data_date FROM runs AS next
+                 WHERE next.job = runs.job AND next.id > runs.id ORDER BY next.id LIMIT 1) THEN id END AS superseded
+             FROM runs WHERE found_nothing = 1 AND finished_at < $1 AND lane IS NULL ORDER BY finished_at LIMIT $2");
+        let old = old.bind(cutoff).bind(RUNS_AT_ONCE).all(&mut *self.read().await?).await?;
+        if old.is_empty() {
+            return Ok(0);
+        }
+        let mut tx = self.write().await?;
+        for row in &old {
+            let statement = match row.get::<Option<String>>("superseded")? {
+                None => "UPDATE runs SET found_nothing = 2 WHERE id = $1",
+                Some(_) => "DELETE FROM runs WHERE id = $1",
+            };
+            sql(statement).bind(row.get::<String>("id")?).execute(&mut tx).await?;
+        }
+        tx.commit().await?;
+        Ok(old.len())
+    }
+
     /// Deletes one batch of what ended before `cutoff`, and says how many rows that was: call it until that is 0.
     /// Loaded files and undelivered alerts stay, and so do runs that have a commit to resolve or something to clear away.
     pub async fn forget_before(&self, cutoff: DateTime<Utc>) -> Result<u64> {

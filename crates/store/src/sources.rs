@@ -1,11 +1,11 @@
 //! Data sources, the host keys seen at them, and the pause after a refused login.
 
 use chrono::{DateTime, TimeDelta, Utc};
-use longshore_model::{DataSource, HasSecrets, SourceType};
+use longshore_model::{AuditAction, Change, DataSource, HasSecrets, SourceType};
 
 use crate::conditions::{bind_creation, created_by};
 use crate::sql::{Db, Row, Sql, json, sql};
-use crate::{CreationKey, Error, IfMatch, Page, PageRequest, Result, Store};
+use crate::{Audited, CreationKey, Error, IfMatch, Page, PageRequest, Result, Store};
 
 /// How long a source is left alone after it refused a login, so that polling doesn't lock the account.
 const LOCK_OUT: TimeDelta = TimeDelta::minutes(15);
@@ -26,14 +26,25 @@ impl Store {
 
     /// Does nothing if an earlier request with this key has created it.
     pub async fn create_source_once(&self, source: &DataSource, key: Option<&CreationKey>) -> Result<()> {
+        let mut tx = self.write().await?;
+        self.create_source_in(&mut tx, source, key).await?;
+        Ok(tx.commit().await?)
+    }
+
+    pub(crate) async fn create_source_in(
+        &self,
+        db: &mut Db,
+        source: &DataSource,
+        key: Option<&CreationKey>,
+    ) -> Result<()> {
         let insert = sql("INSERT INTO data_sources (name, spec, secrets, creation_key, creation_request)
              VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING");
-        let insert = bind_creation(self.bind_source(insert, source)?, key);
-        let mut tx = self.write().await?;
-        if insert.execute(&mut tx).await? == 0 && created_by(&mut tx, "data_sources", "name", key).await?.is_none() {
-            return Err(Error::Conflict(format!("there is already a data source `{}`", source.name)));
+        if bind_creation(self.bind_source(insert, source)?, key).execute(db).await? == 0 {
+            let taken = || Error::Conflict(format!("there is already a data source `{}`", source.name));
+            return created_by(db, "data_sources", "name", key).await?.map(drop).ok_or_else(taken);
         }
-        Ok(tx.commit().await?)
+        let changes = Change::between(None, Some(source), DataSource::without_secrets);
+        self.audit(db, AuditAction::Create, Audited::DataSource(&source.name), changes).await
     }
 
     pub async fn replace_source(&self, source: &DataSource) -> Result<()> {
@@ -43,11 +54,27 @@ impl Store {
     /// Stores exactly what it is given, and lifts a lock-out.
     pub async fn replace_source_if(&self, source: &DataSource, condition: &IfMatch) -> Result<()> {
         let mut tx = self.write().await?;
-        let stored = self.lock_source(&mut tx, &source.name, condition).await?;
-        refuse_other_type(&mut tx, &stored, source.kind).await?;
-        let update = sql("UPDATE data_sources SET spec = $2, secrets = $3, locked_until = NULL WHERE name = $1");
-        self.bind_source(update, source)?.execute(&mut tx).await?;
+        self.replace_source_in(&mut tx, source, condition).await?;
+        sql("UPDATE data_sources SET locked_until = NULL WHERE name = $1").bind(&source.name).execute(&mut tx).await?;
         Ok(tx.commit().await?)
+    }
+
+    pub(crate) async fn replace_source_in(
+        &self,
+        db: &mut Db,
+        source: &DataSource,
+        condition: &IfMatch,
+    ) -> Result<Vec<Change>> {
+        let stored = self.lock_source(db, &source.name, condition).await?;
+        let changes = Change::between(Some(&stored), Some(source), DataSource::without_secrets);
+        if changes.is_empty() {
+            return Ok(changes);
+        }
+        refuse_other_type(db, &stored, source.kind).await?;
+        let update = sql("UPDATE data_sources SET spec = $2, secrets = $3, locked_until = NULL WHERE name = $1");
+        self.bind_source(update, source)?.execute(db).await?;
+        self.audit(db, AuditAction::Update, Audited::DataSource(&source.name), changes.clone()).await?;
+        Ok(changes)
     }
 
     /// Fails as a replace would that gave `stored` this type.
@@ -74,11 +101,17 @@ impl Store {
 
     pub async fn delete_source(&self, name: &str, condition: &IfMatch) -> Result<()> {
         let mut tx = self.write().await?;
-        self.lock_source(&mut tx, name, condition).await?;
-        refuse_in_use(&mut tx, name, "give them another data source, or delete them, first").await?;
-        crate::runs::refuse_if_a_run_needs(&mut tx, name).await?;
-        sql("DELETE FROM data_sources WHERE name = $1").bind(name).execute(&mut tx).await?;
+        self.delete_source_in(&mut tx, name, condition).await?;
         Ok(tx.commit().await?)
+    }
+
+    pub(crate) async fn delete_source_in(&self, db: &mut Db, name: &str, condition: &IfMatch) -> Result<()> {
+        let stored = self.lock_source(db, name, condition).await?;
+        refuse_in_use(db, name, "give them another data source, or delete them, first").await?;
+        crate::runs::refuse_if_a_run_needs(db, name).await?;
+        sql("DELETE FROM data_sources WHERE name = $1").bind(name).execute(db).await?;
+        let changes = Change::between(Some(&stored), None, DataSource::without_secrets);
+        self.audit(db, AuditAction::Delete, Audited::DataSource(name), changes).await
     }
 
     pub async fn source(&self, name: &str) -> Result<StoredSource> {

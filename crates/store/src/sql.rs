@@ -117,13 +117,14 @@ pub(crate) fn is_postgres(db: &Db) -> bool {
 pub(crate) struct Sql {
     text: Cow<'static, str>,
     values: Vec<Value>,
-    is_locking: bool,
+    /// What PostgreSQL gets at the end.
+    lock: &'static str,
     is_cached: bool,
 }
 
 /// A statement. Its text comes from this crate alone; all else is bound to `$1`, `$2` and so on.
 pub(crate) fn sql(text: impl Into<Cow<'static, str>>) -> Sql {
-    Sql { text: text.into(), values: Vec::new(), is_locking: false, is_cached: true }
+    Sql { text: text.into(), values: Vec::new(), lock: "", is_cached: true }
 }
 
 impl Sql {
@@ -141,7 +142,12 @@ impl Sql {
 
     /// Holds the selected rows until the transaction ends. SQLite's one writer holds them all anyway.
     pub(crate) fn locking(self) -> Self {
-        Self { is_locking: true, ..self }
+        Self { lock: " FOR UPDATE", ..self }
+    }
+
+    /// For a sweep, which comes again: it passes over rows that others hold, and so can't deadlock with them.
+    pub(crate) fn locking_free_rows(self) -> Self {
+        Self { lock: " FOR UPDATE SKIP LOCKED", ..self }
     }
 
     pub(crate) async fn execute(self, db: &mut Db) -> Result<u64> {
@@ -175,13 +181,13 @@ impl Sql {
             }
             let text = self.text.replace("VALUES ..", &format!("VALUES {}", tuples.join(","))).into();
             let is_cached = tuples.len() == 1 || tuples.len() == full;
-            found.extend(Self { text, values, is_cached, is_locking: self.is_locking }.all(db).await?);
+            found.extend(Self { text, values, is_cached, lock: self.lock }.all(db).await?);
         }
         Ok(found)
     }
 
     fn query(self, db: &Db) -> sqlx::query::Query<'static, Any, sqlx::any::AnyArguments> {
-        let lock = if self.is_locking && is_postgres(db) { " FOR UPDATE" } else { "" };
+        let lock = if is_postgres(db) { self.lock } else { "" };
         let query = sqlx::query(AssertSqlSafe(self.text.into_owned() + lock)).persistent(self.is_cached);
         self.values.into_iter().fold(query, |query, value| match value {
             Value::Number(number) => query.bind(number),
@@ -228,6 +234,7 @@ cells! {
     u64: |number: i64| number.try_into().ok();
     bool: |number: i64| Some(number != 0);
     DateTime<Utc>: |number: i64| DateTime::from_timestamp_millis(number);
+    NaiveDate: |text: String| text.parse().ok();
     String: |text: String| Some(unescape(text));
 }
 

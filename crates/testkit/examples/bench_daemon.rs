@@ -15,6 +15,7 @@ const JOBS: u32 = 10_000;
 /// The past is made of this many cancelled backfills.
 const BACKFILLS: u64 = 10;
 const BACKFILL_RUNS: u64 = 10_000;
+const CHAIN_DEPTH: u32 = 100;
 const LISTINGS: usize = 1000;
 
 struct Bench {
@@ -37,6 +38,8 @@ fn main() -> ExitCode {
         println!("{name}");
         let mut bench = Bench::start(Daemon::new(&binary), postgres.as_ref());
         bench.burst();
+        bench.follow_a_chain();
+        bench.list_jobs();
         bench.make_a_past();
         bench.list_during_a_load();
         misses += bench.misses;
@@ -79,7 +82,10 @@ impl Bench {
         let due = (Utc::now() + began.elapsed() * JOBS / 50 + Duration::from_secs(10)).trunc_subsecs(0);
         let schedule = json!({"type": "daily", "at": due.format("%H:%M:%S").to_string()});
         for number in 0..JOBS {
-            self.post("/jobs", job(&format!("job{number}"), "/none/{TX_DATE}", &schedule));
+            let mut job = job(&format!("job{number}"), "/none/{TX_DATE}", &schedule);
+            job["expect"] = json!({"by": "09:00"});
+            job["tags"] = json!([format!("team{}", number % 20)]);
+            self.post("/jobs", job);
         }
         let ahead = (due - Utc::now()).to_std().expect("the jobs are saved before they are due");
         sleep(ahead.saturating_sub(Duration::from_secs(1)));
@@ -108,6 +114,45 @@ impl Bench {
         self.judge("idle again", self.resident_mib(), 64.0, "MiB");
     }
 
+    fn follow_a_chain(&self) {
+        for number in 0..CHAIN_DEPTH {
+            let mut job = manual_job(&format!("chain{number}"), "/none/{TX_DATE}");
+            job["after"] = number.checked_sub(1).map(|before| format!("chain{before}")).into_iter().collect();
+            self.post("/jobs", job);
+        }
+        let began = Instant::now();
+        self.post("/jobs/chain0/runs", json!({}));
+        while !self.has_runs(&format!("job=chain{}&state=succeeded", CHAIN_DEPTH - 1)) {
+            sleep(Duration::from_millis(20));
+        }
+        println!("  a chain {CHAIN_DEPTH} deep has run after: {:.1} s", began.elapsed().as_secs_f64());
+    }
+
+    /// The first page has the chain.
+    fn list_jobs(&mut self) {
+        let took = self.time_listings(&[
+            "/jobs",
+            "/jobs?tag=team7",
+            "/jobs?overdue=true",
+            "/jobs/chain50",
+            "/runs?foldEmpty=true",
+        ]);
+        println!("  listing among 10,000 jobs with `expect`, median: {:.1} ms", took[LISTINGS / 2]);
+        self.judge("the same, p99", took[LISTINGS * 99 / 100], 10.0, "ms");
+    }
+
+    /// In milliseconds, shortest first.
+    fn time_listings(&self, paths: &[impl AsRef<str>]) -> Vec<f64> {
+        let mut took = Vec::new();
+        for path in paths.iter().cycle().take(LISTINGS) {
+            let began = Instant::now();
+            self.send("GET", path.as_ref(), &Value::Null);
+            took.push(began.elapsed().as_secs_f64() * 1000.0);
+        }
+        took.sort_by(f64::total_cmp);
+        took
+    }
+
     fn make_a_past(&self) {
         self.post("/jobs", manual_job("past", "/none/{TX_DATE}"));
         let from = NaiveDate::from_ymd_opt(1990, 1, 1).unwrap();
@@ -131,14 +176,8 @@ impl Bench {
             self.post("/jobs/load/runs", json!({}));
         }
         let queries = ["", "job=past", "state=cancelled", "job=past&state=succeeded", "job=load&state=cancelled"];
-        let mut took = Vec::new();
-        for query in queries.iter().cycle().take(LISTINGS) {
-            let began = Instant::now();
-            self.send("GET", &format!("/runs?{query}"), &Value::Null);
-            took.push(began.elapsed().as_secs_f64() * 1000.0);
-        }
+        let took = self.time_listings(&queries.map(|query| format!("/runs?{query}")));
         assert!(self.has_runs("job=load&state=queued") && !self.has_runs("state=failed"), "the loads have lasted");
-        took.sort_by(f64::total_cmp);
         println!("  listing among 100,000 past runs during a load, median: {:.1} ms", took[LISTINGS / 2]);
         self.judge("the same, p99", took[LISTINGS * 99 / 100], 50.0, "ms");
     }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
@@ -13,6 +13,9 @@ use serde::de::DeserializeOwned;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const REPLY_TIMEOUT: Duration = Duration::from_secs(120);
+/// How long a daemon that is starting may take to listen.
+const START_TIMEOUT: Duration = Duration::from_secs(5);
+const START_POLL: Duration = Duration::from_millis(100);
 const MAX_PAGE_SIZE: usize = 1000;
 
 #[derive(Args)]
@@ -107,7 +110,8 @@ impl Api {
     pub async fn send<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T> {
         let unreachable =
             || format!("no daemon answers at {}; start `longshore serve`, or set LONGSHORE_URL", self.base);
-        let reply = request.send().await.map_err(reqwest::Error::without_url).with_context(unreachable)?;
+        let reply =
+            send_once_listening(request).await.map_err(reqwest::Error::without_url).with_context(unreachable)?;
         let status = reply.status();
         let foreign = || format!("{} answered {status}, but not as Longshore does; check LONGSHORE_URL", self.base);
         if status.is_success() {
@@ -158,6 +162,23 @@ impl Api {
             format!("`{id_or_job}` is neither a run's id nor a job that has run; see `longshore runs`")
         })
     }
+}
+
+/// A refused connection has carried no request, so trying again can't do anything twice.
+async fn send_once_listening(request: RequestBuilder) -> reqwest::Result<reqwest::Response> {
+    let start = Instant::now();
+    while let Some(copy) = request.try_clone().filter(|_| start.elapsed() < START_TIMEOUT) {
+        match copy.send().await {
+            Err(error) if is_refused(&error) => tokio::time::sleep(START_POLL).await,
+            reply => return reply,
+        }
+    }
+    request.send().await
+}
+
+fn is_refused(error: &(dyn std::error::Error + 'static)) -> bool {
+    let kind = error.downcast_ref::<std::io::Error>().map(std::io::Error::kind);
+    kind == Some(std::io::ErrorKind::ConnectionRefused) || error.source().is_some_and(is_refused)
 }
 
 pub fn if_found<T>(reply: Result<T>) -> Result<Option<T>> {

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clap::Args;
-use longshore_model::Job;
+use longshore_model::{Calendar, Job};
 use serde_json::{Map, Value, json};
 
 use super::api::Connection;
@@ -32,7 +32,10 @@ impl Export {
         }
         let jobs = saved.iter().map(SavedJob::job).collect::<Result<Vec<_>>>()?;
         let mut sources: Vec<Map<String, Value>> = api.all(&["data-sources"]).await?;
+        let mut calendars: Vec<Calendar> = api.all(&["calendars"]).await?;
         if !self.jobs.is_empty() {
+            calendars
+                .retain(|calendar| jobs.iter().flat_map(Job::calendar_names).any(|(_, name)| name == calendar.name));
             let uses = |job: &Job, name: &Value| *name == job.reader.data_source || name == job.writer.data_source();
             sources.retain(|source| jobs.iter().any(|job| uses(job, &source["name"])));
         }
@@ -43,6 +46,9 @@ impl Export {
             source.retain(|key, _| !SOURCE_STATUS_KEYS.contains(&key.as_str()));
         }
         let mut file = json!({"dataSources": sources, "jobs": jobs.iter().map(Job::compact).collect::<Vec<_>>()});
+        if !calendars.is_empty() {
+            file["calendars"] = json!(calendars);
+        }
         escape(&mut file);
         self.notation.show(&file)?;
         if has_secrets {

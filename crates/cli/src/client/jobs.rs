@@ -21,6 +21,12 @@ pub struct SavedJob {
     next_run_at: Option<DateTime<Utc>>,
     last_run: Option<Run>,
     pub secrets_set: Vec<String>,
+    last_delivery_at: Option<DateTime<Utc>>,
+    next_delivery_by: Option<DateTime<Utc>>,
+    overdue: bool,
+    overdue_since: Option<DateTime<Utc>>,
+    followed_by: Vec<String>,
+    project: Option<String>,
 }
 
 impl SavedJob {
@@ -28,14 +34,19 @@ impl SavedJob {
         Ok(Job::deserialize(&self.definition)?)
     }
 
-    fn row(&self) -> [String; 5] {
+    fn row(&self) -> [String; 6] {
         let next = if self.paused { Some("paused".to_owned()) } else { self.next_run_at.map(local_time) };
         let last = self.last_run.as_ref().map(|run| format!("{} {}", run.data_date, run.state));
         let ends = ["reader", "writer"].map(|end| words(&self.definition[end]["dataSource"]));
         let mut schedule = self.definition["schedule"].as_object().cloned().unwrap_or_default();
         schedule.shift_remove("missed");
+        if let Some(after) = self.definition.get("after") {
+            schedule.insert("after".to_owned(), after.clone());
+        }
         let [next, last] = [next, last].map(|text| text.unwrap_or("-".to_owned()));
-        [words(&self.definition["name"]), ends.join(" -> "), words(&schedule.into()), next, last]
+        let delivery = self.last_delivery_at.map_or("-".to_owned(), local_time);
+        let delivery = if self.overdue { format!("{delivery} OVERDUE") } else { delivery };
+        [words(&self.definition["name"]), ends.join(" -> "), words(&schedule.into()), next, last, delivery]
     }
 }
 
@@ -54,11 +65,17 @@ fn words(value: &Value) -> String {
 }
 
 fn job_table<'a>(jobs: impl IntoIterator<Item = &'a SavedJob>) -> String {
-    table(&["JOB", "FEED", "SCHEDULE", "NEXT RUN", "LAST RUN"], jobs.into_iter().map(SavedJob::row))
+    table(&["JOB", "FEED", "SCHEDULE", "NEXT RUN", "LAST RUN", "LAST DELIVERY"], jobs.into_iter().map(SavedJob::row))
 }
 
 #[derive(Args)]
 pub struct Jobs {
+    /// Only the jobs with this tag
+    #[arg(long)]
+    tag: Option<String>,
+    /// Only the jobs that have missed an expected delivery
+    #[arg(long)]
+    overdue: bool,
     #[command(flatten)]
     format: Format,
     #[command(flatten)]
@@ -67,7 +84,8 @@ pub struct Jobs {
 
 impl Jobs {
     pub async fn execute(self) -> Result<Exit> {
-        let jobs: Vec<SavedJob> = self.connection.open()?.all(&["jobs"]).await?;
+        let query = [("tag", self.tag.as_deref().unwrap_or_default()), ("overdue", &self.overdue.to_string())];
+        let jobs: Vec<SavedJob> = self.connection.open()?.list(&["jobs"], &query, usize::MAX).await?;
         self.format.show(&json!({"items": jobs}), || job_table(&jobs))?;
         Ok(Exit::Success)
     }

@@ -22,7 +22,7 @@ const OUTAGE_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// What the commands that start runs share.
 #[derive(Args)]
-struct Start {
+pub struct Start {
     /// Wait for the end. The exit status is then 0 only after a success
     #[arg(long, short)]
     wait: bool,
@@ -32,7 +32,7 @@ struct Start {
     #[command(flatten)]
     format: Format,
     #[command(flatten)]
-    connection: Connection,
+    pub connection: Connection,
 }
 
 impl Start {
@@ -44,7 +44,7 @@ impl Start {
         api.send(request).await
     }
 
-    async fn one_run(&self, route: &[&str], body: Value) -> Result<Exit> {
+    pub async fn one_run(&self, route: &[&str], body: Value) -> Result<Exit> {
         let api = self.connection.open()?;
         let mut run: Run = self.post(&api, route, body).await?;
         if self.wait {

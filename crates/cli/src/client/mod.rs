@@ -2,15 +2,17 @@
 
 mod api;
 pub mod apply;
+pub mod audit;
 pub mod export;
 pub mod jobs;
 pub mod launch;
 pub mod logs;
+pub mod replay;
 pub mod runs;
 
 use chrono::{DateTime, Utc};
 
-pub use self::api::{Api, Connection};
+pub use self::api::{Api, Connection, if_found};
 
 /// On this machine's clock.
 pub fn local_time(time: DateTime<Utc>) -> String {

@@ -26,6 +26,12 @@ pub struct Runs {
     /// Only runs in this state
     #[arg(long, value_parser = STATES)]
     state: Option<String>,
+    /// Only the runs of jobs with this tag
+    #[arg(long)]
+    tag: Option<String>,
+    /// Also the scheduled runs that found nothing. With --json they are always listed
+    #[arg(long)]
+    all: bool,
     /// The most runs to list
     #[arg(long, short = 'n', default_value = "50")]
     limit: NonZeroUsize,
@@ -37,7 +43,12 @@ pub struct Runs {
 
 impl Runs {
     pub async fn execute(self) -> Result<Exit> {
-        let filters = [("job", self.name.as_deref().or(self.job.as_deref())), ("state", self.state.as_deref())];
+        let filters = [
+            ("job", self.name.as_deref().or(self.job.as_deref())),
+            ("state", self.state.as_deref()),
+            ("tag", self.tag.as_deref()),
+            ("foldEmpty", (!self.all && !self.format.json).then_some("true")),
+        ];
         let query: Vec<_> = filters.into_iter().filter_map(|(key, value)| Some((key, value?))).collect();
         let runs = self.connection.open()?.list(&["runs"], &query, self.limit.get()).await?;
         show_runs(&self.format, &runs)?;

@@ -35,6 +35,7 @@ jobs:
 
   - name: payments
     description: A bank's statement, with |@| between fields, a record count at the end and a few dirty records
+    tags: [finance]
     reader:
       dataSource: partner
       path: /bank/PAY_{TX_DATE:yyyyMMdd}.txt
@@ -56,7 +57,7 @@ jobs:
     limits: {dirtyRecords: 10}
     schedule: {type: daily, at: "06:00"}
     alerts:
-      - {on: [success, finalFailure], recipients: [admin], channels: [inApp]}
+      - {on: [dirty, finalFailure], recipients: [admin], channels: [inApp]}
 
   - name: stock
     description: A snapshot that replaces the table, once its marker has come
@@ -86,3 +87,26 @@ jobs:
         - {name: celsius, type: double}
     writer: {dataSource: warehouse, table: readings, createTable: true}
     schedule: {type: minutely, every: 1}
+
+  - name: invoices
+    description: Starts for a date once that date's orders and payments have loaded
+    tags: [finance]
+    after: [orders, payments]
+    reader:
+      dataSource: partner
+      path: /invoices/{TX_DATE}.csv
+      column:
+        - {name: number}
+        - {name: total, type: decimal}
+    writer: {dataSource: warehouse, table: invoices, createTable: true}
+
+  - name: parcels
+    description: A carrier that has gone silent. Its runs succeed, so only `expect` notices
+    dataDateOffset: 0
+    reader: {dataSource: partner, path: /parcels/*.csv, onlyNew: true, onNoFiles: succeed}
+    writer: {dataSource: warehouse, table: parcels, createTable: true}
+    schedule: {type: minutely, every: 1}
+    # So short that the demo shows a miss at once. A real feed would say `4h`, or `{by: "09:00"}`.
+    expect: {every: 1s}
+    alerts:
+      - {on: [noDelivery, recovered], recipients: [admin], channels: [inApp]}

@@ -16,6 +16,7 @@ use longshore_daemon::config::Config;
 use longshore_daemon::{Clock, Daemon};
 use longshore_model::{Counts, Run, RunState, Secret};
 use rand::distr::{Alphanumeric, SampleString};
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tracing::Level;
@@ -23,7 +24,7 @@ use tracing::Level;
 use self::partner::Partner;
 use crate::client::launch::wait_for;
 use crate::client::{Api, apply};
-use crate::job_file::{Loaded, Parameters, Purpose};
+use crate::job_file::{FileSet, Parameters, Purpose};
 use crate::output::{Exit, say, table};
 use crate::process;
 
@@ -113,13 +114,15 @@ impl Stage {
         for day in first_day.iter_days().take(DAYS as usize) {
             self.partner.drop_orders(day)?;
             self.partner.drop_payments(day, day == yesterday)?;
+            self.partner.drop_invoices(day)?;
         }
         let marker = self.partner.drop_stock(yesterday)?;
         self.partner.drop_readings(now())?;
 
         let (port, warehouse) = (self.partner.serve_ftp().await?.to_string(), json!(self.warehouse).to_string());
         fs::write(&self.job_file, JOBS.replace("FTP_PORT", &port).replace("WAREHOUSE_FILE", &warehouse))?;
-        apply::apply_file(&api, Loaded::read(&self.job_file, &Parameters::default(), Purpose::Use)?).await?;
+        let files = FileSet::read(std::slice::from_ref(&self.job_file), &Parameters::default(), Purpose::Use)?;
+        apply::apply_files(&api, &files, json!({})).await?;
 
         let mut runs = vec![api.post(&["jobs", "readings", "runs"], &json!({})).await?];
         for job in ["orders", "payments"] {
@@ -128,11 +131,13 @@ impl Stage {
             runs.extend(serde_json::from_value::<Vec<Run>>(reply["items"].take())?);
         }
         api.post::<Run>(&["jobs", "stock", "runs"], &json!({"dataDate": yesterday})).await?;
-        for run in runs {
-            let run = wait_for(&api, run).await?;
-            ensure!(run.state == RunState::Succeeded, "the demo's job `{}` {}", run.job, run.summary());
-        }
-        say(self.guide(&loaded_table(&api.all(&["runs"]).await?), &marker))?;
+        let dirty_run = runs.last().map(|run| run.id.clone()).unwrap_or_default();
+        all_succeed(&api, runs).await?;
+        all_succeed(&api, once_listed(&api, "runs", ("job", "invoices"), DAYS as usize).await?).await?;
+        once_listed::<Value>(&api, "jobs", ("overdue", "true"), 1).await?;
+        let mended = self.job_file.with_file_name("mended.jsonl");
+        fs::write(&mended, Partner::corrected_payment(yesterday).to_string())?;
+        say(self.guide(&loaded_table(&api.all(&["runs"]).await?), &marker, &dirty_run, &mended))?;
 
         loop {
             tokio::time::sleep(Duration::from_secs(60)).await;
@@ -140,13 +145,14 @@ impl Stage {
         }
     }
 
-    fn guide(&self, loaded: &str, marker: &Path) -> String {
+    fn guide(&self, loaded: &str, marker: &Path, dirty_run: &str, mended: &Path) -> String {
         let program = std::env::current_exe().unwrap_or("longshore".into());
         let quoted = |path: &Path| {
             let path = path.to_string_lossy();
             shlex::try_quote(&path).map_or(path.to_string(), |quoted| quoted.into_owned())
         };
         let (program, marker, job_file) = (quoted(&program), quoted(marker), quoted(&self.job_file));
+        let mended = quoted(mended);
         let (url, token, password) = (&self.url, self.token.expose(), self.password.expose());
         let (warehouse, drops) = (self.warehouse.display(), self.partner.folder.display());
         format!(
@@ -167,10 +173,31 @@ Or try these in another terminal:
   touch {marker}
   longshore logs stock --follow # now it loads
   longshore show payments       # three dirty records, and why
+  longshore replay {dirty_run} --wait --from {mended}
+  longshore jobs                # `parcels` is overdue, and `invoices` follows two jobs
   longshore preview {job_file} --job orders
 
 Ctrl-C stops the demo. It starts afresh each time."
         )
+    }
+}
+
+async fn all_succeed(api: &Api, runs: Vec<Run>) -> Result<()> {
+    for run in runs {
+        let run = wait_for(api, run).await?;
+        ensure!(run.state == RunState::Succeeded, "the demo's job `{}` {}", run.job, run.summary());
+    }
+    Ok(())
+}
+
+/// Waits for what the daemon does by itself.
+async fn once_listed<T: DeserializeOwned>(api: &Api, list: &str, filter: (&str, &str), count: usize) -> Result<Vec<T>> {
+    loop {
+        let items = api.list(&[list], &[filter], count).await?;
+        if items.len() == count {
+            return Ok(items);
+        }
+        tokio::time::sleep(Duration::from_millis(100)).await;
     }
 }
 
@@ -188,6 +215,8 @@ fn loaded_table(runs: &[Run]) -> String {
     let jobs = [
         ("orders", "daily, gzipped GBK"),
         ("payments", "daily, checked against the footer's count"),
+        ("invoices", "after orders and payments"),
+        ("parcels", "overdue: its sender is silent"),
         ("readings", "every minute, new files only"),
         ("stock", "daily, waiting for its marker"),
     ];

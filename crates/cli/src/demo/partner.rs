@@ -11,6 +11,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use libunftp::ServerBuilder;
 use rand::random_range;
+use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use unftp_sbe_fs::Filesystem;
 
@@ -66,6 +67,18 @@ impl Partner {
             lines[310] = format!("P{day}-0311|@|15.50");
         }
         self.put(format!("bank/PAY_{day}.txt"), format!("{}\nTOTAL {}\n", lines.join("\n"), lines.len()))
+    }
+
+    /// The first of those dirty records, as the bank would correct it.
+    pub fn corrected_payment(day: NaiveDate) -> Value {
+        let day = day.format("%Y%m%d");
+        json!({"file": format!("/bank/PAY_{day}.txt"), "line": 17, "raw": format!("P{day}-0017|@|120.00|@|{day}")})
+    }
+
+    pub fn drop_invoices(&self, day: NaiveDate) -> Result<()> {
+        let invoice = |number| format!("{}-{number:03},{}\n", day.format("%Y%m%d"), amount());
+        let invoices: String = (1..random_range(40..80)).map(invoice).collect();
+        self.put(format!("invoices/{day}.csv"), format!("number,total\n{invoices}"))
     }
 
     /// Gives the path of the marker, which is left for the user to make.

@@ -1,13 +1,14 @@
 //! `longshore check`
 
 use anyhow::Result;
+use chrono::Utc;
 use clap::Args;
-use longshore_model::{DataSource, Error, ErrorCode, SourceType};
+use longshore_model::{DataSource, Error, ErrorCode, Job, SourceType, Violation, find_cycle};
 use serde::Serialize;
 use serde_json::json;
 
 use super::Workplace;
-use crate::job_file::{FileArguments, Invalid, Loaded, Purpose};
+use crate::job_file::{FileArguments, FileSet, Invalid, Purpose};
 use crate::output::{Exit, Format, counted, explain, remark, say_json, table};
 
 #[derive(Args)]
@@ -40,8 +41,11 @@ impl Check {
             }
             Err(invalid) => return Err(invalid.into()),
         };
-        let connections = if self.offline { Vec::new() } else { test(&loaded.file.data_sources).await? };
-        let (ok, warnings) = (connections.iter().all(|connection| connection.ok), loaded.document.warnings());
+        let connections = if self.offline { Vec::new() } else { test(loaded.sources().collect()).await? };
+        let ok = connections.iter().all(|connection| connection.ok);
+        let mut warnings = loaded.warnings();
+        let doubtful = of_each_job(&loaded, |job| loaded.complete(job).warnings(Utc::now()));
+        warnings.extend(doubtful.into_iter().map(|warning| loaded.describe(warning)));
         let result = json!({"ok": ok, "dataSources": connections, "warnings": warnings});
         self.format.show(&result, || self.describe(&loaded, &connections))?;
         warnings.iter().for_each(|warning| remark("warning", warning));
@@ -49,17 +53,23 @@ impl Check {
         Ok(Exit::success_if(ok))
     }
 
-    fn validate(&self) -> Result<Loaded, Invalid> {
+    fn validate(&self) -> Result<FileSet, Invalid> {
         let loaded = self.file.load(Purpose::Use)?;
-        let violations = (0..loaded.file.jobs.len()).flat_map(|index| loaded.source_violations(index));
-        loaded.document.refuse_any(violations.collect())?;
-        Ok(loaded)
+        let mut violations = of_each_job(&loaded, |job| loaded.reference_violations(job));
+        let jobs: Vec<&Job> = loaded.jobs().collect();
+        let links = jobs.iter().map(|job| (job.name.clone(), job.after.clone())).collect();
+        violations
+            .extend(find_cycle(&links, &jobs).map(|(index, violation)| violation.under(&format!("/jobs/{index}"))));
+        if violations.is_empty() { Ok(loaded) } else { Err(loaded.invalid(violations)) }
     }
 
-    fn describe(&self, loaded: &Loaded, connections: &[Connection]) -> String {
-        let sources = counted(loaded.file.data_sources.len() as u64, "data source");
-        let jobs = counted(loaded.file.jobs.len() as u64, "job");
-        let verdict = format!("{} is valid: {sources}, {jobs}", self.file.file.display());
+    fn describe(&self, loaded: &FileSet, connections: &[Connection]) -> String {
+        let sources = counted(loaded.sources().count() as u64, "data source");
+        let jobs = counted(loaded.jobs().count() as u64, "job");
+        let verdict = match &self.file.files[..] {
+            [only] => format!("{} is valid: {sources}, {jobs}", only.display()),
+            _ => format!("the files are valid: {sources}, {jobs}"),
+        };
         if connections.is_empty() {
             return verdict;
         }
@@ -71,10 +81,15 @@ impl Check {
     }
 }
 
+fn of_each_job(files: &FileSet, find: impl Fn(&Job) -> Vec<Violation>) -> Vec<Violation> {
+    let of_job = |(index, job)| find(job).into_iter().map(move |violation| violation.under(&format!("/jobs/{index}")));
+    files.jobs().enumerate().flat_map(of_job).collect()
+}
+
 /// All at once, so that servers which don't answer cost one time-out together.
-async fn test(sources: &[DataSource]) -> Result<Vec<Connection<'_>>> {
+async fn test(sources: Vec<&DataSource>) -> Result<Vec<Connection<'_>>> {
     let connectors = Workplace::open()?.connectors();
-    let tests = sources.iter().map(async |source| {
+    let tests = sources.into_iter().map(async |source| {
         let error = connectors.test(source).await.err();
         Connection { name: &source.name, kind: source.kind, ok: error.is_none(), error }
     });

@@ -1,18 +1,22 @@
 //! `longshore guess`
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use clap::Args;
 use longshore_model::{Reader, Secret, Strings};
 use serde_json::json;
 
 use super::{Selection, Workplace};
-use crate::job_file::{Feed, FileArguments, Purpose, escape};
+use crate::job_file::{Feed, FileSet, Parameters, Purpose, escape};
 use crate::output::{Exit, Notation};
 
 #[derive(Args)]
 pub struct Guess {
+    /// A job file (JSON or YAML), a folder of them, or a DataX job file
+    file: PathBuf,
     #[command(flatten)]
-    file: FileArguments,
+    parameters: Parameters,
     /// The file to look at, or a pattern. By default the job's own path
     #[arg(conflicts_with_all = ["job", "date", "scheduled_at"])]
     path: Option<String>,
@@ -30,7 +34,8 @@ pub struct Guess {
 
 impl Guess {
     pub async fn execute(self) -> Result<Exit> {
-        let (loaded, connectors) = (self.file.load(Purpose::Use)?, Workplace::open()?.connectors());
+        let (loaded, connectors) =
+            (FileSet::read(&[self.file], &self.parameters, Purpose::Use)?, Workplace::open()?.connectors());
         let guess = match &self.path {
             Some(path) => {
                 let archive_password = self.archive_password.map(Secret::from);

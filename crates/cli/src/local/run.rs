@@ -71,25 +71,32 @@ impl Run {
         let stream_file = workplace.settings.spool_dir.join(format!("stream-{:016x}.txt", rand::random::<u64>()));
         let loaded = self.file.load(Purpose::Run { stream_file: &stream_file })?;
         let feed = loaded.feed(self.selection.job.as_deref())?;
-        if loaded.document.is_dry_run {
+        if loaded.documents().any(|document| document.is_dry_run) {
             let connectors = workplace.connectors();
             let dates = self.selection.dates(&feed.job);
-            return dry_run::check(connectors, &feed, dates, loaded.document.warnings(), &self.format)
-                .await
-                .map(Ran::Checked);
+            return dry_run::check(connectors, &feed, dates, loaded.warnings(), &self.format).await.map(Ran::Checked);
         }
         let dirty_file = self.dirty_file.as_deref().map(create_dirty_file).transpose()?;
 
         let dates = self.selection.dates(&feed.job);
+        let mut warnings = loaded.warnings();
+        let day = dates.scheduled_at.with_timezone(&feed.job.zone()).date_naive();
+        warnings.extend(feed.job.calendar.as_ref().and_then(|calendar| calendar.expiry_warning(day)));
+        if !feed.job.after.is_empty() {
+            warnings.push("only the daemon waits for the jobs in `after`; this run did not".to_owned());
+        }
         let cancel = longshore_daemon::shutdown_on_signal()?;
         let foreground = Foreground { cancel, ..workplace.foreground(feed, dates, self.loaded_files.mode()) };
         let mut report = run_with_bar(foreground).await;
 
-        let mut warnings = loaded.document.warnings();
         if let Some(file) = dirty_file {
             warnings.extend(write_dirty_file(file, &report));
         }
-        let printed = if loaded.document.prints_records { self.print_records(&stream_file) } else { Ok(()) };
+        let printed = if loaded.documents().any(|document| document.prints_records) {
+            self.print_records(&stream_file)
+        } else {
+            Ok(())
+        };
         warnings.extend(printed.err().map(|error| error.to_string()));
         // It is there only after a `streamwriter`.
         let _ = std::fs::remove_file(stream_file);

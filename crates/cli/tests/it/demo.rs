@@ -37,6 +37,11 @@ fn the_demo_does_what_it_says_twice_in_a_row() {
         std::fs::write(word_after(&guide, "touch "), "").unwrap();
         assert_has(&user.run("logs stock --follow").stdout, &["30 records"]);
         assert_has(&user.run("show payments").stdout, &["3 dirty", "N/A", "20260230"]);
+        let replay = guide.split_once("longshore replay").unwrap().1.lines().next().unwrap();
+        user.run(&format!("replay{replay}"));
+        assert_eq!(rows("select '' || count(*) from payments where reference like '%-0017'"), "7");
+        assert_eq!(rows("select '' || count(distinct substr(number, 1, 8)) from invoices"), "7");
+        assert_has(&user.run("jobs --overdue").stdout, &["parcels"]);
         let job_file = word_after(&guide, "longshore preview ");
         assert_has(&user.run(&format!("preview {job_file} --job orders")).stdout, &["ordered_at"]);
 

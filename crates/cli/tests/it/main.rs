@@ -10,6 +10,7 @@ mod files;
 mod job_files;
 mod logs;
 mod main_job;
+mod projects;
 mod run;
 mod run_crashes;
 mod shared_folder;

@@ -6,7 +6,7 @@ import { definitionOf } from "@/jobs/job";
 import { requireSecrets } from "@/sources/secrets";
 
 import { api } from "./client";
-import type { DataSource, Job, SavedDataSource, UserRequest } from "./schema";
+import type { Calendar, DataSource, Job, SavedDataSource, UserRequest } from "./schema";
 
 /** Reads the present definition. Its `replace` throws a 412 if someone has saved another since. */
 export type Editable<Document> = () => Promise<{ definition: Document; replace: (body: Document) => Promise<unknown> }>;
@@ -41,6 +41,13 @@ export const editableSource =
         await api.PUT("/api/v1/data-sources/{name}", { params, body });
       },
     };
+  };
+
+export const editableCalendar =
+  (name: string): Editable<Calendar> =>
+  async () => {
+    const { saved, params } = await read(name, api.GET("/api/v1/calendars/{name}", { params: { path: { name } } }));
+    return { definition: saved, replace: (body) => api.PUT("/api/v1/calendars/{name}", { params, body }) };
   };
 
 export const editableUser =

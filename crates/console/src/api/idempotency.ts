@@ -11,10 +11,12 @@ const STORAGE_KEY = "longshore.unanswered";
 const KEPT_MS = 15 * 60_000;
 
 const ROUTES: string[] = [
+  "/api/v1/calendars",
   "/api/v1/data-sources",
   "/api/v1/jobs",
   "/api/v1/jobs/{name}/backfills",
   "/api/v1/jobs/{name}/runs",
+  "/api/v1/runs/{id}/replay",
   "/api/v1/runs/{id}/retry",
   "/api/v1/tokens",
   "/api/v1/users",

@@ -88,6 +88,34 @@ export const job = (name: string) =>
     queryFn: () => bodyOf(api.GET("/api/v1/jobs/{name}", { params: { path: { name } } })),
   });
 
+export const overdueJobs = queryOptions({
+  queryKey: [STATE, "overdueJobs"],
+  queryFn: () => allItems((page) => api.GET("/api/v1/jobs", { params: { query: { ...page, overdue: true } } })),
+  refetchInterval: REFRESH_MS,
+});
+
+export const jobHistory = (name: string) =>
+  pagedQuery([STATE, "jobHistory", name], 10, (query) =>
+    api.GET("/api/v1/jobs/{name}/history", { params: { path: { name }, query } }),
+  );
+
+export const calendars = queryOptions({
+  queryKey: [STATE, "calendars"],
+  queryFn: () => allItems((query) => api.GET("/api/v1/calendars", { params: { query } })),
+});
+
+export const calendar = (name: string) =>
+  queryOptions({
+    queryKey: [STATE, "calendar", name],
+    queryFn: () => bodyOf(api.GET("/api/v1/calendars/{name}", { params: { path: { name } } })),
+  });
+
+export const auditLog = (filter: Partial<Record<"user" | "object" | "from" | "to", string>>) =>
+  pagedQuery([STATE, "audit", filter], 50, async (page) => {
+    const { data } = await api.GET("/api/v1/audit", { params: { query: { ...filter, ...page } } });
+    return { data: typeof data === "string" ? undefined : data };
+  });
+
 const runPages = (filter: RunFilter) => (page: RunFilter) =>
   api.GET("/api/v1/runs", { params: { query: { ...filter, ...page } } });
 

@@ -21,6 +21,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/apply": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Create or replace calendars, data sources and jobs, all or none
+         * @description Secrets that are left out are kept, as in a replace. The body may have up to 64 MiB.
+         */
+        post: operations["apply"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/attention": {
         parameters: {
             query?: never;
@@ -37,6 +57,63 @@ export interface paths {
         put?: never;
         post?: never;
         delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/audit": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List changes, commands, logins and downloads, newest first */
+        get: operations["list_audit_entries"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/calendars": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List calendars, by name */
+        get: operations["list_calendars"];
+        put?: never;
+        /** Create a calendar */
+        post: operations["create_calendar"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/calendars/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a calendar */
+        get: operations["get_calendar"];
+        /**
+         * Replace a calendar
+         * @description The next times and deadlines of the jobs that name it move at once.
+         */
+        put: operations["replace_calendar"];
+        post?: never;
+        /** Delete a calendar that no job names */
+        delete: operations["delete_calendar"];
         options?: never;
         head?: never;
         patch?: never;
@@ -71,8 +148,9 @@ export interface paths {
         get: operations["get_data_source"];
         /**
          * Replace a data source
-         * @description A secret that is left out is kept, unless the host, port or user changed. `null` clears it. A new `privateKey`
-         *     doesn't keep the old one's `passphrase`. The `type` can't change while a job uses the data source.
+         * @description A secret that is left out is kept, unless the address or account that it is sent to has changed. `null` clears it.
+         *     A new `privateKey` doesn't keep the old one's `passphrase`.
+         *     The `type` can't change while a job uses the data source.
          */
         put: operations["replace_data_source"];
         post?: never;
@@ -223,13 +301,14 @@ export interface paths {
         get: operations["get_job"];
         /**
          * Replace a job
-         * @description An `archivePassword` that is left out is kept, and `null` clears it. Runs that have started keep the job as it was.
+         * @description A secret that is left out is kept, and `null` clears it. Runs that have started keep the job as it was.
          */
         put: operations["replace_job"];
         post?: never;
         /**
          * Delete a job
          * @description Its runs that have not ended are cancelled, and its loaded files forgotten. Its past runs stay.
+         *     A job that another follows can't be deleted.
          */
         delete: operations["delete_job"];
         options?: never;
@@ -328,6 +407,23 @@ export interface paths {
          * @description The job's runs skip them until their bytes change, and `afterLoad` leaves them in place.
          */
         post: operations["mark_files"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/jobs/{name}/history": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the changes to a job, newest first */
+        get: operations["list_job_history"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -748,6 +844,27 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/runs/{id}/replay": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Load a succeeded run's dirty records, as stored or as corrected
+         * @description The replay is a run of the job as it is now, with the first run's dates and file names. It runs no `preSql` and
+         *     overwrites nothing. A record that has been replayed is refused, and so are those of a run whose data has been replaced.
+         */
+        post: operations["replay_run"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/runs/{id}/retry": {
         parameters: {
             query?: never;
@@ -983,7 +1100,7 @@ export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
         /** @enum {string} */
-        AlertEvent: "finalFailure" | "everyFailure" | "success" | "lateStart" | "lateFinish";
+        AlertEvent: "finalFailure" | "everyFailure" | "success" | "lateStart" | "lateFinish" | "noDelivery" | "dirty" | "warning" | "recovered" | "calendarEnding";
         AlertOptions: {
             recipients: components["schemas"]["RecipientOption"][];
             channels: components["schemas"]["ChannelOption"][];
@@ -998,6 +1115,7 @@ export interface components {
             channels: string[];
             startBy?: components["schemas"]["Deadline"] | null;
             finishBy?: components["schemas"]["Deadline"] | null;
+            repeatAfter?: components["schemas"]["Span"] | null;
         };
         /** @description The files that were marked or forgotten. */
         AmendedFiles: {
@@ -1008,6 +1126,46 @@ export interface components {
             count: number;
             /** @description The first 1,000. */
             items: components["schemas"]["DeliveredFile"][];
+        };
+        /** @description What an `apply` does to one object. */
+        Applied: {
+            kind: components["schemas"]["ObjectKind"];
+            name: string;
+            action: components["schemas"]["AppliedAction"];
+            /** @description Of an update or a rename. */
+            changes: components["schemas"]["Change"][];
+        };
+        /** @enum {string} */
+        AppliedAction: "create" | "update" | "rename" | "delete" | "unchanged";
+        ApplyReply: {
+            items: components["schemas"]["Applied"][];
+            warnings: components["schemas"]["Violation"][];
+        };
+        ApplyRequest: {
+            /** @default [] */
+            calendars?: components["schemas"]["Calendar"][];
+            /**
+             * @description These need the role `admin`.
+             * @default []
+             */
+            dataSources?: components["schemas"]["DataSource"][];
+            /** @default [] */
+            jobs?: components["schemas"]["Job"][];
+            /**
+             * @description The objects become this project's.
+             * @default null
+             */
+            project?: string | null;
+            /**
+             * @description Delete the project's other objects.
+             * @default false
+             */
+            prune?: boolean;
+            /**
+             * @description Answer as usual, and save nothing.
+             * @default false
+             */
+            dryRun?: boolean;
         };
         /** @description A job that needs a look. */
         Attention: {
@@ -1038,6 +1196,30 @@ export interface components {
             /** @description Pass it as `cursor` to get the next page. Null on the last one. */
             nextCursor?: string | null;
         };
+        /** @enum {string} */
+        AuditAction: "create" | "update" | "rename" | "delete" | "pause" | "resume" | "run" | "backfill" | "cancel" | "retry" | "replay" | "dismiss" | "markFiles" | "forgetFiles" | "downloadDirtyRecords" | "login" | "failedLogin" | "logout";
+        /** @description One change, command, login or download. */
+        AuditEntry: {
+            id: string;
+            /** Format: date-time */
+            at: string;
+            /** @description Null for the daemon itself. For a failed login, the name that was tried. */
+            user?: string | null;
+            /** @description The id of the API token, or `admin_token` for the configured one. Null in the console. */
+            token?: string | null;
+            /** @description The IP address that the request came from. */
+            address?: string | null;
+            action: components["schemas"]["AuditAction"];
+            /** @description Its path in the API, such as `jobs/orders`. */
+            object: string;
+            /** @description For a command, what was asked for. */
+            changes: components["schemas"]["Change"][];
+        };
+        AuditEntryList: {
+            items: components["schemas"]["AuditEntry"][];
+            /** @description Pass it as `cursor` to get the next page. Null on the last one. */
+            nextCursor?: string | null;
+        };
         /** @description A range of data dates to load. */
         Backfill: {
             /**
@@ -1062,6 +1244,42 @@ export interface components {
              * @description The data dates in the range that the job's schedule has no time for. They get no run.
              */
             daysNotScheduled: number;
+        };
+        /** @description The working days of a country, an exchange or a partner. No holidays are built in. */
+        Calendar: {
+            /** @description 1 to 100 Chinese or Latin letters, digits, `_` or `-`. */
+            name: string;
+            /** @description Up to 200 characters. */
+            description?: string | null;
+            /**
+             * @description The days of the week that are not worked.
+             * @default [
+             *       "sat",
+             *       "sun"
+             *     ]
+             */
+            weekend?: components["schemas"]["Weekday"][];
+            /** @description Dates that are not worked. */
+            holidays?: string[];
+            /** @description Weekend dates that are worked. */
+            workdays?: string[];
+            /**
+             * Format: date
+             * @description The last date for which the two lists are complete. Admins are told 30 days before it, and later runs warn.
+             */
+            through?: string | null;
+        };
+        CalendarList: {
+            items: components["schemas"]["Calendar"][];
+            /** @description Pass it as `cursor` to get the next page. Null on the last one. */
+            nextCursor?: string | null;
+        };
+        /** @description One key whose value changed. A list counts as one key. */
+        Change: {
+            pointer: string;
+            /** @description Null if the key was not set. For a secret, both values are null. */
+            from: unknown;
+            to: unknown;
         };
         Changes: {
             /** @description The JSON pointer of each key that would change, secrets included. A list counts as one key. */
@@ -1244,6 +1462,12 @@ export interface components {
              */
             safetySwitch?: boolean;
         };
+        DataDateOffset: number | "previousWorkingDay";
+        /**
+         * @description Whether each time makes one run, or one for each data date since the schedule's last time.
+         * @enum {string}
+         */
+        DataDates: "one" | "sinceLastRun";
         /** @description A server, folder or database that jobs read from or write to. A key that its `type` doesn't use is refused. */
         DataSource: {
             /** @description 1 to 100 Chinese or Latin letters, digits or `_`. */
@@ -1355,6 +1579,10 @@ export interface components {
             reason: string;
             /** @description The record's text without its line end, cut at 4 KiB. */
             raw: string;
+            /** @description For a `raw` at that limit: whether the record goes on. */
+            truncated?: boolean | null;
+            /** @description The replay that has landed it. */
+            replayedBy?: string | null;
         };
         DirtyRecordList: {
             items: components["schemas"]["DirtyRecord"][];
@@ -1388,7 +1616,31 @@ export interface components {
          * @description The kind of a failure.
          * @enum {string}
          */
-        ErrorCode: "connection" | "timeout" | "noFiles" | "fileMissing" | "fileChanged" | "target" | "internal" | "invalidConfig" | "authentication" | "hostKey" | "permission" | "markerTimeout" | "badFile" | "dirtyLimit" | "tooFewRecords" | "reconcile" | "targetConflict" | "commitUnknown" | "alreadyLoaded" | "fileRevised" | "duplicateFile";
+        ErrorCode: "connection" | "timeout" | "noFiles" | "fileMissing" | "fileChanged" | "target" | "internal" | "invalidConfig" | "authentication" | "hostKey" | "permission" | "markerTimeout" | "badFile" | "dirtyLimit" | "tooFewRecords" | "reconcile" | "targetConflict" | "commitUnknown" | "alreadyLoaded" | "fileRevised" | "duplicateFile" | "dependency";
+        /** @description What the partner should deliver. A miss sends the alert `noDelivery`, and the job is overdue until a delivery lands. */
+        Expect: {
+            /** @default null */
+            by?: components["schemas"]["TimeOfDay"] | null;
+            /**
+             * @description Keeps `by` to this calendar's working days.
+             * @default null
+             */
+            calendar?: string | null;
+            /**
+             * Format: int64
+             * @description With `by`: how many files. By default one.
+             * @default null
+             */
+            files?: number | null;
+            /** @default null */
+            every?: components["schemas"]["Span"] | null;
+            /**
+             * Format: double
+             * @description A delivery gets a warning if its records differ from the median of the last ten by more than this share.
+             * @default null
+             */
+            volumeWithin?: number | null;
+        };
         /** @description What is done with a source file once a run is through with it. */
         FileAction: {
             /** @description Whether the file is moved or deleted. */
@@ -1519,7 +1771,7 @@ export interface components {
             reader: components["schemas"]["Reader"];
             notes: components["schemas"]["GuessNote"][];
         };
-        /** @description Something that the file does not settle. */
+        /** @description Something that the file leaves open. */
         GuessNote: {
             /** @description The reader's key to check, such as `encoding`, `csvReaderConfig.escapeMode` or `column.2.format`. */
             key: string;
@@ -1540,12 +1792,10 @@ export interface components {
             dataDate?: string | null;
             /** @description By default the machine's. */
             timezone?: string | null;
-            /**
-             * Format: int32
-             * @description As in a job: it gives `{RUN_TIME}` its day. By default -1.
-             */
-            dataDateOffset?: number | null;
-            /** @description A saved job whose `archivePassword` is used if none is given. */
+            dataDateOffset?: components["schemas"]["DataDateOffset"] | null;
+            /** @description The calendar for `previousWorkingDay`. */
+            calendar?: string | null;
+            /** @description A saved job whose secrets are used where none are given. */
             job?: string | null;
         };
         /** @description One feed: what is read, where it goes, when, and who is told. */
@@ -1554,17 +1804,21 @@ export interface components {
             name: string;
             /** @description Up to 200 characters. */
             description?: string | null;
+            /** @description Labels that lists of jobs and runs can be filtered by. */
+            tags?: string[];
+            /** @description The job's former name. If the daemon has a job of that name, it is renamed, and keeps its runs and its ledger. */
+            renamedFrom?: string | null;
             /**
              * @description The IANA time zone of the schedule and of dates. By default the machine's, written in when the job is saved.
              * @example Asia/Shanghai
              */
             timezone?: string | null;
             /**
-             * Format: int32
-             * @description Days from a run's scheduled day to its data date: with -1, today's run loads yesterday's data.
+             * @description Days from a run's scheduled day to its data date: with -1, today's run loads yesterday's data. With
+             *     `previousWorkingDay`, Monday's run loads Friday's, by `schedule.calendar` if there is one.
              * @default -1
              */
-            dataDateOffset?: number;
+            dataDateOffset?: components["schemas"]["DataDateOffset"];
             /** @description Which files are read, and how. */
             reader: components["schemas"]["Reader"];
             /** @description The table or file that the records go to. */
@@ -1574,6 +1828,10 @@ export interface components {
             limits?: components["schemas"]["Limits"];
             /** @description When the daemon runs the job. By default only when asked to. */
             schedule?: components["schemas"]["Schedule"];
+            /** @description A run waits until these jobs have succeeded for its data date. With a manual schedule, their success starts it. */
+            after?: string[];
+            afterTimeout?: components["schemas"]["Span"] | null;
+            expect?: components["schemas"]["Expect"] | null;
             retry?: components["schemas"]["Retry"] | null;
             /**
              * Format: int32
@@ -1588,6 +1846,21 @@ export interface components {
             workerGroup?: string | null;
             /** @description Who is told what, and how. */
             alerts?: components["schemas"]["AlertRule"][];
+        };
+        /** @description One change to a job. */
+        JobChange: {
+            id: string;
+            /** Format: date-time */
+            at: string;
+            user?: string | null;
+            action: components["schemas"]["AuditAction"];
+            changes: components["schemas"]["Change"][];
+            earlierJob?: components["schemas"]["Job"] | null;
+        };
+        JobChangeList: {
+            items: components["schemas"]["JobChange"][];
+            /** @description Pass it as `cursor` to get the next page. Null on the last one. */
+            nextCursor?: string | null;
         };
         JobList: {
             items: components["schemas"]["SavedJob"][];
@@ -1707,6 +1980,18 @@ export interface components {
              */
             dataDate?: string | null;
         };
+        /** @description A dirty record, as it is to be loaded. */
+        MendedRecord: {
+            /** @description As in the dirty record. */
+            file: string;
+            /**
+             * Format: int64
+             * @description As in the dirty record.
+             */
+            line: number;
+            /** @description The whole record, in the file's format. By default the text that is stored. */
+            raw?: string | null;
+        };
         /** @enum {string} */
         Meta: "file" | "line" | "runId";
         /**
@@ -1722,11 +2007,13 @@ export interface components {
         Notification: {
             id: string;
             event: components["schemas"]["AlertEvent"];
+            /** @description Empty for `calendarEnding`. */
             job: string;
-            runId: string;
+            /** @description Null for `noDelivery` and `calendarEnding`, which are about no run. */
+            runId?: string | null;
             /** Format: date */
-            dataDate: string;
-            /** @description Plain text: a heading, what happened, what to do, and a link to the run, each on a line of its own. */
+            dataDate?: string | null;
+            /** @description Plain text: a heading, what happened, what to do, and a link, each on a line of its own. */
             message: string;
             read: boolean;
             /** Format: date-time */
@@ -1738,10 +2025,21 @@ export interface components {
             nextCursor?: string | null;
         };
         /**
+         * @description A kind of object that job files hold.
+         * @enum {string}
+         */
+        ObjectKind: "calendar" | "dataSource" | "job";
+        /**
          * @description What is done with the same bytes under another path.
          * @enum {string}
          */
         OnDuplicate: "fail" | "skip" | "load";
+        /**
+         * @description What becomes of a time on a day that the schedule's `calendar` doesn't work: it is dropped, or moves to the next or
+         *     the previous working day.
+         * @enum {string}
+         */
+        OnHoliday: "skip" | "next" | "previous";
         /** @enum {string} */
         OnNoFiles: "fail" | "succeed";
         /**
@@ -1760,6 +2058,11 @@ export interface components {
             jobs: number;
             /** Format: int64 */
             pausedJobs: number;
+            /**
+             * Format: int64
+             * @description Jobs that have missed an expected delivery. `GET /jobs?overdue=true` lists them.
+             */
+            overdueJobs: number;
             /** @description Failed runs, until their files or their data date have landed or they are dismissed. */
             failed: components["schemas"]["RunGroup"];
             /** @description Runs that have raised a late alert and have not ended. Each is also in the group of its state. */
@@ -1796,12 +2099,10 @@ export interface components {
             dataDate?: string | null;
             /** @description By default the machine's. */
             timezone?: string | null;
-            /**
-             * Format: int32
-             * @description As in a job: it gives `{RUN_TIME}` its day. By default -1.
-             */
-            dataDateOffset?: number | null;
-            /** @description A saved job whose `archivePassword` is used if the reader has none. */
+            dataDateOffset?: components["schemas"]["DataDateOffset"] | null;
+            /** @description The calendar for `previousWorkingDay`. */
+            calendar?: string | null;
+            /** @description A saved job whose secrets are used where the reader has none. */
             job?: string | null;
         };
         /** @description An error, as in RFC 9457. */
@@ -2001,6 +2302,10 @@ export interface components {
             /** @description Whether the pattern may match several times. The counts are then added up. */
             sum?: boolean;
         };
+        ReplayRequest: {
+            /** @description By default all the dirty records that have not been replayed, as they are stored. */
+            records?: components["schemas"]["MendedRecord"][] | null;
+        };
         /** @description How a failure that may pass is tried again. */
         Retry: {
             /**
@@ -2035,6 +2340,8 @@ export interface components {
             job: string;
             state: components["schemas"]["RunState"];
             trigger: components["schemas"]["Trigger"];
+            /** @description For a replay: the run whose dirty records it loads. */
+            replayOf?: string | null;
             /**
              * Format: int32
              * @description The attempt under way, or the last one, from 1.
@@ -2225,26 +2532,30 @@ export interface components {
              * @description After a refused login: until when runs fail without connecting.
              */
             lockedUntil?: string | null;
-            /** @description Which of `password`, `privateKey` and `passphrase` are stored. */
+            /** @description The secrets that are stored, such as `password`. Dots join the keys of a nested one. */
             secretsSet: string[];
         };
-        /** @description A job without its secret, and with read-only keys that a replace ignores. */
+        /** @description A job without its secrets, and with read-only keys that a replace ignores. */
         SavedJob: {
             /** @description 1 to 100 Chinese or Latin letters, digits, `_` or `-`. */
             name: string;
             /** @description Up to 200 characters. */
             description?: string | null;
+            /** @description Labels that lists of jobs and runs can be filtered by. */
+            tags?: string[];
+            /** @description The job's former name. If the daemon has a job of that name, it is renamed, and keeps its runs and its ledger. */
+            renamedFrom?: string | null;
             /**
              * @description The IANA time zone of the schedule and of dates. By default the machine's, written in when the job is saved.
              * @example Asia/Shanghai
              */
             timezone?: string | null;
             /**
-             * Format: int32
-             * @description Days from a run's scheduled day to its data date: with -1, today's run loads yesterday's data.
+             * @description Days from a run's scheduled day to its data date: with -1, today's run loads yesterday's data. With
+             *     `previousWorkingDay`, Monday's run loads Friday's, by `schedule.calendar` if there is one.
              * @default -1
              */
-            dataDateOffset?: number;
+            dataDateOffset?: components["schemas"]["DataDateOffset"];
             /** @description Which files are read, and how. */
             reader: components["schemas"]["Reader"];
             /** @description The table or file that the records go to. */
@@ -2254,6 +2565,10 @@ export interface components {
             limits?: components["schemas"]["Limits"];
             /** @description When the daemon runs the job. By default only when asked to. */
             schedule?: components["schemas"]["Schedule"];
+            /** @description A run waits until these jobs have succeeded for its data date. With a manual schedule, their success starts it. */
+            after?: string[];
+            afterTimeout?: components["schemas"]["Span"] | null;
+            expect?: components["schemas"]["Expect"] | null;
             retry?: components["schemas"]["Retry"] | null;
             /**
              * Format: int32
@@ -2272,8 +2587,31 @@ export interface components {
             /** Format: date-time */
             nextRunAt?: string | null;
             lastRun?: components["schemas"]["Run"] | null;
-            /** @description `archivePassword`, if one is stored. */
+            /** @description The secrets that are stored: `archivePassword`, and any other by its keys, joined with dots. */
             secretsSet: string[];
+            /**
+             * Format: date-time
+             * @description When a run last landed something. A run that found nothing is no delivery.
+             */
+            lastDeliveryAt?: string | null;
+            /**
+             * Format: date-time
+             * @description The next deadline of `expect`.
+             */
+            nextDeliveryBy?: string | null;
+            /** @description An expected delivery is missing. */
+            overdue: boolean;
+            /**
+             * Format: date-time
+             * @description The first deadline that has been missed since the last delivery.
+             */
+            overdueSince?: string | null;
+            /** @description The jobs that name it in `after`. */
+            followedBy: string[];
+            /** @description The project of the `apply` that may prune it. */
+            project?: string | null;
+            /** @description Only in the reply to a save: what didn't stop it, but needs attention. */
+            warnings?: components["schemas"]["Violation"][];
         };
         /** @description A user, with a read-only key that a replace ignores. */
         SavedUser: components["schemas"]["User"] & {
@@ -2282,6 +2620,7 @@ export interface components {
         };
         /** @description When the daemon runs a job, in the job's time zone. */
         Schedule: {
+            calendar?: string | null;
             /** @enum {string} */
             type: "manual";
         } | {
@@ -2294,6 +2633,9 @@ export interface components {
             every?: number | null;
             between?: components["schemas"]["TimeOfDay"][] | null;
             missed?: components["schemas"]["Missed"] | null;
+            calendar?: string | null;
+            onHoliday?: components["schemas"]["OnHoliday"] | null;
+            dataDates?: components["schemas"]["DataDates"] | null;
             /** @enum {string} */
             type: "minutely";
         } | {
@@ -2303,36 +2645,55 @@ export interface components {
             minute?: number | null;
             between?: components["schemas"]["TimeOfDay"][] | null;
             missed?: components["schemas"]["Missed"] | null;
+            calendar?: string | null;
+            onHoliday?: components["schemas"]["OnHoliday"] | null;
+            dataDates?: components["schemas"]["DataDates"] | null;
             /** @enum {string} */
             type: "hourly";
         } | {
             at: components["schemas"]["TimeOfDay"];
             missed?: components["schemas"]["Missed"] | null;
+            calendar?: string | null;
+            onHoliday?: components["schemas"]["OnHoliday"] | null;
+            dataDates?: components["schemas"]["DataDates"] | null;
             /** @enum {string} */
             type: "daily";
         } | {
             days: components["schemas"]["Weekday"][];
             at: components["schemas"]["TimeOfDay"];
             missed?: components["schemas"]["Missed"] | null;
+            calendar?: string | null;
+            onHoliday?: components["schemas"]["OnHoliday"] | null;
+            dataDates?: components["schemas"]["DataDates"] | null;
             /** @enum {string} */
             type: "weekly";
         } | {
-            days: components["schemas"]["MonthDay"][];
+            days?: components["schemas"]["MonthDay"][];
+            workingDays?: number[];
             at: components["schemas"]["TimeOfDay"];
             missed?: components["schemas"]["Missed"] | null;
+            calendar?: string | null;
+            onHoliday?: components["schemas"]["OnHoliday"] | null;
+            dataDates?: components["schemas"]["DataDates"] | null;
             /** @enum {string} */
             type: "monthly";
         } | {
             expression: string;
             missed?: components["schemas"]["Missed"] | null;
+            calendar?: string | null;
+            onHoliday?: components["schemas"]["OnHoliday"] | null;
+            dataDates?: components["schemas"]["DataDates"] | null;
             /** @enum {string} */
             type: "cron";
         };
         SchedulePreview: {
             times: string[];
+            /** @description For each time, the data dates that it loads. */
+            dataDates: string[][];
         };
         SchedulePreviewRequest: {
             schedule: components["schemas"]["Schedule"];
+            dataDateOffset?: components["schemas"]["DataDateOffset"] | null;
             /** @description By default the machine's. */
             timezone?: string | null;
             /**
@@ -2424,11 +2785,9 @@ export interface components {
             dataDate?: string | null;
             /** @description By default the machine's. */
             timezone?: string | null;
-            /**
-             * Format: int32
-             * @description As in a job. By default -1.
-             */
-            dataDateOffset?: number | null;
+            dataDateOffset?: components["schemas"]["DataDateOffset"] | null;
+            /** @description The calendar for `previousWorkingDay`. */
+            calendar?: string | null;
         };
         /** @enum {string} */
         TableWriteMode: "append" | "overwrite" | "upsert";
@@ -2496,7 +2855,7 @@ export interface components {
              */
             commit?: components["schemas"]["CommitScope"];
             /**
-             * @description Keep `longshore_receipts` in the target, which settles a commit in doubt.
+             * @description Keep `longshore_receipts` in the target, which resolves a commit in doubt.
              * @default true
              */
             receipts?: boolean;
@@ -2566,7 +2925,7 @@ export interface components {
             expiresIn?: components["schemas"]["Span"] | null;
         };
         /** @enum {string} */
-        Trigger: "schedule" | "manual" | "backfill";
+        Trigger: "schedule" | "manual" | "backfill" | "dependency" | "replay";
         UnreadCount: {
             /** Format: int64 */
             unread: number;
@@ -2595,7 +2954,7 @@ export interface components {
             pointer: string;
             detail: string;
         };
-        /** @description Why a queued run has not started. */
+        /** @description Why a run has not started. */
         WaitsFor: {
             runId: string;
             /** @enum {string} */
@@ -2603,6 +2962,10 @@ export interface components {
         } | {
             /** @enum {string} */
             kind: "slot";
+        } | {
+            jobs: string[];
+            /** @enum {string} */
+            kind: "jobs";
         };
         /** @enum {string} */
         Weekday: "mon" | "tue" | "wed" | "thu" | "fri" | "sat" | "sun";
@@ -2719,10 +3082,20 @@ export type AlertEvent = components['schemas']['AlertEvent'];
 export type AlertOptions = components['schemas']['AlertOptions'];
 export type AlertRule = components['schemas']['AlertRule'];
 export type AmendedFiles = components['schemas']['AmendedFiles'];
+export type Applied = components['schemas']['Applied'];
+export type AppliedAction = components['schemas']['AppliedAction'];
+export type ApplyReply = components['schemas']['ApplyReply'];
+export type ApplyRequest = components['schemas']['ApplyRequest'];
 export type Attention = components['schemas']['Attention'];
 export type AttentionList = components['schemas']['AttentionList'];
+export type AuditAction = components['schemas']['AuditAction'];
+export type AuditEntry = components['schemas']['AuditEntry'];
+export type AuditEntryList = components['schemas']['AuditEntryList'];
 export type Backfill = components['schemas']['Backfill'];
 export type BackfillRuns = components['schemas']['BackfillRuns'];
+export type Calendar = components['schemas']['Calendar'];
+export type CalendarList = components['schemas']['CalendarList'];
+export type Change = components['schemas']['Change'];
 export type Changes = components['schemas']['Changes'];
 export type ChannelOption = components['schemas']['ChannelOption'];
 export type Checksum = components['schemas']['Checksum'];
@@ -2736,6 +3109,8 @@ export type ControlTotal = components['schemas']['ControlTotal'];
 export type CountSource = components['schemas']['CountSource'];
 export type Counts = components['schemas']['Counts'];
 export type CsvReaderConfig = components['schemas']['CsvReaderConfig'];
+export type DataDateOffset = components['schemas']['DataDateOffset'];
+export type DataDates = components['schemas']['DataDates'];
 export type DataSource = components['schemas']['DataSource'];
 export type DataSourceList = components['schemas']['DataSourceList'];
 export type DataSourceOrChanges = components['schemas']['DataSourceOrChanges'];
@@ -2752,6 +3127,7 @@ export type Dismissal = components['schemas']['Dismissal'];
 export type Dismissed = components['schemas']['Dismissed'];
 export type Encoding = components['schemas']['Encoding'];
 export type ErrorCode = components['schemas']['ErrorCode'];
+export type Expect = components['schemas']['Expect'];
 export type FileAction = components['schemas']['FileAction'];
 export type FileActionKind = components['schemas']['FileActionKind'];
 export type FileFormat = components['schemas']['FileFormat'];
@@ -2768,6 +3144,8 @@ export type Guess = components['schemas']['Guess'];
 export type GuessNote = components['schemas']['GuessNote'];
 export type GuessRequest = components['schemas']['GuessRequest'];
 export type Job = components['schemas']['Job'];
+export type JobChange = components['schemas']['JobChange'];
+export type JobChangeList = components['schemas']['JobChangeList'];
 export type JobList = components['schemas']['JobList'];
 export type JobOrChanges = components['schemas']['JobOrChanges'];
 export type JobValidation = components['schemas']['JobValidation'];
@@ -2782,13 +3160,16 @@ export type MappingPair = components['schemas']['MappingPair'];
 export type MappingRule = components['schemas']['MappingRule'];
 export type MappingTemplate = components['schemas']['MappingTemplate'];
 export type MarkRequest = components['schemas']['MarkRequest'];
+export type MendedRecord = components['schemas']['MendedRecord'];
 export type Meta = components['schemas']['Meta'];
 export type Missed = components['schemas']['Missed'];
 export type MonthDay = components['schemas']['MonthDay'];
 export type NewToken = components['schemas']['NewToken'];
 export type Notification = components['schemas']['Notification'];
 export type NotificationList = components['schemas']['NotificationList'];
+export type ObjectKind = components['schemas']['ObjectKind'];
 export type OnDuplicate = components['schemas']['OnDuplicate'];
+export type OnHoliday = components['schemas']['OnHoliday'];
 export type OnNoFiles = components['schemas']['OnNoFiles'];
 export type OnRevised = components['schemas']['OnRevised'];
 export type OnlyNew = components['schemas']['OnlyNew'];
@@ -2803,6 +3184,7 @@ export type Reader = components['schemas']['Reader'];
 export type RecipientOption = components['schemas']['RecipientOption'];
 export type Reconcile = components['schemas']['Reconcile'];
 export type RecordCount = components['schemas']['RecordCount'];
+export type ReplayRequest = components['schemas']['ReplayRequest'];
 export type Retry = components['schemas']['Retry'];
 export type RetryRequest = components['schemas']['RetryRequest'];
 export type Role = components['schemas']['Role'];
@@ -2886,6 +3268,38 @@ export interface operations {
             500: components["responses"]["Failed"];
         };
     };
+    apply: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ApplyRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApplyReply"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            409: components["responses"]["Conflict"];
+            412: components["responses"]["Stale"];
+            413: components["responses"]["TooLarge"];
+            422: components["responses"]["Invalid"];
+            500: components["responses"]["Failed"];
+        };
+    };
     list_attention: {
         parameters: {
             query?: {
@@ -2916,6 +3330,207 @@ export interface operations {
             401: components["responses"]["Unauthorized"];
             403: components["responses"]["Forbidden"];
             422: components["responses"]["Invalid"];
+            500: components["responses"]["Failed"];
+        };
+    };
+    list_audit_entries: {
+        parameters: {
+            query?: {
+                user?: string;
+                /** @description A path such as `jobs/orders`, or a bare name. A job's entries include those of its runs and its former names. */
+                object?: string;
+                /** @description The earliest time, or a date in UTC. */
+                from?: string;
+                /** @description The latest time, or the last date in UTC. */
+                to?: string;
+                /** @description `csv` downloads all of them at once. */
+                format?: "json" | "csv";
+                /** @description The most items in the reply. A page never has more than 1,000. */
+                limit?: number;
+                /** @description The `nextCursor` of the page before. */
+                cursor?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AuditEntryList"];
+                    "text/csv": string;
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            422: components["responses"]["Invalid"];
+            500: components["responses"]["Failed"];
+        };
+    };
+    list_calendars: {
+        parameters: {
+            query?: {
+                /** @description The most items in the reply. A page never has more than 1,000. */
+                limit?: number;
+                /** @description The `nextCursor` of the page before. */
+                cursor?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CalendarList"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            422: components["responses"]["Invalid"];
+            500: components["responses"]["Failed"];
+        };
+    };
+    create_calendar: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description A request that repeats a key starts or creates nothing, and gets what the first one did. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Calendar"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Calendar"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            409: components["responses"]["Conflict"];
+            413: components["responses"]["TooLarge"];
+            422: components["responses"]["Invalid"];
+            500: components["responses"]["Failed"];
+        };
+    };
+    get_calendar: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Calendar"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
+            500: components["responses"]["Failed"];
+        };
+    };
+    replace_calendar: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The `ETag` of the copy that was read. If the object has changed since, the answer is 412. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Calendar"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Calendar"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
+            412: components["responses"]["Stale"];
+            413: components["responses"]["TooLarge"];
+            422: components["responses"]["Invalid"];
+            500: components["responses"]["Failed"];
+        };
+    };
+    delete_calendar: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The `ETag` of the copy that was read. If the object has changed since, the answer is 412. */
+                "If-Match"?: string;
+            };
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
+            409: components["responses"]["Conflict"];
+            412: components["responses"]["Stale"];
             500: components["responses"]["Failed"];
         };
     };
@@ -3291,6 +3906,10 @@ export interface operations {
     list_jobs: {
         parameters: {
             query?: {
+                /** @description Only the jobs that have this tag. */
+                tag?: string;
+                /** @description Only the jobs that have missed an expected delivery. */
+                overdue?: boolean;
                 /** @description The most items in the reply. A page never has more than 1,000. */
                 limit?: number;
                 /** @description The `nextCursor` of the page before. */
@@ -3447,6 +4066,7 @@ export interface operations {
             401: components["responses"]["Unauthorized"];
             403: components["responses"]["Forbidden"];
             404: components["responses"]["NotFound"];
+            409: components["responses"]["Conflict"];
             412: components["responses"]["Stale"];
             500: components["responses"]["Failed"];
         };
@@ -3610,6 +4230,39 @@ export interface operations {
             403: components["responses"]["Forbidden"];
             404: components["responses"]["NotFound"];
             413: components["responses"]["TooLarge"];
+            422: components["responses"]["Invalid"];
+            500: components["responses"]["Failed"];
+        };
+    };
+    list_job_history: {
+        parameters: {
+            query?: {
+                /** @description The most items in the reply. A page never has more than 1,000. */
+                limit?: number;
+                /** @description The `nextCursor` of the page before. */
+                cursor?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["JobChangeList"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
             422: components["responses"]["Invalid"];
             500: components["responses"]["Failed"];
         };
@@ -4050,6 +4703,10 @@ export interface operations {
                 dataDateTo?: string;
                 /** @description Only the runs whose failure still needs attention. */
                 unresolved?: boolean;
+                /** @description Only the runs of jobs that have this tag. */
+                tag?: string;
+                /** @description Leave out the scheduled runs that found nothing to load. */
+                foldEmpty?: boolean;
                 /** @description The most items in the reply. A page never has more than 1,000. */
                 limit?: number;
                 /** @description The `nextCursor` of the page before. */
@@ -4283,6 +4940,43 @@ export interface operations {
             401: components["responses"]["Unauthorized"];
             403: components["responses"]["Forbidden"];
             404: components["responses"]["NotFound"];
+            422: components["responses"]["Invalid"];
+            500: components["responses"]["Failed"];
+        };
+    };
+    replay_run: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description A request that repeats a key starts nothing, and gets the runs that the first one started. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ReplayRequest"] | null;
+            };
+        };
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Run"];
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
+            409: components["responses"]["Conflict"];
+            413: components["responses"]["TooLarge"];
             422: components["responses"]["Invalid"];
             500: components["responses"]["Failed"];
         };

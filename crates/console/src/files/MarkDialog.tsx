@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { App, Input, Typography } from "antd";
 
 import { refusal } from "@/api/client";
-import { jobs } from "@/api/queries";
+import { calendars, jobs } from "@/api/queries";
 import { ChoiceField, namedAsTheyAre } from "@/forms/ChoiceField";
 import { DayField } from "@/forms/DayField";
 import { useDraft } from "@/forms/draft";
@@ -32,9 +32,10 @@ interface Entries {
 export function MarkDialog({ job, onClose }: { job?: string; onClose: () => void }) {
   const { message } = App.useApp();
   const saved = useQuery(jobs).data ?? [];
+  const known = useQuery(calendars).data;
   function dateOf(name?: string) {
     const found = saved.find((candidate) => candidate.name === name);
-    return found && dataDateOf(found);
+    return found && dataDateOf(found, known);
   }
   const draft = useDraft<Entries>({ job, dataDate: dateOf(job), scope: "named" });
   function chooseJob(name: string) {

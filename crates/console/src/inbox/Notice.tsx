@@ -9,7 +9,7 @@ import { Pill, type Tone } from "@/parts/Pill";
 import { useAction } from "@/parts/useAction";
 import { paths } from "@/paths";
 import { t } from "@/text/language";
-import { alertEventNames } from "@/text/names";
+import { alertEventNames, words } from "@/text/names";
 
 const tones: Record<AlertEvent, Tone> = {
   finalFailure: "bad",
@@ -17,7 +17,19 @@ const tones: Record<AlertEvent, Tone> = {
   success: "good",
   lateStart: "flawed",
   lateFinish: "flawed",
+  noDelivery: "bad",
+  dirty: "flawed",
+  warning: "flawed",
+  recovered: "good",
+  calendarEnding: "flawed",
 };
+
+function subjectOf({ job, runId, dataDate }: Notification): { to: string; name: string } {
+  if (runId) {
+    return { to: paths.run(runId), name: `${job} · ${dataDate ?? ""}` };
+  }
+  return job ? { to: paths.job(job), name: job } : { to: paths.calendars, name: words.calendars };
+}
 
 export function Notice({ notice }: { notice: Notification }) {
   const markRead = useAction(() =>
@@ -25,12 +37,13 @@ export function Notice({ notice }: { notice: Notification }) {
   );
   // The first line is a heading and the last a link, and both are shown in other ways.
   const account = notice.message.split("\n").slice(1, -1).join("\n");
+  const subject = subjectOf(notice);
   return (
     <li data-unread={!notice.read}>
       <Flex align="center" gap={10} wrap>
         {!notice.read && <Badge status="error" title={t("Unread", "未读")} />}
-        <Link to={paths.run(notice.runId)} onClick={() => markRead.mutate()}>
-          {notice.job} · {notice.dataDate}
+        <Link to={subject.to} onClick={() => markRead.mutate()}>
+          {subject.name}
         </Link>
         <Pill tone={tones[notice.event]}>{alertEventNames[notice.event]}</Pill>
         <span className="muted small" style={{ flex: 1 }}>

@@ -1,12 +1,15 @@
-import { Card, Descriptions } from "antd";
+import { Card, Descriptions, Flex } from "antd";
+import { compact } from "es-toolkit";
 import { Link } from "react-router";
 
 import type { SavedJob } from "@/api/schema";
+import { Moment } from "@/parts/Moment";
 import { paths } from "@/paths";
 import { t } from "@/text/language";
 import { words } from "@/text/names";
 
-import { describeSchedule, pathsOf, placeOf } from "./job";
+import { describeExpectation, describeSchedule, pathsOf, placeOf } from "./job";
+import { JobTags } from "./JobTags";
 import { NextRun } from "./NextRun";
 
 function place(source: string, within: string) {
@@ -17,13 +20,35 @@ function place(source: string, within: string) {
   );
 }
 
+function jobLinks(names: string[]) {
+  return (
+    <Flex gap="0 12px" wrap>
+      {names.map((name) => (
+        <Link key={name} to={paths.job(name)}>
+          {name}
+        </Link>
+      ))}
+    </Flex>
+  );
+}
+
 export function JobFacts({ job }: { job: SavedJob }) {
+  const expected = describeExpectation(job.expect);
+  const whereSet = [
+    expected && { label: t("Expected", "送达要求"), children: expected },
+    job.after?.length && { label: t("Follows", "上游任务"), children: jobLinks(job.after) },
+    job.followedBy.length && { label: t("Followed by", "下游任务"), children: jobLinks(job.followedBy) },
+    job.tags?.length && { label: words.tags, children: <JobTags tags={job.tags} /> },
+    job.project && { label: t("Applied from the project", "所属项目"), children: job.project },
+    job.workerGroup && { label: words.workerGroup, children: job.workerGroup },
+  ];
   const items = [
     { label: words.source, children: place(job.reader.dataSource, pathsOf(job).join("\n")) },
-    { label: words.schedule, children: `${describeSchedule(job.schedule)} · ${job.timezone ?? ""}` },
+    { label: words.schedule, children: `${describeSchedule(job)} · ${job.timezone ?? ""}` },
     { label: words.target, children: place(job.writer.dataSource, placeOf(job.writer)) },
     { label: t("Next run", "下次运行"), children: <NextRun job={job} /> },
-    ...(job.workerGroup ? [{ label: words.workerGroup, children: job.workerGroup }] : []),
+    { label: words.lastDelivery, children: <Moment at={job.lastDeliveryAt} /> },
+    ...compact(whereSet),
   ];
   return (
     <Card>

@@ -16,6 +16,8 @@ import { JobActions } from "./JobActions";
 import { JobCharts } from "./JobCharts";
 import { JobFacts } from "./JobFacts";
 import { JobFailures } from "./JobFailures";
+import { JobHistory } from "./JobHistory";
+import { JobWarnings } from "./JobWarnings";
 import { MissingJob } from "./MissingJob";
 
 export function JobPage() {
@@ -35,6 +37,7 @@ export function JobPage() {
         {(saved) => (
           <>
             <JobFailures name={name} />
+            <JobWarnings job={saved} />
             <JobFacts job={saved} />
             <Calendar key={name} job={saved} />
             <JobCharts name={name} />
@@ -46,8 +49,16 @@ export function JobPage() {
                 </Link>
               }
             >
-              <RunsTable filter={{ job: name }} emptyText={t("This job has not run yet.", "此任务还没有运行过。")} />
+              <RunsTable
+                filter={{ job: name }}
+                emptyText={
+                  saved.lastRun
+                    ? t("There is no run to show.", "没有可显示的运行记录。")
+                    : t("This job has not run yet.", "此任务还没有运行过。")
+                }
+              />
             </Card>
+            <JobHistory name={name} />
           </>
         )}
       </Loaded>

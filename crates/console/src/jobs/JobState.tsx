@@ -9,6 +9,7 @@ import { paths } from "@/paths";
 import { RunDate } from "@/runs/RunDate";
 import { RunStatePill } from "@/runs/RunStatePill";
 import { t } from "@/text/language";
+import { words } from "@/text/names";
 
 import { inZoneOf } from "./dates";
 import { hasPathsByTime } from "./job";
@@ -19,13 +20,17 @@ export interface JobRow extends SavedJob {
 
 /** Worst first. */
 export const jobStateNames = {
+  overdue: words.overdue,
   ...mapValues(concerns, ({ name }) => name),
   paused: t("Paused", "已暂停"),
   neverRun: t("Never run", "从未运行"),
   well: t("Needs no attention", "无需关注"),
 };
 
-export function stateOf({ attention, paused, lastRun }: JobRow): keyof typeof jobStateNames {
+export function stateOf({ overdue, attention, paused, lastRun }: JobRow): keyof typeof jobStateNames {
+  if (overdue) {
+    return "overdue";
+  }
   return attention?.concern ?? (paused ? "paused" : lastRun ? "well" : "neverRun");
 }
 
@@ -36,8 +41,17 @@ function lastRunOf(job: SavedJob): Run | undefined {
   return lastRun ? { ...lastRun, localTime: hasHour ? inZoneOf(job, lastRun.scheduledAt).format() : null } : undefined;
 }
 
-/** What needs attention, if anything does, and otherwise the last run. */
 export function JobState({ job }: { job: JobRow }) {
+  return (
+    <Flex vertical align="flex-start" gap={2}>
+      {job.overdue && <Pill tone="bad">{words.overdue}</Pill>}
+      <RunOfNote job={job} />
+    </Flex>
+  );
+}
+
+/** What needs attention, if anything does, and otherwise the last run. */
+function RunOfNote({ job }: { job: JobRow }) {
   const { attention } = job;
   const run = attention?.run ?? lastRunOf(job);
   if (!run) {

@@ -19,6 +19,7 @@ import { words } from "@/text/names";
 
 import { describeSchedule, placeOf } from "./job";
 import { type JobRow, JobState, jobStateNames, stateOf } from "./JobState";
+import { JobTags, TagFilter } from "./JobTags";
 import { NewJobButton } from "./NewJobButton";
 import { NextRun } from "./NextRun";
 
@@ -33,6 +34,7 @@ const columnsOf = (sortsByState: boolean): TableColumnsType<JobRow> => [
       <>
         <Link to={paths.job(job.name)}>{job.name}</Link>
         <div className="muted small verbatim">{job.description}</div>
+        <JobTags tags={job.tags} />
       </>
     ),
   },
@@ -55,10 +57,10 @@ const columnsOf = (sortsByState: boolean): TableColumnsType<JobRow> => [
   },
   {
     title: words.schedule,
-    render: ({ schedule, timezone }: SavedJob) => (
+    render: (job: SavedJob) => (
       <>
-        {describeSchedule(schedule)}
-        {schedule && schedule.type !== "manual" && <div className="muted small">{timezone}</div>}
+        {describeSchedule(job)}
+        {job.schedule && job.schedule.type !== "manual" && <div className="muted small">{job.timezone}</div>}
       </>
     ),
   },
@@ -85,14 +87,17 @@ function useJobRows() {
 export function JobsPage() {
   const [search, setSearch] = useSearchParam("search");
   const [chosenState, setState] = useSearchParam("state");
+  const [tag, setTag] = useSearchParam("tag");
   const [sort, setSort] = useSearchParam("sort");
   const state = states.find(({ value }) => value === chosenState)?.value;
-  const isInState = (job: JobRow) => !state || (state === "paused" ? job.paused : stateOf(job) === state);
+  const isInState = (job: JobRow) =>
+    !state || (state === "paused" ? job.paused : [stateOf(job), job.attention?.concern].includes(state));
   const isFound = ({ name, description, reader, writer }: SavedJob) =>
     matches(search, name, description, reader.dataSource, writer.dataSource, placeOf(writer));
   const actions = (
     <>
       <SearchBox initial={search} onChange={setSearch} />
+      <TagFilter value={tag} onChange={setTag} />
       <Select
         allowClear
         aria-label={words.state}
@@ -112,7 +117,7 @@ export function JobsPage() {
           {(all) =>
             all.length > 0 ? (
               <DataTable
-                rows={all.filter((job) => isInState(job) && isFound(job))}
+                rows={all.filter((job) => isInState(job) && isFound(job) && (!tag || job.tags?.includes(tag)))}
                 rowKey="name"
                 columns={columnsOf(sort === "state")}
                 pageSize={50}

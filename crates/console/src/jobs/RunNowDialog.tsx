@@ -1,19 +1,22 @@
+import { useQuery } from "@tanstack/react-query";
 import dayjs from "dayjs";
 import { useNavigate } from "react-router";
 
 import { api, bodyOf } from "@/api/client";
-import type { Job } from "@/api/schema";
+import { calendars } from "@/api/queries";
+import type { Calendar, Job } from "@/api/schema";
 import { ChoiceField } from "@/forms/ChoiceField";
 import { useDraft } from "@/forms/draft";
 import { DayField } from "@/forms/DayField";
 import { FormDialog } from "@/forms/FormDialog";
 import { TimeField } from "@/forms/TimeField";
 import { paths } from "@/paths";
-import { browserZone, DAY } from "@/text/format";
+import { browserZone } from "@/text/format";
 import { t } from "@/text/language";
 import { words } from "@/text/names";
 
-import { dataDateOf } from "./dates";
+import { dataDateOf, runDayOf } from "./dates";
+import { calendarOf } from "./job";
 
 const repeatChoices = {
   usual: t("As the job says", "按任务的设置"),
@@ -38,17 +41,23 @@ function runsByTheHour(job: Job): boolean {
   return ["hourly", "minutely"].includes(job.schedule?.type ?? "") || JSON.stringify(job).includes("{RUN_TIME");
 }
 
-/** On the job's wall clock: that time of the day whose runs have this data date. */
-function wallTimeOf(job: Job, { dataDate, time }: Entries): string | undefined {
-  const day = dayjs(dataDate).subtract(job.dataDateOffset ?? -1, "day");
-  return time && `${day.format(DAY)} ${time}`;
+interface Props {
+  job: Job;
+  known?: Calendar[];
+  onClose: () => void;
 }
 
-export function RunNowDialog({ job, onClose }: { job: Job; onClose: () => void }) {
+/** Opens once the job's calendar is known, since the data date that it offers may depend on it. */
+export function RunNowDialog({ job, onClose }: Props) {
+  const query = useQuery({ ...calendars, enabled: calendarOf(job) !== undefined });
+  return !query.isLoading && <RunNowForm job={job} known={query.data} onClose={onClose} />;
+}
+
+function RunNowForm({ job, known, onClose }: Props) {
   const navigate = useNavigate();
-  const draft = useDraft<Entries>({ dataDate: dataDateOf(job), repeats: "usual" });
+  const draft = useDraft<Entries>({ dataDate: dataDateOf(job, known), repeats: "usual" });
   const zone = job.timezone ?? browserZone;
-  const wallTime = wallTimeOf(job, draft.value);
+  const wallTime = draft.value.time && `${runDayOf(job, draft.value.dataDate, known)} ${draft.value.time}`;
 
   async function start({ dataDate, repeats }: Entries) {
     const body = {

@@ -1,13 +1,25 @@
 import { omit } from "es-toolkit";
 
-import type { Job, MonthDay, SavedJob, Schedule, Writer } from "@/api/schema";
+import type { Expect, Job, MonthDay, SavedJob, Schedule, Writer } from "@/api/schema";
 import { formatList } from "@/text/format";
 import { t } from "@/text/language";
 import { scheduleTypeNames, weekdayNames } from "@/text/names";
 
 /** A job as it is written, without what the daemon adds about its state. */
 export function definitionOf(job: SavedJob): Job {
-  return omit(job, ["paused", "nextRunAt", "lastRun", "secretsSet"]);
+  return omit(job, [
+    "paused",
+    "nextRunAt",
+    "lastRun",
+    "secretsSet",
+    "lastDeliveryAt",
+    "nextDeliveryBy",
+    "overdue",
+    "overdueSince",
+    "followedBy",
+    "project",
+    "warnings",
+  ]);
 }
 
 export function pathsOf(job: Job): string[] {
@@ -27,11 +39,46 @@ export function monthDayName(day: MonthDay): string {
   return day === "last" ? t("last day", "最后一天") : t(`day ${day}`, `${day} 日`);
 }
 
+export function workingDayName(number: number): string {
+  if (number === -1) {
+    return t("last working day", "最后一个工作日");
+  }
+  return number > 0
+    ? t(`working day ${number}`, `第 ${number} 个工作日`)
+    : t(`working day ${-number} from the end`, `倒数第 ${-number} 个工作日`);
+}
+
+export function calendarOf({ schedule }: Job): string | undefined {
+  return (schedule && "calendar" in schedule ? schedule.calendar : undefined) ?? undefined;
+}
+
+const onWorkingDays = (calendar?: string | null) =>
+  calendar ? t(`, working days of ${calendar}`, `，按日历 ${calendar}`) : "";
+
+export function describeExpectation(expect?: Expect | null): string | undefined {
+  if (expect?.by) {
+    const files = expect.files ?? 1;
+    return (
+      t(`${files === 1 ? "A file" : `${files} files`} by ${expect.by}`, `${expect.by} 前送达 ${files} 个文件`) +
+      onWorkingDays(expect.calendar)
+    );
+  }
+  return expect?.every ? t(`At least every ${expect.every}`, `至少每 ${expect.every} 送达一次`) : undefined;
+}
+
 function hoursOf(between?: string[] | null): string {
   return between ? t(`, ${between.join("–")}`, `，${between.join("–")}`) : "";
 }
 
-export function describeSchedule(schedule: Schedule = { type: "manual" }): string {
+export function describeSchedule(job: Job): string {
+  const { schedule = { type: "manual" }, after = [] } = job;
+  if (schedule.type === "manual" && after.length > 0) {
+    return t(`After ${formatList(after)}`, `${formatList(after)} 成功后`);
+  }
+  return describeTimes(schedule) + onWorkingDays(calendarOf(job));
+}
+
+function describeTimes(schedule: Schedule): string {
   switch (schedule.type) {
     case "manual":
       return scheduleTypeNames.manual;
@@ -53,7 +100,10 @@ export function describeSchedule(schedule: Schedule = { type: "manual" }): strin
       return t(`${days} at ${schedule.at}`, `每${days} ${schedule.at}`);
     }
     case "monthly": {
-      const days = formatList(schedule.days.map(monthDayName));
+      const days = formatList([
+        ...(schedule.days ?? []).map(monthDayName),
+        ...(schedule.workingDays ?? []).map(workingDayName),
+      ]);
       return t(`Monthly, ${days}, at ${schedule.at}`, `每月 ${days} ${schedule.at}`);
     }
     case "cron":

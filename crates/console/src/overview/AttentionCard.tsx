@@ -42,11 +42,13 @@ const columns: TableColumnsType<Attention> = [
 ];
 
 /** One row for each job. */
-export function AttentionCard({ only }: { only?: Concern }) {
+export function AttentionCard({ only, hasOverdue }: { only?: Concern; hasOverdue: boolean }) {
   const query = useInfiniteQuery(attention(only));
   const emptyText = only
     ? t("No job is in this state.", "没有处于此状态的任务。")
-    : t("All is well: nothing has failed, is late or is waiting.", "一切正常：没有失败、延迟或等待中的运行。");
+    : hasOverdue
+      ? t("No run has failed, is late or is waiting.", "没有失败、延迟或等待中的运行。")
+      : t("All is well: nothing has failed, is late or is waiting.", "一切正常：没有失败、延迟或等待中的运行。");
   return (
     <Card
       title={only ? concerns[only].name : t("Jobs that need attention", "需要关注的任务")}

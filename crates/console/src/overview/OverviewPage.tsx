@@ -11,6 +11,7 @@ import { t } from "@/text/language";
 import { AttentionCard } from "./AttentionCard";
 import { worstFirst } from "./concerns";
 import { DailyRecords } from "./DailyRecords";
+import { OverdueCard } from "./OverdueCard";
 import { Tiles } from "./Tiles";
 import { Welcome } from "./Welcome";
 import "./overview.css";
@@ -37,7 +38,8 @@ export function OverviewPage() {
           ) : (
             <>
               <Tiles overview={data} chosen={only} onChoose={setOnly} />
-              <AttentionCard only={only} />
+              {data.overdueJobs > 0 && !only && <OverdueCard />}
+              <AttentionCard only={only} hasOverdue={data.overdueJobs > 0} />
               <DailyRecords days={data.days} />
             </>
           )

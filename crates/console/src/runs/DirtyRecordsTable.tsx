@@ -1,4 +1,5 @@
 import type { TableColumnsType } from "antd";
+import type { ReactNode } from "react";
 
 import type { DirtyRecord } from "@/api/schema";
 import { byPosition, DataTable } from "@/parts/DataTable";
@@ -24,9 +25,20 @@ const columns: TableColumnsType<DirtyRecord> = [
     className: "verbatim",
     render: (record: DirtyRecord) => <KeyedText text={reasonOf(record)} />,
   },
-  { title: t("Record", "原始内容"), dataIndex: "raw", width: "28%", render: asText },
 ];
 
-export function DirtyRecordsTable({ records, pageSize }: { records: DirtyRecord[]; pageSize?: number }) {
-  return <DataTable size="small" rows={records} rowKey={byPosition} columns={columns} pageSize={pageSize} />;
+interface Props {
+  records: DirtyRecord[];
+  pageSize?: number;
+  /** Stands in place of a record's text. */
+  renderText?: (record: DirtyRecord, position: number) => ReactNode;
+}
+
+export function DirtyRecordsTable({ records, pageSize, renderText = ({ raw }) => asText(raw) }: Props) {
+  const text = {
+    title: t("Record", "原始内容"),
+    width: "28%",
+    render: (record: DirtyRecord, _: unknown, position: number) => renderText(record, position),
+  };
+  return <DataTable size="small" rows={records} rowKey={byPosition} columns={[...columns, text]} pageSize={pageSize} />;
 }

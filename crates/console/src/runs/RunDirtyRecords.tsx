@@ -12,6 +12,7 @@ import { formatCount } from "@/text/format";
 import { t } from "@/text/language";
 
 import { DirtyRecordsTable } from "./DirtyRecordsTable";
+import { MendableRecords } from "./MendableRecords";
 
 const stoppedText = t(
   "Reading stopped early, so the rest of the files may hold more dirty records.",
@@ -59,12 +60,16 @@ export function RunDirtyRecords({ run }: { run: Run }) {
         <>
           <Omissions run={run} />
           <Flex justify="space-between" align="center" gap={16} wrap>
-            <span className="muted">{t("These records were not loaded.", "以下记录未写入目标。")}</span>
+            <span className="muted">{t("This run did not load these records.", "本次运行未写入以下记录。")}</span>
             <Button icon={<DownloadOutlined aria-hidden />} href={runUrl(run.id, "dirty-records?format=csv")} download>
               {t("Download as CSV", "下载 CSV")}
             </Button>
           </Flex>
-          <DirtyRecordsTable records={records} />
+          {run.state === "succeeded" && !run.replayOf && !run.jobDeleted ? (
+            <MendableRecords key={run.id} run={run} records={records} />
+          ) : (
+            <DirtyRecordsTable records={records} />
+          )}
         </>
       )}
     </Paged>

@@ -2,6 +2,7 @@ import { Card, Select } from "antd";
 
 import { optionsOf } from "@/forms/ChoiceField";
 import { JobFilter } from "@/jobs/JobFilter";
+import { TagFilter } from "@/jobs/JobTags";
 import { DayPicker } from "@/parts/DayPicker";
 import { Page } from "@/parts/Page";
 import { useSearchParam } from "@/parts/useSearchParam";
@@ -15,6 +16,7 @@ const states = optionsOf({ ...runStateNames, unresolved: t("Unresolved failures"
 export function RunsPage() {
   const [job, setJob] = useSearchParam("job");
   const [chosenState, setState] = useSearchParam("state");
+  const [tag, setTag] = useSearchParam("tag");
   const [date, setDate] = useSearchParam("date");
   const state = states.find(({ value }) => value === chosenState)?.value;
   const byState = state === "unresolved" ? { unresolved: true } : { state };
@@ -22,6 +24,7 @@ export function RunsPage() {
   const filters = (
     <>
       <JobFilter value={job} onChange={setJob} />
+      <TagFilter value={tag} onChange={setTag} />
       <Select
         allowClear
         aria-label={words.state}
@@ -35,13 +38,13 @@ export function RunsPage() {
     </>
   );
   const emptyText =
-    (job ?? state ?? date)
+    (job ?? tag ?? state ?? date)
       ? t("No run matches these filters.", "没有符合条件的运行记录。")
       : t("Nothing has run yet.", "还没有运行记录。");
   return (
     <Page title={words.runs} actions={filters}>
       <Card>
-        <RunsTable filter={{ job, ...byState, dataDateFrom: date, dataDateTo: date }} emptyText={emptyText} />
+        <RunsTable filter={{ job, tag, ...byState, dataDateFrom: date, dataDateTo: date }} emptyText={emptyText} />
       </Card>
     </Page>
   );

@@ -1,5 +1,5 @@
 import { useInfiniteQuery } from "@tanstack/react-query";
-import type { TableColumnsType } from "antd";
+import { Checkbox, type TableColumnsType } from "antd";
 import { Link } from "react-router";
 
 import { REFRESH_MS, type RunFilter, runs } from "@/api/queries";
@@ -7,6 +7,7 @@ import type { Run } from "@/api/schema";
 import { DataTable } from "@/parts/DataTable";
 import { Moment } from "@/parts/Moment";
 import { Paged } from "@/parts/Paged";
+import { useSearchParam } from "@/parts/useSearchParam";
 import { paths } from "@/paths";
 import { formatCount, formatDuration, NOTHING } from "@/text/format";
 import { t } from "@/text/language";
@@ -59,19 +60,26 @@ const columns: TableColumnsType<Run> = [
 ];
 
 export function RunsTable({ filter, emptyText }: { filter: RunFilter; emptyText: string }) {
+  const [empty, setEmpty] = useSearchParam("empty");
   const query = useInfiniteQuery({
-    ...runs(filter),
+    ...runs({ ...filter, foldEmpty: !empty }),
     refetchInterval: ({ state }) => (state.data?.pages[0]?.items.every(hasEnded) === false ? 2000 : REFRESH_MS),
   });
+  const foldedText = t("Scheduled runs that found nothing are folded away.", "未发现文件的定时运行已折叠。");
   return (
-    <Paged query={query} emptyText={emptyText}>
-      {(rows) => (
-        <DataTable
-          rows={rows}
-          rowKey="id"
-          columns={filter.job && !rows[0]?.jobDeleted ? columns : [jobColumn, ...columns]}
-        />
-      )}
-    </Paged>
+    <div className="stack">
+      <Paged query={query} emptyText={empty ? emptyText : `${emptyText} ${foldedText}`}>
+        {(rows) => (
+          <DataTable
+            rows={rows}
+            rowKey="id"
+            columns={filter.job && !rows[0]?.jobDeleted ? columns : [jobColumn, ...columns]}
+          />
+        )}
+      </Paged>
+      <Checkbox checked={Boolean(empty)} onChange={({ target }) => setEmpty(target.checked ? "shown" : undefined)}>
+        <span className="muted">{t("Show runs that found nothing", "显示未发现文件的运行")}</span>
+      </Checkbox>
+    </div>
   );
 }

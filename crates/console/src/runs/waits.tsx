@@ -1,6 +1,6 @@
 // What a run waits for, and by when it should be done.
 
-import type { ReactNode } from "react";
+import { Fragment, type ReactNode } from "react";
 import { Link } from "react-router";
 
 import type { Run } from "@/api/schema";
@@ -23,6 +23,19 @@ export function describeWait({ waitsFor, reason }: Run): ReactNode {
       return t(
         "It waits for a free slot: the daemon runs only so many at once.",
         "正在等待空闲名额：同时运行的数量有上限。",
+      );
+    case "jobs":
+      return (
+        <>
+          {t("It waits for ", "正在等待上游任务 ")}
+          {waitsFor.jobs.map((name, index) => (
+            <Fragment key={name}>
+              {index > 0 && t(", ", "、")}
+              <Link to={paths.job(name)}>{name}</Link>
+            </Fragment>
+          ))}
+          {t(" to succeed for its data date.", " 在同一业务日期运行成功。")}
+        </>
       );
     case undefined:
       return reason && <KeyedText text={reason} />;

@@ -1,5 +1,7 @@
 import {
+  AuditOutlined,
   BellOutlined,
+  CalendarOutlined,
   DashboardOutlined,
   DatabaseOutlined,
   FileSearchOutlined,
@@ -21,6 +23,7 @@ import { words } from "@/text/names";
 
 const sectionOfNewThing: Partial<Record<string, string>> = {
   [paths.newJob]: paths.jobs,
+  [paths.newCalendar]: paths.calendars,
   [paths.newSource]: paths.sources,
 };
 
@@ -45,12 +48,14 @@ export function Navigation() {
     entry(paths.runs, <HistoryOutlined aria-hidden />, words.runs),
     entry(paths.files, <FileSearchOutlined aria-hidden />, t("Files", "文件")),
     entry(paths.sources, <DatabaseOutlined aria-hidden />, words.sources),
+    entry(paths.calendars, <CalendarOutlined aria-hidden />, words.calendars),
     entry(paths.inbox, <BellOutlined aria-hidden />, t("Inbox", "收件箱"), <Badge count={unread} offset={[6, -2]} />),
   ];
   const forAdmins = [
     { type: "divider" as const, style: { margin: "8px 20px" } },
     entry(paths.users, <TeamOutlined aria-hidden />, t("Users", "用户")),
     entry(paths.tokens, <KeyOutlined aria-hidden />, t("API tokens", "API 令牌")),
+    entry(paths.audit, <AuditOutlined aria-hidden />, words.audit),
   ];
   return (
     <nav>

@@ -27,6 +27,7 @@ export const errorNames: Record<ErrorCode, string> = {
   alreadyLoaded: t("A file is already loaded", "文件已加载过"),
   fileRevised: t("A loaded file has changed", "已加载的文件被修改"),
   duplicateFile: t("A file is a copy of another", "文件与另一个文件内容相同"),
+  dependency: t("A job that it follows did not succeed", "上游任务未成功"),
 };
 
 const chineseHints: Record<ErrorCode, string> = {
@@ -52,6 +53,7 @@ const chineseHints: Record<ErrorCode, string> = {
     "用 `--only-new` 只加载新内容；如已删除其记录，可用 `--reload`。如需每次都跳过已加载的文件，请设置 `reader.onlyNew`。",
   fileRevised: "请设置 `reader.onRevised`。如只处理这一个文件，可将其标记为已加载，或清除记录后作为新文件加载。",
   duplicateFile: "请设置 `reader.onDuplicate`。如只跳过这一个文件，可将其标记为已加载，或将其移走。",
+  dependency: "请先让 `after` 中的任务在该业务日期运行成功，然后重试；或调大 `afterTimeout`。",
 };
 
 const keysIn = (text: string) =>

@@ -2,6 +2,7 @@
 
 import type {
   AlertEvent,
+  AuditAction,
   ColumnType,
   Compression,
   FileFormat,
@@ -30,6 +31,8 @@ export const triggerNames: Record<Trigger, string> = {
   schedule: t("Schedule", "定时调度"),
   manual: t("Manual", "手动"),
   backfill: t("Backfill", "补数据"),
+  dependency: t("After another job", "上游触发"),
+  replay: t("Replay", "脏数据重放"),
 };
 
 export const fileStateNames: Record<FileState, string> = {
@@ -64,6 +67,32 @@ export const alertEventNames: Record<AlertEvent, string> = {
   success: t("Succeeded", "成功"),
   lateStart: t("Late to start", "未按时开始"),
   lateFinish: t("Late to finish", "未按时完成"),
+  noDelivery: t("No delivery", "文件未送达"),
+  dirty: t("Has dirty records", "有脏数据"),
+  warning: t("Has a warning", "有警告"),
+  recovered: t("Recovered", "已恢复"),
+  calendarEnding: t("A calendar is ending", "日历即将到期"),
+};
+
+export const auditActionNames: Record<AuditAction, string> = {
+  create: t("Created", "创建"),
+  update: t("Changed", "修改"),
+  rename: t("Renamed", "重命名"),
+  delete: t("Deleted", "删除"),
+  pause: t("Paused", "暂停调度"),
+  resume: t("Resumed", "恢复调度"),
+  run: t("Started a run", "手动运行"),
+  backfill: t("Started a backfill", "补数据"),
+  cancel: t("Cancelled", "取消运行"),
+  retry: t("Retried", "重试"),
+  replay: t("Replayed dirty records", "重放脏数据"),
+  dismiss: t("Dismissed a failure", "忽略失败"),
+  markFiles: t("Marked files as loaded", "标记文件为已加载"),
+  forgetFiles: t("Forgot files", "清除文件记录"),
+  downloadDirtyRecords: t("Downloaded dirty records", "下载脏数据"),
+  login: t("Logged in", "登录"),
+  failedLogin: t("Failed to log in", "登录失败"),
+  logout: t("Logged out", "退出登录"),
 };
 
 export const scheduleTypeNames: Record<Schedule["type"], string> = {
@@ -125,6 +154,12 @@ export const words = {
   runs: t("Runs", "运行记录"),
   sources: t("Data sources", "数据源"),
   newSource: t("New data source", "新建数据源"),
+  calendars: t("Calendars", "工作日历"),
+  newCalendar: t("New calendar", "新建日历"),
+  audit: t("Audit log", "审计日志"),
+  tags: t("Tags", "标签"),
+  overdue: t("Overdue", "逾期未送达"),
+  lastDelivery: t("Last delivery", "最近送达"),
   source: t("Source", "来源"),
   target: t("Target", "目标"),
   schedule: t("Schedule", "调度"),

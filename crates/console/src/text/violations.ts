@@ -43,6 +43,29 @@ const rewordings: [RegExp, string][] = [
   [/^(`.*`) is not among `reader.column`$/, t("The file has no column $1", "文件中没有字段 $1")],
   [/^an earlier column is called (`.*`) too$/, t("$&", "已有名为 $1 的字段")],
   [/^there is no data source (?:called )?(`.*`)$/, t("$&", "数据源 $1 不存在")],
+  [/^there is no calendar (`.*`)$/, t("$&", "日历 $1 不存在")],
+  [/^there is no job (`.*`)$/, t("$&", "任务 $1 不存在")],
+  [/^makes a cycle, in which no job could start: (.*)$/, t("$&", "形成了循环依赖，其中的任务都无法开始：$1")],
+  [/^leaves no working day$/, t("$&", "至少要保留一个工作日")],
+  [/^has no working day on which the schedule is due.*/, t("$&", "按此日历，调度永远不会触发；请检查`onHoliday`")],
+  [
+    /^nobody is told of a miss.*/,
+    t(
+      "Nobody is told of a miss. Add “No delivery” to an alert rule",
+      "文件未送达时不会通知任何人，请在告警规则中加入「文件未送达」",
+    ),
+  ],
+  [
+    /^`noDelivery` is never sent.*/,
+    t("“No delivery” is never sent until a delivery is expected", "未设置送达要求，「文件未送达」告警不会触发"),
+  ],
+  [
+    /^no run would read the files of \w+ ([\d-]+).*/,
+    t(
+      "No run would read the files of $1. Load every date since the last run under `schedule.dataDates` or, if files come only on working days, choose the previous working day as the data date",
+      "$1 的文件不会被任何一次运行读取。请在`schedule.dataDates`中选择上次以来的每一天；如果文件只在工作日送达，请将业务日期设为上一个工作日",
+    ),
+  ],
   [/^`to` is before `from`$/, t("This is before the first data date", "不能早于起始业务日期")],
   [/^the year must be from (\d+) to (\d+)$/, t("$&", "年份必须在 $1 至 $2 之间")],
   [

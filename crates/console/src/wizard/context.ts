@@ -1,7 +1,10 @@
+import { useQuery } from "@tanstack/react-query";
 import { createContext, use } from "react";
 
+import { calendars } from "@/api/queries";
 import type { Job, SavedJob } from "@/api/schema";
 import type { Draft } from "@/forms/draft";
+import { dataDateOf } from "@/jobs/dates";
 
 import type { Guessed } from "./file/guessed";
 import type { TargetTable } from "./queries";
@@ -43,4 +46,11 @@ export function useWizard() {
     guessed,
     setGuessed: (next: Guessed | undefined) => draft.setAside("guessed", next),
   };
+}
+
+/** The data date of the sample: the one that the user chose, or else that of a run now. */
+export function useSampleDate(): string {
+  const { job, sample } = useWizard();
+  const known = useQuery(calendars).data;
+  return sample.dataDate ?? dataDateOf(job, known);
 }

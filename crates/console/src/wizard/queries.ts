@@ -4,6 +4,7 @@ import { useDebounce } from "use-debounce";
 import { api, bodyOf } from "@/api/client";
 import { SPARINGLY } from "@/api/queries";
 import type { Job, PreviewRequest, Reader, TableRequest, TargetColumn } from "@/api/schema";
+import { calendarOf } from "@/jobs/job";
 
 import { type Sample, useWizard } from "./context";
 import { columnNames, listedColumns } from "./file/columns";
@@ -16,8 +17,8 @@ export function useSettled<Request>(request: Request): [Request, boolean] {
 }
 
 /** What the daemon needs to fill in the dates of the sample. */
-export function sampleDates({ timezone, dataDateOffset }: Job, { dataDate }: Sample) {
-  return { timezone, dataDateOffset, dataDate };
+export function sampleDates(job: Job, { dataDate }: Sample) {
+  return { timezone: job.timezone, dataDateOffset: job.dataDateOffset, calendar: calendarOf(job), dataDate };
 }
 
 export const previewQuery = (body: PreviewRequest) =>

@@ -2,7 +2,7 @@ import { isWithin } from "@/forms/draft";
 
 /** A key belongs to the first step that lists it or a key above it. */
 const KEYS_BY_STEP = [
-  ["/name", "/description", "/reader/dataSource", "/writer/dataSource"],
+  ["/name", "/description", "/tags", "/reader/dataSource", "/writer/dataSource"],
   ["/reader", "/writer"],
   ["/mapping"],
   [""],

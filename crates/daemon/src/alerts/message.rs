@@ -1,6 +1,7 @@
 //! What an alert says. Every channel carries the same plain text.
 
-use longshore_model::{AlertEvent, RecordText, Run, RunState};
+use chrono::{DateTime, FixedOffset};
+use longshore_model::{AlertDetail, AlertEvent, Miss, RecordText, Run, RunState};
 use longshore_store::Alert;
 
 #[derive(Clone, Debug)]
@@ -14,11 +15,39 @@ pub struct Message {
 
 impl Message {
     pub fn about(alert: &Alert, base_url: &str, record_text: RecordText) -> Self {
-        let run = &alert.run;
-        let deadline = alert.deadline.map_or("its deadline".to_owned(), |time| time.format("%F %T %:z").to_string());
+        let Self { subject, what_happened, what_to_do, link } = match (&alert.run, &alert.detail) {
+            (Some(run), _) => Self::about_run(alert, run),
+            (None, Some(AlertDetail::Calendar { name, through })) => Self {
+                subject: format!("the calendar {name} ends on {through}"),
+                what_happened: format!("After {through}, holidays that `{name}` doesn't list count as working days."),
+                what_to_do:
+                    "Add the coming holidays, by hand or with `longshore calendars import`, and move `through` on."
+                        .to_owned(),
+                link: format!("/calendars/{}", in_url(name)),
+            },
+            (None, detail) => Self {
+                subject: format!("{} has had no delivery", alert.job),
+                what_happened: if let Some(AlertDetail::Miss(miss)) = detail { missing(miss) } else { String::new() },
+                what_to_do: "Look at the job's last runs. If they found nothing, ask the sender.".to_owned(),
+                link: format!("/jobs/{}", in_url(&alert.job)),
+            },
+        };
+        Self {
+            subject: one_line(&format!("[Longshore] {subject}")),
+            what_happened: one_line(&record_text.apply(&what_happened)),
+            what_to_do: one_line(&record_text.apply(&what_to_do)),
+            link: format!("{base_url}{link}"),
+        }
+    }
+
+    fn about_run(alert: &Alert, run: &Run) -> Self {
+        let deadline = alert.deadline.map_or("its deadline".to_owned(), with_offset);
         let (event, what_happened, what_to_do) = match alert.event {
             AlertEvent::Success => ("succeeded", counts(run), after_success(run)),
-            AlertEvent::FinalFailure | AlertEvent::EveryFailure => failure(run),
+            AlertEvent::Dirty => ("has dirty records", counts(run), after_success(run)),
+            AlertEvent::Warning => ("succeeded with a warning", counts(run), after_success(run)),
+            AlertEvent::Recovered => ("has recovered", counts(run), after_success(run)),
+            AlertEvent::FinalFailure | AlertEvent::EveryFailure => failure(run, alert.detail.as_ref()),
             AlertEvent::LateStart => (
                 "is late to start",
                 format!("The run had not begun reading by {deadline}. {}", whereabouts(run)),
@@ -29,13 +58,10 @@ impl Message {
                 format!("The run had not ended by {deadline}. {}", whereabouts(run)),
                 "Look at the run's progress and log, and tell those who depend on its data.".to_owned(),
             ),
+            AlertEvent::NoDelivery | AlertEvent::CalendarEnding => ("needs a look", whereabouts(run), String::new()),
         };
-        Self {
-            subject: one_line(&format!("[Longshore] {} {event} for {}", run.job, run.data_date)),
-            what_happened: one_line(&record_text.apply(&what_happened)),
-            what_to_do: one_line(&record_text.apply(&what_to_do)),
-            link: format!("{base_url}/runs/{}", run.id),
-        }
+        let subject = format!("{} {event} for {}", alert.job, run.data_date);
+        Self { subject, what_happened, what_to_do, link: format!("/runs/{}", run.id) }
     }
 
     pub fn text(&self) -> String {
@@ -60,6 +86,26 @@ fn one_line(text: &str) -> String {
     text.replace(char::is_control, " ")
 }
 
+fn in_url(name: &str) -> String {
+    url::form_urlencoded::byte_serialize(name.as_bytes()).collect()
+}
+
+fn with_offset(time: DateTime<FixedOffset>) -> String {
+    time.format("%F %T %:z").to_string()
+}
+
+fn missing(Miss { due_at, files_landed, files_expected, last_delivery_at }: &Miss) -> String {
+    let due_at = with_offset(*due_at);
+    let shortfall = match files_expected {
+        1 => format!("A delivery was due by {due_at}."),
+        _ => format!("By {due_at}, {files_landed} of {files_expected} files had landed."),
+    };
+    match last_delivery_at {
+        Some(time) => format!("{shortfall} The last delivery landed at {}.", with_offset(*time)),
+        None => format!("{shortfall} None has landed yet."),
+    }
+}
+
 fn counts(run: &Run) -> String {
     let counts = run.counts;
     let mut text = format!(
@@ -79,8 +125,12 @@ fn after_success(run: &Run) -> String {
     advice.to_owned()
 }
 
-fn failure(run: &Run) -> (&'static str, String, String) {
+fn failure(run: &Run, detail: Option<&AlertDetail>) -> (&'static str, String, String) {
     let (cause, hint) = run.error.as_ref().map(|error| (error.to_string(), error.hint.clone())).unwrap_or_default();
+    if let Some(AlertDetail::Failures { count, since }) = detail {
+        let since = with_offset(since.fixed_offset());
+        return ("keeps failing", format!("{count} runs have failed since {since}. The last: {cause}"), hint);
+    }
     let (event, outlook) = match run.state {
         RunState::Failed => ("failed", "and was the last"),
         _ => ("had a failed attempt", "and another will follow"),

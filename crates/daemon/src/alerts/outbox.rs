@@ -82,7 +82,8 @@ impl Courier {
     async fn drain(&self, channel: &str) -> Result<()> {
         let mut outages = 0;
         while let Some(alert) = self.store.next_due_alert(channel).await? {
-            let (job, run) = (alert.run.job.as_str(), alert.run.id.as_str());
+            let job = alert.job.as_str();
+            let run = alert.run.as_ref().map(|run| run.id.as_str());
             let (reason, wait, holds_up_channel) = match self.send(channel, &alert).await {
                 Ok(()) => {
                     tracing::info!(job, run, channel, event = %alert.event, "sent an alert");

@@ -83,10 +83,10 @@ impl Webhook {
                 json!({"text": text, "mrkdwn": false}).to_string()
             }
             WebhookKind::Json => {
-                let (run, text) = (&alert.run, message.text());
+                let run = alert.run.as_ref();
                 let body = json!({
-                    "id": alert.id, "event": alert.event, "job": run.job, "runId": run.id, "dataDate": run.data_date,
-                    "message": text, "url": message.link, "run": run,
+                    "id": alert.id, "event": alert.event, "job": alert.job, "runId": run.map(|run| &run.id),
+                    "dataDate": run.map(|run| run.data_date), "message": message.text(), "url": message.link, "run": run,
                 });
                 let body = self.allowed_record_text().apply_to_json(&body.to_string()).into_owned();
                 if let Some(secret) = secret {

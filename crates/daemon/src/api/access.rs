@@ -3,13 +3,15 @@
 //! A browser attaches the session cookie by itself, so a request that changes anything must also carry a header that
 //! only the console's own scripts can add: other origins would need a CORS preflight, and none is ever granted.
 
+use std::net::SocketAddr;
 use std::sync::Arc;
 
-use axum::extract::{Request, State};
+use axum::extract::{ConnectInfo, Request, State};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::middleware::{Next, from_fn};
 use axum::response::Response;
 use longshore_model::{RecordText, Role, User};
+use longshore_store::Actor;
 use utoipa_axum::router::{UtoipaMethodRouter, UtoipaMethodRouterExt};
 
 use super::problem::{Problem, Result};
@@ -42,26 +44,36 @@ fn unidentified() -> Problem {
 }
 
 /// Finds the user behind a request to the API, and turns strangers away. Health checks and pages cost no look-up.
-pub async fn identify(State(app): App, mut request: Request, next: Next) -> Result<Response> {
+pub async fn identify(
+    State(app): App,
+    ConnectInfo(peer): ConnectInfo<SocketAddr>,
+    mut request: Request,
+    next: Next,
+) -> Result<Response> {
     let (path, headers) = (request.uri().path(), request.headers());
     let is_guarded = path.strip_prefix(super::PREFIX).map_or(path == "/metrics", |route| route != "/login");
     if !is_guarded {
         return Ok(next.run(request).await);
     }
-    let user = if let Some(token) = bearer_token(headers) {
-        app.auth.user_of_token(token).await?
+    let caller = if let Some(token) = bearer_token(headers) {
+        app.auth.user_of_token(token).await?.map(|(user, id)| (user, Some(id)))
     } else if let Some(session) = session_of(headers) {
         if !request.method().is_safe() {
             require_console_header(headers)?;
         }
-        app.auth.user_of_session(session).await?.filter(|user| is_expected(user, headers))
+        app.auth.user_of_session(session).await?.filter(|user| is_expected(user, headers)).map(|user| (user, None))
     } else {
         None
     };
-    let user = user.ok_or_else(unidentified)?;
+    let (user, token) = caller.ok_or_else(unidentified)?;
+    let actor = Actor { token, ..actor_at(&user.name, peer) };
     let record_text = RecordText::for_role(user.role);
     request.extensions_mut().insert(user);
-    redaction::apply(record_text, next.run(request).await).await
+    redaction::apply(record_text, actor.performs(next.run(request)).await).await
+}
+
+pub fn actor_at(name: &str, peer: SocketAddr) -> Actor {
+    Actor { user: Some(name.to_owned()), token: None, address: Some(peer.ip().to_canonical().to_string()) }
 }
 
 fn is_expected(user: &User, headers: &HeaderMap) -> bool {

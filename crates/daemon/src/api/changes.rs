@@ -1,7 +1,7 @@
 //! Dry runs of a replace: which keys would change.
 
+use longshore_model::{Change, HasSecrets};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 use utoipa::{IntoParams, ToSchema};
 
 #[derive(Deserialize, IntoParams)]
@@ -21,18 +21,8 @@ pub struct Changes {
 }
 
 impl Changes {
-    pub fn between<T: Serialize>(old: &T, new: &T) -> Self {
-        Self { changed: differences("", &json!(old), &json!(new)) }
-    }
-}
-
-fn differences(pointer: &str, old: &Value, new: &Value) -> Vec<String> {
-    match (old, new) {
-        (Value::Object(before), Value::Object(after)) => {
-            let keys = before.keys().chain(after.keys().filter(|key| !before.contains_key(*key)));
-            keys.flat_map(|key| differences(&format!("{pointer}/{key}"), &old[key], &new[key])).collect()
-        }
-        _ if old == new => Vec::new(),
-        _ => vec![pointer.to_owned()],
+    pub fn between<T: Clone + HasSecrets>(old: &T, new: &T) -> Self {
+        let changes = Change::between(Some(old), Some(new), T::without_secrets);
+        Self { changed: changes.into_iter().map(|change| change.pointer).collect() }
     }
 }

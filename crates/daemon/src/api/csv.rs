@@ -4,6 +4,12 @@ use axum::body::Body;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use csv_async::{AsyncWriterBuilder, Terminator};
+use futures_util::{Stream, stream};
+use longshore_store::{Page, PageRequest};
+use serde::Deserialize;
+use utoipa::ToSchema;
+
+use super::paging::MAX_PAGE_SIZE;
 
 /// Without it, Excel reads UTF-8 in the system's own encoding.
 pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
@@ -37,4 +43,31 @@ fn as_text(cell: String) -> String {
 
 pub fn without_text_mark(cell: &str) -> &str {
     cell.strip_prefix('\'').filter(|rest| looks_like_formula(rest)).unwrap_or(cell)
+}
+
+#[derive(PartialEq, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Format {
+    Json,
+    Csv,
+}
+
+/// The rows of a whole list. It reads a page at a time, so a download holds little memory however long the list is.
+pub fn paged_rows<T, F, const N: usize>(
+    read_page: impl Fn(PageRequest) -> F + Clone,
+    cells: fn(T) -> [String; N],
+) -> impl Stream<Item = anyhow::Result<Vec<u8>>>
+where
+    F: Future<Output = longshore_store::Result<Page<T>>>,
+{
+    let page_after = |cursor| PageRequest { limit: MAX_PAGE_SIZE, cursor };
+    stream::try_unfold(Some(page_after(None)), move |request| {
+        let read_page = read_page.clone();
+        async move {
+            let Some(request) = request else { return Ok(None) };
+            let page = read_page(request).await?;
+            let rows = rows(page.items.into_iter().map(cells).collect()).await?;
+            Ok(Some((rows, page.next_cursor.map(|cursor| page_after(Some(cursor))))))
+        }
+    })
 }

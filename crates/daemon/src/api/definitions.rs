@@ -1,7 +1,10 @@
 //! From a request's JSON to a valid data source or job: the model's own checks, the secrets that a replace keeps, and
 //! the checks that only a daemon can make.
 
-use longshore_model::{AlertRule, DataSource, HasSecrets, Job, SourceType, Violation, from_json};
+use std::sync::Arc;
+
+use longshore_model::{AlertRule, Calendar, DataSource, HasSecrets, Job, SourceType, Violation, from_json};
+use longshore_store::Application;
 use serde_json::Value;
 
 use super::Services;
@@ -9,7 +12,19 @@ use super::extract::without_keys;
 use super::problem::{Result, refuse_any};
 
 const READ_ONLY_SOURCE_KEYS: [&str; 3] = ["seenHostKey", "lockedUntil", "secretsSet"];
-const READ_ONLY_JOB_KEYS: [&str; 4] = ["paused", "nextRunAt", "lastRun", "secretsSet"];
+const READ_ONLY_JOB_KEYS: [&str; 11] = [
+    "paused",
+    "nextRunAt",
+    "lastRun",
+    "secretsSet",
+    "lastDeliveryAt",
+    "nextDeliveryBy",
+    "overdue",
+    "overdueSince",
+    "followedBy",
+    "project",
+    "warnings",
+];
 
 /// Nothing, where `found` failed only because there is no such thing.
 pub fn if_exists<T>(found: Result<T, longshore_store::Error>) -> Result<Option<T>> {
@@ -50,6 +65,28 @@ impl Services {
     }
 
     pub(super) async fn read_job(&self, body: Value, stored: Option<&Job>) -> Result<Job> {
+        self.read_job_beside(&Application::default(), body, stored).await
+    }
+
+    /// The saved job that has the body's `name` or, failing that, its `renamedFrom`.
+    pub(super) async fn job_replaced_by(&self, body: &Value) -> Result<Option<Job>> {
+        for name in ["name", "renamedFrom"].map(|key| body[key].as_str()).into_iter().flatten() {
+            if let Some(stored) = if_exists(self.store.job(name).await)? {
+                return Ok(Some(stored.job));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The calendar of that name, or a violation at `pointer`.
+    pub(super) async fn named_calendar(&self, pointer: &str, name: Option<&str>) -> Result<Option<Arc<Calendar>>> {
+        let Some(name) = name else { return Ok(None) };
+        let calendar = if_exists(self.store.calendar(name).await)?;
+        Ok(Some(calendar.ok_or_else(|| Violation::new(pointer, format!("there is no calendar `{name}`")))?))
+    }
+
+    /// The job may name the data sources and calendars that are to be saved with it.
+    pub(super) async fn read_job_beside(&self, others: &Application, body: Value, stored: Option<&Job>) -> Result<Job> {
         let body = without_keys(body, &READ_ONLY_JOB_KEYS);
         let mut job: Job = from_json(&body)?;
         job.timezone.get_or_insert_with(longshore_runner::machine_timezone);
@@ -59,6 +96,9 @@ impl Services {
 
         let mut sources = Vec::new();
         for name in [&job.reader.data_source, job.writer.data_source()] {
+            sources.extend(
+                others.data_sources.iter().map(|(source, _)| source).find(|source| source.name == name).cloned(),
+            );
             sources.extend(if_exists(self.store.source(name).await)?.map(|stored| stored.source));
         }
         let kind_of = |name: &str| sources.iter().find(|source| source.name == name).map(|source| source.kind);
@@ -67,6 +107,27 @@ impl Services {
             if violations.iter().all(|earlier| earlier.pointer != violation.pointer) {
                 violations.push(violation);
             }
+        }
+        let mut calendars = Vec::new();
+        for (pointer, name) in job.calendar_names().collect::<Vec<_>>() {
+            match others.calendars.iter().find(|calendar| calendar.name == name) {
+                Some(calendar) => calendars.push(Arc::new(calendar.clone())),
+                None => match self.named_calendar(pointer, Some(name)).await {
+                    Ok(calendar) => calendars.extend(calendar),
+                    Err(problem) => violations.extend(problem.into_violations()?),
+                },
+            }
+        }
+        job.calendar = calendars.into_iter().find(|calendar| job.schedule.calendar() == Some(&calendar.name));
+        if violations.is_empty()
+            && job.calendar.is_some()
+            && !job.schedule.is_manual()
+            && job.timetable().next_after(self.store.now()).is_none()
+        {
+            violations.push(Violation::new(
+                "/schedule/calendar",
+                "has no working day on which the schedule is due; see `onHoliday`",
+            ));
         }
         let keeps_its_time =
             stored.is_some_and(|stored| (&stored.schedule, stored.zone()) == (&job.schedule, job.zone()));
@@ -92,8 +153,18 @@ impl Services {
         Ok(recipients.chain(channels).collect())
     }
 
+    /// What doesn't stop a valid job from being saved, but needs attention.
+    pub(super) async fn job_warnings(&self, job: &Job) -> Result<Vec<Violation>> {
+        let mut warnings = self.mail_warnings(job).await?;
+        warnings.extend(job.warnings(self.store.now()));
+        Ok(warnings)
+    }
+
     /// Mail that a valid job asks for, and that would wait in the outbox until something else is set up.
-    pub(super) async fn mail_warnings(&self, job: &Job) -> Result<Vec<Violation>> {
+    async fn mail_warnings(&self, job: &Job) -> Result<Vec<Violation>> {
+        if job.alerts.is_empty() {
+            return Ok(Vec::new());
+        }
         let users = self.store.all_users().await?;
         let mut warnings = Vec::new();
         for (index, rule) in job.alerts.iter().enumerate() {

@@ -13,6 +13,8 @@ use super::problem::{Problem, Result};
 
 /// The largest request body.
 pub const REQUEST_BYTES: usize = 2 << 20;
+/// The same for an `apply`, which holds many jobs, and for a replay.
+pub const BULK_REQUEST_BYTES: usize = 64 << 20;
 
 /// A JSON object, whatever the request's content type says. No body means an empty object.
 pub struct Body<T = Value>(pub T);

@@ -3,7 +3,10 @@
 use axum::Json;
 use axum::extract::{Path, Query, State};
 use chrono::NaiveDate;
-use longshore_model::{AmendedFiles, DeliveredFile, FileSearch, LedgerOrder, LedgerTask, Role, Violation};
+use longshore_model::{
+    AmendedFiles, AuditAction, Change, DeliveredFile, FileSearch, LedgerOrder, LedgerTask, Role, Violation,
+};
+use longshore_store::Audited;
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
@@ -96,6 +99,13 @@ impl Services {
         if order.paths.as_ref().is_some_and(Vec::is_empty) {
             return Err(Violation::new("/paths", "can't be an empty list").into());
         }
-        self.inspector.amend_ledger(&job, order).await.map(Json).map_err(|error| Problem::failure_at("/paths", error))
+        // A worker gets the job without its calendar, so the date is worked out here.
+        let order = LedgerOrder { data_date: Some(order.dates(&job, self.store.now()).data_date), ..order };
+        let action = if order.task == LedgerTask::Mark { AuditAction::MarkFiles } else { AuditAction::ForgetFiles };
+        let asked = Change::asked(serde_json::json!({"paths": order.paths, "dataDate": order.data_date}));
+        let amended =
+            self.inspector.amend_ledger(&job, order).await.map_err(|error| Problem::failure_at("/paths", error))?;
+        self.store.record(action, Audited::Job(&job.name), asked).await?;
+        Ok(Json(amended))
     }
 }

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::{Path, Query, State};
-use chrono::{DateTime, NaiveDate, TimeDelta, Utc};
+use chrono::{DateTime, NaiveDate, Utc};
 use chrono_tz::Tz;
 use longshore_model::{
-    DataSource, Error, FolderEntry, Guess, Job, Preview, Reader, Role, RunDates, Schedule, Secret, Strings, TableInfo,
-    TargetColumn, Violation, instant_of,
+    DataDateOffset, DataSource, Error, FolderEntry, Guess, Job, Preview, Reader, Role, RunDates, Schedule, Secret,
+    Strings, TableInfo, TargetColumn, Violation, instant_of,
 };
 use longshore_runner::{Inspector, machine_timezone};
 use serde::{Deserialize, Serialize};
@@ -144,7 +144,9 @@ struct TableRequest {
     #[schema(value_type = Option<String>)]
     timezone: Option<Tz>,
     /// As in a job. By default -1.
-    data_date_offset: Option<i16>,
+    data_date_offset: Option<DataDateOffset>,
+    /// The calendar for `previousWorkingDay`.
+    calendar: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -165,7 +167,8 @@ async fn describe_table(
     Body(request): Body<TableRequest>,
 ) -> Result<Json<TableDescription>> {
     let zone = request.timezone.unwrap_or_else(machine_timezone);
-    let dates = app.sample_dates(request.data_date, request.data_date_offset, zone)?;
+    let dates =
+        app.sample_dates(request.data_date, request.data_date_offset, request.calendar.as_deref(), zone).await?;
     let table = dates.fill(&request.table, zone).map_err(|detail| Violation::new("/table", detail))?;
     if table.trim().is_empty() || table.contains('\0') {
         return Err(Violation::new("/table", "can't be empty or hold a NUL").into());
@@ -186,7 +189,9 @@ struct PreviewRequest {
     #[schema(value_type = Option<String>)]
     timezone: Option<Tz>,
     /// As in a job: it gives `{RUN_TIME}` its day. By default -1.
-    data_date_offset: Option<i16>,
+    data_date_offset: Option<DataDateOffset>,
+    /// The calendar for `previousWorkingDay`.
+    calendar: Option<String>,
     /// A saved job whose secrets are used where the reader has none.
     job: Option<String>,
 }
@@ -200,7 +205,8 @@ async fn preview(
     Body(mut request): Body<PreviewRequest>,
 ) -> Result<Json<Preview>> {
     let zone = request.timezone.unwrap_or_else(machine_timezone);
-    let dates = app.sample_dates(request.data_date, request.data_date_offset, zone)?;
+    let dates =
+        app.sample_dates(request.data_date, request.data_date_offset, request.calendar.as_deref(), zone).await?;
     request.reader = app.with_saved_secrets(request.reader, request.job.as_deref()).await?;
     refuse_any(request.reader.violations().into_iter().map(|violation| violation.under("/reader")).collect())?;
     let source = app.file_source("/reader/dataSource", &request.reader.data_source).await?;
@@ -226,7 +232,9 @@ struct GuessRequest {
     #[schema(value_type = Option<String>)]
     timezone: Option<Tz>,
     /// As in a job: it gives `{RUN_TIME}` its day. By default -1.
-    data_date_offset: Option<i16>,
+    data_date_offset: Option<DataDateOffset>,
+    /// The calendar for `previousWorkingDay`.
+    calendar: Option<String>,
     /// A saved job whose secrets are used where none are given.
     job: Option<String>,
 }
@@ -241,7 +249,8 @@ async fn guess(
 ) -> Result<Json<Guess>> {
     let source = app.file_source("/dataSource", &request.data_source).await?;
     let zone = request.timezone.unwrap_or_else(machine_timezone);
-    let dates = app.sample_dates(request.data_date, request.data_date_offset, zone)?;
+    let dates =
+        app.sample_dates(request.data_date, request.data_date_offset, request.calendar.as_deref(), zone).await?;
     let mut given = Reader {
         data_source: request.data_source,
         path: Strings(vec![request.path]),
@@ -265,9 +274,11 @@ async fn guess(
 }
 
 #[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 struct SchedulePreviewRequest {
     schedule: Schedule,
+    /// As in a job. By default -1.
+    data_date_offset: Option<DataDateOffset>,
     /// By default the machine's.
     #[schema(value_type = Option<String>)]
     timezone: Option<Tz>,
@@ -279,8 +290,11 @@ struct SchedulePreviewRequest {
 }
 
 #[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
 struct SchedulePreview {
     times: Vec<DateTime<Utc>>,
+    /// For each time, the data dates that it loads.
+    data_dates: Vec<Vec<NaiveDate>>,
 }
 
 /// List a schedule's next times
@@ -296,9 +310,26 @@ async fn preview_schedule(
     if !(1..=MAX_TIMES).contains(&count) {
         return Err(Violation::new("/count", format!("must be from 1 to {MAX_TIMES}")).into());
     }
-    let timetable = request.schedule.timetable(request.timezone.unwrap_or_else(machine_timezone));
+    let calendar = app.named_calendar("/schedule/calendar", request.schedule.calendar()).await?;
+    let timetable = request.schedule.timetable(request.timezone.unwrap_or_else(machine_timezone), calendar);
     let times = timetable.after(request.after.unwrap_or_else(|| app.store.now()));
-    Ok(Json(SchedulePreview { times: times.take(count).collect() }))
+    let times: Vec<_> = times.take(count).collect();
+    let offset = checked(request.data_date_offset)?;
+    let mut data_dates: Vec<Vec<NaiveDate>> = Vec::new();
+    for &time in &times {
+        let last = data_dates.last().and_then(|dates| dates.last().copied());
+        data_dates.push(timetable.data_dates(offset, time, last));
+    }
+    Ok(Json(SchedulePreview { times, data_dates }))
+}
+
+fn checked(offset: Option<DataDateOffset>) -> Result<DataDateOffset, Violation> {
+    match offset.unwrap_or_default() {
+        DataDateOffset::Days(days) if i16::try_from(days).is_err() => {
+            Err(Violation::new("/dataDateOffset", "is too large"))
+        }
+        offset => Ok(offset),
+    }
 }
 
 impl Services {
@@ -311,12 +342,20 @@ impl Services {
     }
 
     /// The dates of a manual run for `data_date`, in a job of that offset and zone.
-    fn sample_dates(&self, data_date: Option<NaiveDate>, offset: Option<i16>, zone: Tz) -> Result<RunDates> {
+    async fn sample_dates(
+        &self,
+        data_date: Option<NaiveDate>,
+        offset: Option<DataDateOffset>,
+        calendar: Option<&str>,
+        zone: Tz,
+    ) -> Result<RunDates> {
         check_year("/dataDate", data_date)?;
+        let offset = checked(offset)?;
+        let calendar = self.named_calendar("/calendar", calendar).await?;
         let wall = self.store.now().with_timezone(&zone).naive_local();
-        let offset = TimeDelta::days(offset.unwrap_or(-1).into());
-        let data_date = data_date.unwrap_or(wall.date() + offset);
-        Ok(RunDates { data_date, scheduled_at: instant_of((data_date - offset).and_time(wall.time()), zone) })
+        let data_date = data_date.unwrap_or(offset.data_date(wall.date(), calendar.as_deref()));
+        let day = offset.run_day(data_date, calendar.as_deref());
+        Ok(RunDates { data_date, scheduled_at: instant_of(day.and_time(wall.time()), zone) })
     }
 
     /// An editor never sees a saved job's secrets, and so can't send them.

@@ -5,20 +5,19 @@ use axum::http::StatusCode;
 use axum::{Extension, Json};
 use chrono::{DateTime, Utc};
 use longshore_model::{HasSecrets, Job, Role, Run, User, Violation};
-use longshore_store::{IfMatch, StoredJob};
-use serde::Serialize;
+use longshore_store::{IfMatch, JobFilter, StoredJob};
+use serde::{Deserialize, Serialize};
 use utoipa::openapi::{RefOr, Schema};
-use utoipa::{PartialSchema, ToSchema};
+use utoipa::{IntoParams, PartialSchema, ToSchema};
 use utoipa_axum::routes;
 
 use super::access::allow;
 use super::changes::{Changes, ReplaceOptions};
 use super::conditions::{ETag, Idempotency, Precondition, etag};
-use super::definitions::if_exists;
 use super::extract::Body;
 use super::paging::{Paging, list_of};
 use super::problem::Result;
-use super::{App, Routes, document};
+use super::{App, Routes, Services, document};
 
 pub fn routes() -> Routes {
     Routes::default()
@@ -48,6 +47,22 @@ struct JobStatus {
     last_run: Option<Run>,
     /// The secrets that are stored: `archivePassword`, and any other by its keys, joined with dots.
     secrets_set: Vec<String>,
+    /// When a run last landed something. A run that found nothing is no delivery.
+    last_delivery_at: Option<DateTime<Utc>>,
+    /// The next deadline of `expect`.
+    next_delivery_by: Option<DateTime<Utc>>,
+    /// An expected delivery is missing.
+    overdue: bool,
+    /// The first deadline that has been missed since the last delivery.
+    overdue_since: Option<DateTime<Utc>>,
+    /// The jobs that name it in `after`.
+    followed_by: Vec<String>,
+    /// The project of the `apply` that may prune it.
+    project: Option<String>,
+    /// Only in the reply to a save: what didn't stop it, but needs attention.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schema(required = false)]
+    warnings: Vec<Violation>,
 }
 
 impl PartialSchema for SavedJob {
@@ -59,9 +74,29 @@ impl PartialSchema for SavedJob {
 impl ToSchema for SavedJob {}
 
 impl From<StoredJob> for SavedJob {
-    fn from(StoredJob { job, paused, next_run_at, last_run }: StoredJob) -> Self {
-        let secrets_set = job.secret_names();
-        Self { job: job.without_secrets(), status: JobStatus { paused, next_run_at, last_run, secrets_set } }
+    fn from(StoredJob { job, paused, next_run_at, last_run, feed, followers, project }: StoredJob) -> Self {
+        let status = JobStatus {
+            paused,
+            next_run_at,
+            last_run,
+            secrets_set: job.secret_names(),
+            last_delivery_at: feed.last_delivery_at,
+            next_delivery_by: feed.due_at,
+            overdue: feed.overdue_since.is_some(),
+            overdue_since: feed.overdue_since,
+            followed_by: followers,
+            project,
+            warnings: Vec::new(),
+        };
+        Self { job: job.without_secrets(), status }
+    }
+}
+
+impl Services {
+    async fn with_warnings(&self, stored: StoredJob) -> Result<SavedJob> {
+        let warnings = self.job_warnings(&stored.job).await?;
+        let SavedJob { job, status } = stored.into();
+        Ok(SavedJob { job, status: JobStatus { warnings, ..status } })
     }
 }
 
@@ -80,10 +115,25 @@ struct JobValidation {
     warnings: Vec<Violation>,
 }
 
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct JobQuery {
+    /// Only the jobs that have this tag.
+    tag: Option<String>,
+    /// Only the jobs that have missed an expected delivery.
+    #[serde(default)]
+    overdue: bool,
+}
+
 /// List jobs, by name
-#[utoipa::path(get, path = "/jobs", params(Paging), responses((status = 200, body = JobList)))]
-async fn list_jobs(State(app): App, Query(paging): Query<Paging>) -> Result<Json<JobList>> {
-    Ok(Json(app.store.jobs(&paging.into()).await?.into()))
+#[utoipa::path(get, path = "/jobs", params(JobQuery, Paging), responses((status = 200, body = JobList)))]
+async fn list_jobs(
+    State(app): App,
+    Query(query): Query<JobQuery>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<JobList>> {
+    let filter = JobFilter { tag: query.tag.filter(|tag| !tag.is_empty()), only_overdue: query.overdue };
+    Ok(Json(app.store.jobs_matching(&filter, &paging.into()).await?.into()))
 }
 
 /// Create a job
@@ -99,9 +149,12 @@ async fn create_job(
     // A repeat isn't checked again: the time of a schedule that runs once may have passed meanwhile.
     let stored = match app.store.job_created_by(key.as_ref()).await? {
         Some(earlier) => earlier,
-        None => app.store.create_job_once(&app.read_job(body, None).await?, key.as_ref()).await?,
+        None => {
+            let former = app.job_replaced_by(&body).await?.filter(|former| body["name"] != former.name);
+            app.store.create_job_once(&app.read_job(body, former.as_ref()).await?, key.as_ref()).await?
+        }
     };
-    Ok((StatusCode::CREATED, etag(&app.store.job_version(&stored.job)), Json(stored.into())))
+    Ok((StatusCode::CREATED, etag(&app.store.job_version(&stored.job)), Json(app.with_warnings(stored).await?)))
 }
 
 /// Read a job
@@ -130,17 +183,19 @@ async fn replace_job(
     condition.check(&version, "job", &name)?;
     let job = app.read_job(body.named(&name)?, Some(&stored)).await?;
     if options.dry_run {
+        app.store.check_job_links(&job).await?;
         return Ok((etag(&version), Json(JobOrChanges::DryRun(Changes::between(&stored, &job)))));
     }
     let saved = app.store.replace_job_if(&job, &condition).await?;
-    Ok((etag(&app.store.job_version(&saved.job)), Json(JobOrChanges::Saved(Box::new(saved.into())))))
+    Ok((etag(&app.store.job_version(&saved.job)), Json(JobOrChanges::Saved(Box::new(app.with_warnings(saved).await?)))))
 }
 
 /// Delete a job
 ///
 /// Its runs that have not ended are cancelled, and its loaded files forgotten. Its past runs stay.
+/// A job that another follows can't be deleted.
 #[utoipa::path(delete, path = "/jobs/{name}", params(("name" = String, Path), Precondition),
-    responses((status = 204)))]
+    responses((status = 204), (status = 409)))]
 async fn delete_job(State(app): App, Path(name): Path<String>, precondition: Precondition) -> Result<StatusCode> {
     let version = app.store.job_version(&app.store.job(&name).await?.job);
     IfMatch::from(precondition).check(&version, "job", &name)?;
@@ -167,7 +222,8 @@ async fn resume_job(State(app): App, Path(name): Path<String>) -> Result<Json<Sa
 /// It is judged as a replace if a job of that name exists. An invalid one gets the 422 that saving it would.
 #[utoipa::path(post, path = "/validate-job", request_body = Job, responses((status = 200, body = JobValidation)))]
 async fn validate_job(State(app): App, Body(body): Body) -> Result<Json<JobValidation>> {
-    let stored = if_exists(app.store.job(body["name"].as_str().unwrap_or_default()).await)?;
-    let job = app.read_job(body, stored.map(|stored| stored.job).as_ref()).await?;
-    Ok(Json(JobValidation { warnings: app.mail_warnings(&job).await? }))
+    let stored = app.job_replaced_by(&body).await?;
+    let job = app.read_job(body, stored.as_ref()).await?;
+    app.store.check_job_links(&job).await?;
+    Ok(Json(JobValidation { warnings: app.job_warnings(&job).await? }))
 }

@@ -1,17 +1,17 @@
 //! Routes that start and stop runs.
 
 use axum::Json;
-use axum::extract::{FromRequestParts, Path, State};
+use axum::extract::{DefaultBodyLimit, FromRequestParts, Path, State};
 use axum::http::StatusCode;
 use axum::http::request::Parts;
-use longshore_model::{Role, Run};
+use longshore_model::{MendedRecord, Role, Run};
 use longshore_store::RetryAs;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
 use super::access::allow;
-use super::extract::Body;
+use super::extract::{BULK_REQUEST_BYTES, Body};
 use super::paging::whole;
 use super::problem::{Problem, Result};
 use super::runs::RunList;
@@ -27,6 +27,11 @@ pub fn routes() -> Routes {
         .routes(allow(Role::Operator, routes!(cancel_backfills)))
         .routes(allow(Role::Operator, routes!(cancel_run)))
         .routes(allow(Role::Operator, routes!(retry_run)))
+        .merge(
+            Routes::default()
+                .routes(allow(Role::Operator, routes!(replay_run)))
+                .layer(DefaultBodyLimit::max(BULK_REQUEST_BYTES)),
+        )
 }
 
 #[derive(IntoParams)]
@@ -129,4 +134,26 @@ async fn retry_run(
 ) -> Result<(StatusCode, Json<Run>)> {
     let how = RetryAs { committed: request.committed, mode: launch::mode(request.only_new, request.reload)? };
     Ok((StatusCode::ACCEPTED, Json(app.store.retry_run(&id, how, key.as_deref()).await?)))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct ReplayRequest {
+    /// By default all the dirty records that have not been replayed, as they are stored.
+    records: Option<Vec<MendedRecord>>,
+}
+
+/// Load a succeeded run's dirty records, as stored or as corrected
+///
+/// The replay is a run of the job as it is now, with the first run's dates and file names. It runs no `preSql` and
+/// overwrites nothing. A record that has been replayed is refused, and so are those of a run whose data has been replaced.
+#[utoipa::path(post, path = "/runs/{id}/replay", params(("id" = String, Path), Idempotency),
+    request_body = Option<ReplayRequest>, responses((status = 202, body = Run), (status = 409)))]
+async fn replay_run(
+    State(app): App,
+    Path(id): Path<String>,
+    Idempotency { key }: Idempotency,
+    Body(request): Body<ReplayRequest>,
+) -> Result<(StatusCode, Json<Run>)> {
+    Ok((StatusCode::ACCEPTED, Json(app.store.replay_run(&id, request.records.as_deref(), key.as_deref()).await?)))
 }

@@ -4,7 +4,10 @@
 //! declaration, so the document can't promise a guard that isn't there.
 
 mod access;
+mod apply;
 mod attention;
+mod audit;
+mod calendars;
 mod changes;
 mod conditions;
 mod console;
@@ -42,6 +45,7 @@ use longshore_store::Store;
 use tokio_util::sync::CancellationToken;
 use utoipa_axum::router::OpenApiRouter;
 
+pub use self::csv::without_text_mark;
 use crate::auth::Auth;
 use crate::config::Config;
 
@@ -82,7 +86,8 @@ fn routes() -> Routes {
     let areas = [
         ("Session", session::routes()),
         ("Data sources", data_sources::routes()),
-        ("Jobs", jobs::routes().merge(mapping::routes())),
+        ("Jobs", jobs::routes().merge(mapping::routes()).merge(apply::routes())),
+        ("Calendars", calendars::routes()),
         ("Previews", inspect::routes()),
         (
             "Runs",
@@ -93,6 +98,7 @@ fn routes() -> Routes {
         ),
         ("Files", files::routes()),
         ("Alerts", notifications::routes()),
+        ("Audit", audit::routes()),
         ("Users", users::routes().merge(tokens::routes())),
     ];
     let api = areas.into_iter().fold(Routes::default(), |api, (tag, area)| api.merge(document::tagged(tag, area)));

@@ -30,10 +30,12 @@ pub fn routes() -> Routes {
 struct Notification {
     id: String,
     event: AlertEvent,
+    /// Empty for `calendarEnding`.
     job: String,
-    run_id: String,
-    data_date: NaiveDate,
-    /// Plain text: a heading, what happened, what to do, and a link to the run, each on a line of its own.
+    /// Null for `noDelivery` and `calendarEnding`, which are about no run.
+    run_id: Option<String>,
+    data_date: Option<NaiveDate>,
+    /// Plain text: a heading, what happened, what to do, and a link, each on a line of its own.
     message: String,
     read: bool,
     created_at: DateTime<Utc>,
@@ -44,8 +46,9 @@ list_of!(NotificationList, Notification);
 impl Services {
     fn notification(&self, alert: Alert, reader: &User) -> Notification {
         let message = Message::about(&alert, &self.config.base_url(), RecordText::for_role(reader.role)).text();
-        let Alert { id, event, run, read, created_at, .. } = alert;
-        Notification { id, event, job: run.job, run_id: run.id, data_date: run.data_date, message, read, created_at }
+        let Alert { id, event, job, run, read, created_at, .. } = alert;
+        let (run_id, data_date) = run.map(|run| (run.id, run.data_date)).unzip();
+        Notification { id, event, job, run_id, data_date, message, read, created_at }
     }
 }
 

@@ -35,6 +35,8 @@ struct OverviewQuery {
 struct Overview {
     jobs: u64,
     paused_jobs: u64,
+    /// Jobs that have missed an expected delivery. `GET /jobs?overdue=true` lists them.
+    overdue_jobs: u64,
     /// Failed runs, until their files or their data date have landed or they are dismissed.
     failed: RunGroup,
     /// Runs that have raised a late alert and have not ended. Each is also in the group of its state.
@@ -92,6 +94,7 @@ async fn get_overview(State(app): App, Query(query): Query<OverviewQuery>) -> Re
     Ok(Json(Overview {
         jobs,
         paused_jobs,
+        overdue_jobs: store.overdue_job_count().await?,
         failed: group(Concern::Failed).await?,
         late: group(Concern::Late).await?,
         waiting: group(Concern::Waiting).await?,

@@ -9,7 +9,7 @@ use longshore_model::{ErrorCode, Violation};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::extract::REQUEST_BYTES;
+use super::extract::{BULK_REQUEST_BYTES, REQUEST_BYTES};
 
 pub const MEDIA_TYPE: &str = "application/problem+json";
 
@@ -59,6 +59,11 @@ impl Problem {
             jobs: Vec::new(),
         };
         Self { body: Box::new(body), retry_after: None }
+    }
+
+    /// The keys at fault, if that is what it is about.
+    pub fn into_violations(self) -> Result<Vec<Violation>> {
+        if self.body.errors.is_empty() { Err(self) } else { Ok(self.body.errors) }
     }
 
     pub fn too_many_tries(wait: Duration) -> Self {
@@ -142,7 +147,11 @@ pub async fn from_plain_refusal(response: Response) -> Response {
     }
     let (head, body) = response.into_parts();
     let detail = match head.status {
-        StatusCode::PAYLOAD_TOO_LARGE => format!("a request's size is limited to {} MiB", REQUEST_BYTES >> 20),
+        StatusCode::PAYLOAD_TOO_LARGE => format!(
+            "a request's size is limited to {} MiB, and that of an apply or a replay to {} MiB",
+            REQUEST_BYTES >> 20,
+            BULK_REQUEST_BYTES >> 20
+        ),
         StatusCode::METHOD_NOT_ALLOWED => "this path doesn't take that method".to_owned(),
         _ => String::from_utf8_lossy(&axum::body::to_bytes(body, REQUEST_BYTES).await.unwrap_or_default()).into_owned(),
     };

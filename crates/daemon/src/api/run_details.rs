@@ -4,15 +4,16 @@ use axum::Json;
 use axum::body::Body;
 use axum::extract::{Path, Query, State};
 use axum::response::{IntoResponse, Response};
-use futures_util::{Stream, StreamExt, stream};
-use longshore_model::{DirtyRecord, FileState, LogLine, Role, RunFile};
-use longshore_store::{Page, PageRequest, Store};
+use futures_util::{StreamExt, stream};
+use longshore_model::{AuditAction, DirtyRecord, FileState, LogLine, Role, RunFile};
+use longshore_store::{Audited, Page};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
 use super::access::allow;
-use super::paging::{MAX_PAGE_SIZE, Paging, list_of};
+use super::csv::Format;
+use super::paging::{Paging, list_of};
 use super::problem::Result;
 use super::{App, Routes, csv};
 
@@ -75,13 +76,6 @@ struct DirtyRecordOptions {
     format: Option<Format>,
 }
 
-#[derive(PartialEq, Deserialize, ToSchema)]
-#[serde(rename_all = "lowercase")]
-enum Format {
-    Json,
-    Csv,
-}
-
 /// List a run's dirty records
 #[utoipa::path(get, path = "/runs/{id}/dirty-records", params(("id" = String, Path), DirtyRecordOptions, Paging),
     responses((status = 200, content((DirtyRecordList = "application/json"), (String = "text/csv")))))]
@@ -103,23 +97,13 @@ async fn list_dirty_records(
     let part = if is_partial { format!("-first-{kept}") } else { String::new() };
     let name = format!("dirty-records-{}{part}.csv", run.id);
     let header = csv::header(["file", "line", "column", "reason", "raw"]).await;
-    let body = stream::iter([header]).chain(dirty_rows(app.store.clone(), run.id));
-    Ok(csv::download(&name, Body::from_stream(body)))
-}
-
-/// A page at a time, so that a download holds little memory however many records are kept.
-fn dirty_rows(store: Store, run_id: String) -> impl Stream<Item = anyhow::Result<Vec<u8>>> {
-    let page_after = |cursor| PageRequest { limit: MAX_PAGE_SIZE, cursor };
-    stream::try_unfold(Some(page_after(None)), move |request| {
-        let (store, run_id) = (store.clone(), run_id.clone());
-        async move {
-            let Some(request) = request else { return Ok(None) };
-            let page = store.dirty_records(&run_id, &request).await?;
-            let cells = |record: DirtyRecord| {
-                [record.file, record.line.to_string(), record.column.unwrap_or_default(), record.reason, record.raw]
-            };
-            let rows = csv::rows(page.items.into_iter().map(cells).collect()).await?;
-            Ok(Some((rows, page.next_cursor.map(|cursor| page_after(Some(cursor))))))
-        }
-    })
+    app.store.record(AuditAction::DownloadDirtyRecords, Audited::Run(&run), Vec::new()).await?;
+    let read_page = move |page| {
+        let (app, id) = (app.clone(), id.clone());
+        async move { app.store.dirty_records(&id, &page).await }
+    };
+    let cells = |record: DirtyRecord| {
+        [record.file, record.line.to_string(), record.column.unwrap_or_default(), record.reason, record.raw]
+    };
+    Ok(csv::download(&name, Body::from_stream(stream::iter([header]).chain(csv::paged_rows(read_page, cells)))))
 }

@@ -47,6 +47,11 @@ struct RunQuery {
     /// Only the runs whose failure still needs attention.
     #[serde(default)]
     unresolved: bool,
+    /// Only the runs of jobs that have this tag.
+    tag: Option<String>,
+    /// Leave out the scheduled runs that found nothing to load.
+    #[serde(default)]
+    fold_empty: bool,
 }
 
 fn unless_empty<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<RunState>, D::Error> {
@@ -61,9 +66,15 @@ async fn list_runs(
     Query(query): Query<RunQuery>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<RunList>> {
-    let RunQuery { job, state, data_date_from, data_date_to, unresolved } = query;
-    let filter =
-        RunFilter { job: job.filter(|job| !job.is_empty()), state, from: data_date_from, to: data_date_to, unresolved };
+    let filter = RunFilter {
+        job: query.job.filter(|job| !job.is_empty()),
+        state: query.state,
+        from: query.data_date_from,
+        to: query.data_date_to,
+        unresolved: query.unresolved,
+        tag: query.tag.filter(|tag| !tag.is_empty()),
+        folds_empty: query.fold_empty,
+    };
     let mut page = app.store.runs(&filter, &paging.into()).await?;
     app.store.add_context(&mut page.items).await?;
     Ok(Json(page.into()))

@@ -6,13 +6,13 @@ use std::time::Duration;
 use axum::extract::{ConnectInfo, State};
 use axum::http::{HeaderMap, HeaderName, StatusCode, header};
 use axum::{Extension, Json};
-use longshore_model::{Role, Secret, User, Violation};
-use longshore_store::{Account, IfMatch};
+use longshore_model::{AuditAction, Role, Secret, User, Violation};
+use longshore_store::{Account, Audited, IfMatch};
 use serde::Deserialize;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
-use super::access::{SESSION_COOKIE, allow, require_console_header, session_of};
+use super::access::{SESSION_COOKIE, actor_at, allow, require_console_header, session_of};
 use super::extract::Body;
 use super::problem::{Problem, Result};
 use super::users::{SavedUser, new_password_hash};
@@ -50,7 +50,7 @@ async fn log_in(
     require_console_header(&headers)?;
     let user = app.user_with_password(&login.name, &login.password, peer).await?;
     let user = user.ok_or_else(|| Problem::new(StatusCode::UNAUTHORIZED, "the name or the password is wrong"))?;
-    Ok((app.open_session(&user).await?, Json(user)))
+    Ok((actor_at(&user.name, peer).performs(app.open_session(&user)).await?, Json(user)))
 }
 
 /// End the console session
@@ -99,6 +99,10 @@ impl Services {
             PasswordCheck::Right(user) => Ok(Some(user)),
             PasswordCheck::Wrong => {
                 tracing::warn!(address = %peer.ip(), "a password was refused");
+                // No user's name is longer, and a stranger must not fill the log with a longer one.
+                let name: String = name.chars().take(100).collect();
+                let refusal = self.store.record(AuditAction::FailedLogin, Audited::User(&name), Vec::new());
+                actor_at(&name, peer).performs(refusal).await?;
                 Ok(None)
             }
             PasswordCheck::TooManyTries { wait } => Err(Problem::too_many_tries(wait)),

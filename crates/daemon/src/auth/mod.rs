@@ -48,10 +48,11 @@ impl Auth {
         }
     }
 
-    pub async fn user_of_token(&self, token: &str) -> anyhow::Result<Option<User>> {
+    /// With the token's id.
+    pub async fn user_of_token(&self, token: &str) -> anyhow::Result<Option<(User, String)>> {
         let digest = digest(token);
         if self.admin_token_digest.as_ref() == Some(&digest) {
-            return Ok(self.store.account(ADMIN).await?.map(|account| account.user));
+            return Ok(self.store.account(ADMIN).await?.map(|account| (account.user, "admin_token".to_owned())));
         }
         Ok(self.store.user_of_token(&digest).await?)
     }

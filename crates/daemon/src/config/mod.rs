@@ -27,6 +27,8 @@ pub struct Config {
     pub data_dir: PathBuf,
     /// With none, the state is in [`Self::state_file`].
     pub database_url: Option<Secret>,
+    /// Stands in for a password in `database_url`, and needs no escaping.
+    pub database_password: Option<Secret>,
     pub local_roots: Option<Vec<PathBuf>>,
     pub max_active_runs: NonZeroUsize,
     pub memory_budget: ByteSize,
@@ -35,6 +37,9 @@ pub struct Config {
     pub public_url: Option<Url>,
     pub secret_key_file: Option<PathBuf>,
     pub retention: Span,
+    pub empty_run_retention: Span,
+    pub audit_retention: Span,
+    pub tls: Option<TlsConfig>,
     pub log_format: LogFormat,
     pub admin_token: Option<Secret>,
     pub admin_password: Option<Secret>,
@@ -52,6 +57,14 @@ pub struct Config {
 pub enum LogFormat {
     Text,
     Json,
+}
+
+/// The paths of two PEM files.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TlsConfig {
+    pub certificate: PathBuf,
+    pub key: PathBuf,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -114,6 +127,7 @@ impl Default for Config {
             listen: "127.0.0.1:8686".to_owned(),
             data_dir: user_data.unwrap_or_default().join("longshore"),
             database_url: None,
+            database_password: None,
             local_roots: None,
             max_active_runs: const { NonZeroUsize::new(16).unwrap() },
             memory_budget: ByteSize::mib(512),
@@ -121,6 +135,9 @@ impl Default for Config {
             public_url: None,
             secret_key_file: None,
             retention: Span::from_secs(2160 * 3600),
+            empty_run_retention: Span::from_secs(72 * 3600),
+            audit_retention: Span::from_secs(3 * 8784 * 3600),
+            tls: None,
             log_format: LogFormat::Text,
             admin_token: None,
             admin_password: None,
@@ -146,16 +163,35 @@ impl Config {
             let (config, files) = sources::read(file, variables)?;
             let mut config = Self { files, ..config };
             config.data_dir = std::path::absolute(&config.data_dir).context("`data_dir`")?;
+            config.join_database_password()?;
             config.check().map(|()| config)
         };
         read().context("the configuration is invalid")
+    }
+
+    fn join_database_password(&mut self) -> anyhow::Result<()> {
+        let Some(password) = self.database_password.take() else { return Ok(()) };
+        let url = self.database_url.as_ref().and_then(|url| Url::parse(url.expose()).ok());
+        let mut url = url
+            .filter(|url| url.scheme() != "sqlite")
+            .context("`database_password` needs a PostgreSQL `database_url`")?;
+        ensure!(url.password().is_none(), "set `database_password` or a password in `database_url`, not both");
+        url.query_pairs_mut().append_pair("password", password.expose());
+        self.database_url = Some(url.as_str().into());
+        Ok(())
     }
 
     fn check(&self) -> anyhow::Result<()> {
         let is_web = |url: &Url| matches!(url.scheme(), "http" | "https");
         ensure!(self.public_url.as_ref().is_none_or(is_web), "`public_url` must start with http:// or https://");
         ensure!(self.memory_budget >= ByteSize::mib(32), "`memory_budget` must be at least \"32MiB\"");
-        ensure!(!self.retention.0.is_zero(), "`retention` must be longer than zero");
+        for (key, span) in [
+            ("retention", self.retention),
+            ("empty_run_retention", self.empty_run_retention),
+            ("audit_retention", self.audit_retention),
+        ] {
+            ensure!(!span.0.is_zero(), "`{key}` must be longer than zero");
+        }
         ensure!(
             !self.open_folders().contains(&self.data_dir),
             "`local_roots` can't list `data_dir`, which is the daemon's own; name a folder inside or outside it"
@@ -203,6 +239,7 @@ impl Config {
     /// What data sources may reach on this machine: `local_roots`, less everything that is the daemon's own.
     pub fn local_roots(&self) -> LocalRoots {
         let mut private = [&[self.data_dir.clone(), self.secret_key_file()], &self.files[..]].concat();
+        private.extend(self.tls.iter().flat_map(|tls| [tls.certificate.clone(), tls.key.clone()]));
         if let Some(Ok(Location::Sqlite(file))) = self.database_url.as_ref().map(|url| Location::from_url(url.expose()))
         {
             private.push(file.with_extension("lock"));
@@ -216,9 +253,14 @@ impl Config {
         [AlertRule::IN_APP, AlertRule::EMAIL].into_iter().chain(self.webhooks.keys().map(String::as_str)).collect()
     }
 
+    pub fn scheme(&self) -> &'static str {
+        if self.tls.is_some() { "https" } else { "http" }
+    }
+
     /// Where people reach the daemon, with no `/` at the end.
     pub fn base_url(&self) -> String {
-        let url = self.public_url.as_ref().map_or_else(|| format!("http://{}", self.listen), Url::to_string);
+        let url =
+            self.public_url.as_ref().map_or_else(|| format!("{}://{}", self.scheme(), self.listen), Url::to_string);
         url.trim_end_matches('/').to_owned()
     }
 

@@ -11,10 +11,11 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 /// The top-level keys. Other `LONGSHORE_*` variables belong to the command line, or to someone else.
-const KEYS: [&str; 16] = [
+const KEYS: [&str; 20] = [
     "listen",
     "data_dir",
     "database_url",
+    "database_password",
     "local_roots",
     "max_active_runs",
     "memory_budget",
@@ -22,6 +23,9 @@ const KEYS: [&str; 16] = [
     "public_url",
     "secret_key_file",
     "retention",
+    "empty_run_retention",
+    "audit_retention",
+    "tls",
     "log_format",
     "admin_token",
     "admin_password",
@@ -31,8 +35,17 @@ const KEYS: [&str; 16] = [
 ];
 
 /// Keys, at any depth, whose value may be read from the file that `<key>_file` names.
-const FILE_KEYS: [&str; 8] =
-    ["database_url", "admin_token", "admin_password", "password", "url", "secret", "api_key", "client_key"];
+const FILE_KEYS: [&str; 9] = [
+    "database_url",
+    "database_password",
+    "admin_token",
+    "admin_password",
+    "password",
+    "url",
+    "secret",
+    "api_key",
+    "client_key",
+];
 
 type Table = Map<String, Value>;
 

@@ -100,3 +100,12 @@ fn temporal_needs_postgres_and_a_plain_address() {
     assert!(uses_tls(("LONGSHORE_TEMPORAL__API_KEY", "007")));
     assert!(!uses_tls(("LONGSHORE_TEMPORAL__ADDRESS", "[::1]:7233")));
 }
+
+#[test]
+fn a_database_password_needs_no_escaping() {
+    let variables = [("DATABASE_URL", "postgres://me@db.example.com/state"), ("DATABASE_PASSWORD", "pa$$@w/1 %41+&#")];
+    let variables = variables.into_iter().map(|(key, value)| (format!("LONGSHORE_{key}"), value.to_owned()));
+    let url: Url = Config::load_with(None, variables).unwrap().database_url.unwrap().expose().parse().unwrap();
+    assert_eq!(url.host_str(), Some("db.example.com"));
+    assert_eq!(url.query_pairs().collect::<Vec<_>>(), [("password".into(), "pa$$@w/1 %41+&#".into())]);
+}

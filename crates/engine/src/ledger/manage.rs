@@ -39,6 +39,7 @@ impl Engine {
             job,
             dates,
             trigger: Trigger::Manual,
+            replay: None,
             mode: RunMode::default(),
             source,
             target,

@@ -25,6 +25,8 @@ use crate::cleanup::TextScratch;
 use crate::format::{Columns, Heading, Rules, Source};
 use crate::split::Record;
 
+const MAX_FIRST_TEXT_BYTES: usize = 256 << 10;
+
 /// All that converting a block needs to know of its file.
 #[derive(Clone, Debug)]
 pub(crate) struct Layout {
@@ -37,6 +39,8 @@ pub(crate) struct Layout {
     pub(crate) typed_columns: Vec<(usize, ColumnType)>,
     /// The line of the header, or else of the first record.
     pub(crate) first_line: u64,
+    /// Its text, unless that is too long to keep.
+    pub(crate) first_text: Option<Arc<str>>,
     pub(crate) has_header: bool,
     pub(crate) width: usize,
     /// The fields of the first sound record: the width, and any empty ones after it.
@@ -138,6 +142,7 @@ impl Layout {
             places,
             typed_columns,
             first_line: first.line,
+            first_text: (first.text.len() <= MAX_FIRST_TEXT_BYTES).then(|| first.text.into()),
             has_header: header.is_some(),
             width,
             usual_width: None,
@@ -202,8 +207,8 @@ impl Layout {
         record.width() == self.unchecked_width && (record.width() == self.width || record.field(self.width) == Some(""))
     }
 
-    pub(crate) fn set_usual_width(&mut self, record: Record<'_>) {
-        let usual = record.width().max(self.width);
+    pub(crate) fn set_usual_width(&mut self, width: usize) {
+        let usual = width.max(self.width);
         self.usual_width = Some(usual);
         if self.width == self.fewest_fields && usual <= self.width + 1 && self.decimal_comma_line.is_none() {
             self.unchecked_width = usual;

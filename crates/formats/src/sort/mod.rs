@@ -9,7 +9,7 @@ mod top;
 
 use std::sync::Arc;
 
-use longshore_model::record_text;
+use longshore_model::{FileLayout, record_text};
 use longshore_records::{Block, BlockSize, Total, quote};
 
 use self::backlog::Backlog;
@@ -125,6 +125,18 @@ impl Sorter {
 
     pub fn summary(&self) -> Summary<'_> {
         Summary { header: self.header.text(), footer: self.footer.text(), totals: &self.totals }
+    }
+
+    pub fn file_layout(&self) -> Option<FileLayout> {
+        let layout = &self.body.as_ref()?.layout;
+        Some(FileLayout {
+            first_text: layout.first_text.clone()?,
+            first_line: layout.first_line,
+            has_header: layout.has_header,
+            delimiter: self.rules.dialect.delimiter().to_owned(),
+            usual_width: layout.usual_width,
+            decimal_comma_line: layout.decimal_comma_line,
+        })
     }
 
     pub fn held_bytes(&self) -> usize {
@@ -299,7 +311,7 @@ impl Sorter {
     pub fn pack(&mut self, record: Record<'_>) -> Result<(), Stop> {
         let Some(body) = &mut self.body else { return Ok(()) };
         if body.layout.usual_width.is_none() && body.layout.may_set_usual_width(record) {
-            Arc::make_mut(&mut body.layout).set_usual_width(record);
+            Arc::make_mut(&mut body.layout).set_usual_width(record.width());
         }
         if body.first_records < SEARCHED_RECORDS {
             body.first_records += 1;

@@ -130,7 +130,7 @@ impl Dialect {
         (!is_taken).then(|| dialect().with_lookups())
     }
 
-    pub(super) fn for_decoded_text(&self) -> Self {
+    pub fn for_decoded_text(&self) -> Self {
         Self { encoding: encoding_rs::UTF_8, skip_lines: 0, ..self.clone() }
     }
 

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use chrono::{DateTime, FixedOffset, NaiveDate, Utc};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
@@ -12,7 +13,7 @@ use crate::{Span, TimeOfDay};
 
 /// Who is told, how, and at which moments.
 #[skip_serializing_none]
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct AlertRule {
     /// The moments at which to tell.
@@ -26,11 +27,20 @@ pub struct AlertRule {
     pub start_by: Option<Deadline>,
     /// For `lateFinish`: when the run should have ended.
     pub finish_by: Option<Deadline>,
+    /// For `finalFailure`: further failures of the same cause and data date are counted, and told this often. By
+    /// default `1h`.
+    pub repeat_after: Option<Span>,
 }
 
 impl AlertRule {
     pub const IN_APP: &str = "inApp";
     pub const EMAIL: &str = "email";
+
+    /// How often it repeats one cause of failure. `None` if it tells every failure, or none.
+    pub fn reminder_interval(&self) -> Option<Span> {
+        let folds = self.on.contains(&AlertEvent::FinalFailure) && !self.on.contains(&AlertEvent::EveryFailure);
+        folds.then(|| self.repeat_after.unwrap_or(Span::from_secs(3600)))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
@@ -41,6 +51,37 @@ pub enum AlertEvent {
     Success,
     LateStart,
     LateFinish,
+    NoDelivery,
+    Dirty,
+    Warning,
+    Recovered,
+    CalendarEnding,
+}
+
+/// What an alert knows besides its run. It is stored as JSON.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum AlertDetail {
+    Miss(Miss),
+    /// The runs that have failed since the job last succeeded.
+    Failures {
+        count: u64,
+        since: DateTime<Utc>,
+    },
+    Calendar {
+        name: String,
+        through: NaiveDate,
+    },
+}
+
+/// A delivery that didn't come. Its times are on the job's clock.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Miss {
+    pub due_at: DateTime<FixedOffset>,
+    pub files_landed: u64,
+    pub files_expected: u64,
+    pub last_delivery_at: Option<DateTime<FixedOffset>>,
 }
 
 impl fmt::Display for AlertEvent {

@@ -4,16 +4,20 @@ mod alerts;
 mod column;
 mod delivery;
 mod dialect;
+mod expect;
 mod reader;
 mod reconcile;
 mod run_limits;
 mod writer;
+
+use std::sync::Arc;
 
 pub use alerts::*;
 use chrono_tz::Tz;
 pub use column::*;
 pub use delivery::*;
 pub use dialect::*;
+pub use expect::*;
 pub use reader::*;
 pub use reconcile::*;
 pub use run_limits::*;
@@ -22,7 +26,7 @@ use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 pub use writer::*;
 
-use crate::{DataSource, Schedule, Span};
+use crate::{Calendar, DataDateOffset, DataSource, Schedule, Span};
 
 /// A job file: data sources, and the jobs that use them.
 #[skip_serializing_none]
@@ -32,6 +36,9 @@ pub struct JobFile {
     /// Where editors find the JSON Schema of this file.
     #[serde(rename = "$schema")]
     pub schema: Option<String>,
+    /// The working days that the jobs name.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub calendars: Vec<Calendar>,
     /// The servers, folders and databases that the jobs name.
     pub data_sources: Vec<DataSource>,
     /// The feeds to load.
@@ -47,13 +54,19 @@ pub struct Job {
     pub name: String,
     /// Up to 200 characters.
     pub description: Option<String>,
+    /// Labels that lists of jobs and runs can be filtered by.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tags: Vec<String>,
+    /// The job's former name. If the daemon has a job of that name, it is renamed, and keeps its runs and its ledger.
+    pub renamed_from: Option<String>,
     /// The IANA time zone of the schedule and of dates. By default the machine's, written in when the job is saved.
     #[schema(value_type = Option<String>, examples("Asia/Shanghai"))]
     pub timezone: Option<Tz>,
-    /// Days from a run's scheduled day to its data date: with -1, today's run loads yesterday's data.
-    #[serde(default = "yesterday")]
-    #[schema(default = yesterday)]
-    pub data_date_offset: i32,
+    /// Days from a run's scheduled day to its data date: with -1, today's run loads yesterday's data. With
+    /// `previousWorkingDay`, Monday's run loads Friday's, by `schedule.calendar` if there is one.
+    #[serde(default)]
+    #[schema(default = -1)]
+    pub data_date_offset: DataDateOffset,
     /// Which files are read, and how.
     pub reader: Reader,
     /// The table or file that the records go to.
@@ -66,6 +79,13 @@ pub struct Job {
     /// When the daemon runs the job. By default only when asked to.
     #[serde(default)]
     pub schedule: Schedule,
+    /// A run waits until these jobs have succeeded for its data date. With a manual schedule, their success starts it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub after: Vec<String>,
+    /// How long a run waits for them before it fails with `dependency`. By default `24h`.
+    pub after_timeout: Option<Span>,
+    /// When deliveries are due, and how large they should be.
+    pub expect: Option<Expect>,
     /// Without it the daemon makes 3 attempts, a minute apart, and `longshore run` makes one.
     pub retry: Option<Retry>,
     /// How many of this job's runs may go at once.
@@ -78,10 +98,9 @@ pub struct Job {
     /// Who is told what, and how.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub alerts: Vec<AlertRule>,
-}
-
-fn yesterday() -> i32 {
-    -1
+    /// The calendar that `schedule` names. Whoever works out the job's times or dates looks it up first.
+    #[serde(skip)]
+    pub calendar: Option<Arc<Calendar>>,
 }
 
 fn one() -> u32 {
@@ -107,6 +126,17 @@ impl Default for Retry {
 impl Job {
     pub fn zone(&self) -> Tz {
         self.timezone.unwrap_or(Tz::UTC)
+    }
+
+    /// The calendars that the job names, each with the pointer of its key.
+    pub fn calendar_names(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let expected = self.expect.as_ref().and_then(|expect| expect.calendar.as_deref());
+        let keys = [("/schedule/calendar", self.schedule.calendar()), ("/expect/calendar", expected)];
+        keys.into_iter().filter_map(|(pointer, name)| Some((pointer, name?)))
+    }
+
+    pub fn after_timeout(&self) -> Span {
+        self.after_timeout.unwrap_or(Span::from_secs(24 * 3600))
     }
 
     /// The fewest records that a run may write: one, unless set, where a load erases what was there.

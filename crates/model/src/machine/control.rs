@@ -16,6 +16,8 @@ pub struct Control {
     /// The last step left a commit in doubt, or landed and unfinished.
     pub has_unresolved_commit: bool,
     pub counters: Counters,
+    /// Since when the run has waited for the jobs in `after`.
+    pub awaits_jobs_since: Option<DateTime<Utc>>,
 }
 
 /// Whether a step is under way, and where.

@@ -4,6 +4,7 @@
 //! a step is here, free of I/O, so the daemon, a worker and `longshore run` cannot disagree. One rule outranks the
 //! others: a run never ends as if nothing had landed while a commit has landed or may have.
 
+mod after;
 mod commit_state;
 mod control;
 mod event;
@@ -66,6 +67,7 @@ impl RunMachine {
             job: job.to_owned(),
             state: RunState::Queued,
             trigger,
+            replay_of: None,
             mode: RunMode::default(),
             attempt: 1,
             data_date: dates.data_date,
@@ -89,7 +91,8 @@ impl RunMachine {
 
     /// Whether the run counts against its job's `maxActiveRuns`. A waiting backfill lets other runs go first.
     pub fn holds_job_lock(&self) -> bool {
-        let gives_way = self.run.trigger == Trigger::Backfill && !self.control.has_unresolved_commit;
+        let is_idle_backfill = self.run.trigger == Trigger::Backfill && !self.control.has_unresolved_commit;
+        let gives_way = is_idle_backfill || self.awaits_jobs();
         self.control.is_leased() || (self.run.state == RunState::Waiting && !gives_way)
     }
 

@@ -19,6 +19,8 @@ pub(super) struct StoredControl {
     clear_at: Option<DateTime<Utc>>,
     clearings: u32,
     ending: Option<Ending>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    awaits_jobs_since: Option<DateTime<Utc>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -57,7 +59,14 @@ impl From<StoredControl> for Control {
             0 => NextStep::SameAttempt,
             tries => NextStep::ResolveDoubt { tries },
         };
-        Self { activity, goal, next_step, has_unresolved_commit: stored.is_unsettled, counters: stored.counters }
+        Self {
+            activity,
+            goal,
+            next_step,
+            has_unresolved_commit: stored.is_unsettled,
+            counters: stored.counters,
+            awaits_jobs_since: stored.awaits_jobs_since,
+        }
     }
 }
 
@@ -67,6 +76,7 @@ impl From<Control> for StoredControl {
             in_turn: control.is_leased(),
             is_unsettled: control.has_unresolved_commit,
             counters: control.counters,
+            awaits_jobs_since: control.awaits_jobs_since,
             ..Self::default()
         };
         match control.activity {

@@ -3,12 +3,18 @@
 use std::fmt;
 use std::time::Duration;
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, NaiveDate, Utc};
 
 use super::{RunEvent, RunMachine};
 use crate::{Error, RunState};
 
 pub enum Wait<'a> {
+    /// For the jobs in `after`. Their success ends the pause early.
+    Jobs {
+        jobs: &'a [String],
+        data_date: NaiveDate,
+        pause: Duration,
+    },
     /// `cause` is why the last check failed, if it did.
     Marker {
         path: &'a str,
@@ -41,7 +47,8 @@ pub enum Wait<'a> {
 impl Wait<'_> {
     fn pause(&self) -> Duration {
         match self {
-            Self::Marker { pause, .. }
+            Self::Jobs { pause, .. }
+            | Self::Marker { pause, .. }
             | Self::StableFiles { pause }
             | Self::Retry { pause, .. }
             | Self::Doubt { pause, .. }
@@ -54,6 +61,9 @@ impl Wait<'_> {
 impl fmt::Display for Wait<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::Jobs { jobs, data_date, .. } => {
+                write!(formatter, "waiting for `{jobs}` to succeed for {data_date}", jobs = jobs.join("`, `"))
+            }
             Self::Marker { path, check, checks, cause, .. } => {
                 write!(formatter, "no marker {path} yet (check {check} of {checks}){}", failed_check(*cause))
             }

@@ -1,9 +1,11 @@
 use std::collections::HashSet;
 
+use chrono::{DateTime, Utc};
+
 use super::Findings;
 use crate::{
-    AlertEvent, AlertRule, CommitScope, CountSource, Job, JobFile, Limits, Mapping, Meta, OnRevised, OnlyNew,
-    SourceType, Violation, Writer,
+    AlertEvent, AlertRule, CommitScope, CountSource, DataDateOffset, Expect, Job, JobFile, Limits, Mapping, Meta,
+    OnRevised, OnlyNew, SourceType, Span, Violation, Writer,
 };
 
 impl JobFile {
@@ -12,7 +14,10 @@ impl JobFile {
         let (mut found, mut names) = (Findings::default(), HashSet::new());
         let sources = self.data_sources.iter().map(|source| ("dataSources", &source.name, source.violations()));
         let jobs = self.jobs.iter().map(|job| ("jobs", &job.name, job.violations()));
-        for (index, (list, name, violations)) in sources.enumerate().chain(jobs.enumerate()) {
+        let calendars = self.calendars.iter().map(|calendar| ("calendars", &calendar.name, calendar.violations()));
+        for (index, (list, name, violations)) in
+            calendars.enumerate().chain(sources.enumerate()).chain(jobs.enumerate())
+        {
             found.include(&format!("/{list}/{index}"), violations);
             found.refuse_if(
                 !names.insert((list, name)),
@@ -31,7 +36,16 @@ impl Job {
         found.name("/name", &self.name, &['_', '-']);
         found.include("/workerGroup", self.worker_group.as_deref().map(Self::group_violations).unwrap_or_default());
         found.description(self.description.as_deref());
-        found.within("/dataDateOffset", self.data_date_offset, -3660..=3660);
+        self.check_labels(&mut found);
+        if let DataDateOffset::Days(days) = self.data_date_offset {
+            found.within("/dataDateOffset", days, -3660..=3660);
+            let is_idle = self.schedule.is_manual() && self.schedule.calendar().is_some();
+            found.refuse_if(
+                is_idle,
+                "/schedule/calendar",
+                "on a manual schedule, needs `dataDateOffset: previousWorkingDay`",
+            );
+        }
         found.within("/maxActiveRuns", self.max_active_runs, 1..=1000);
         found.within("/retry/attempts", self.retry.map(|retry| retry.attempts), 1..=10_000);
         found.include("/reader", self.reader.violations());
@@ -41,12 +55,32 @@ impl Job {
         for (index, rule) in self.alerts.iter().enumerate() {
             found.include(&format!("/alerts/{index}"), alert_violations(rule));
         }
+        found.include("/expect", self.expect.as_ref().map(expect_violations).unwrap_or_default());
+        self.check_after(&mut found);
         self.check_reader_against_writer(&mut found);
         self.check_mapping(&mut found);
         found.0
     }
 
-    /// What is wrong with `name` as the name of a worker group.
+    /// What is valid, but probably not meant.
+    pub fn warnings(&self, now: DateTime<Utc>) -> Vec<Violation> {
+        let mut found = Findings(self.unread_days_warning(now).into_iter().collect());
+        let has_deadline = self.expect.as_ref().is_some_and(|expect| expect.by.is_some() || expect.every.is_some());
+        let tells_of_misses = self.alerts.iter().any(|rule| rule.on.contains(&AlertEvent::NoDelivery));
+        found.refuse_if(
+            has_deadline && !tells_of_misses,
+            "/expect",
+            "nobody is told of a miss; add `noDelivery` to an alert rule",
+        );
+        found.refuse_if(
+            tells_of_misses && !has_deadline,
+            "/alerts",
+            "`noDelivery` is never sent without `expect.by` or `expect.every`",
+        );
+        found.0
+    }
+
+    /// What is wrong with `name` as the name of a worker group or a project.
     pub fn group_violations(name: &str) -> Vec<Violation> {
         let mut found = Findings::default();
         found.name("", name, &['_', '-']);
@@ -78,6 +112,21 @@ impl Job {
             found.refuse_if(writer.keep_rows && is_elsewhere, "/writer/keepRows", "is only for MySQL");
         }
         found.0
+    }
+
+    fn check_after(&self, found: &mut Findings) {
+        found.distinct_names("/after", &self.after, &['_', '-']);
+        found.refuse_if(self.after.contains(&self.name), "/after", "names the job itself, which is a cycle");
+        found.refuse_if(self.after_timeout.is_some() && self.after.is_empty(), "/afterTimeout", "needs `after`");
+        found.longer_than_zero("/afterTimeout", self.after_timeout);
+    }
+
+    fn check_labels(&self, found: &mut Findings) {
+        if let Some(former) = &self.renamed_from {
+            found.name("/renamedFrom", former, &['_', '-']);
+            found.refuse_if(*former == self.name, "/renamedFrom", "is the job's present name");
+        }
+        found.distinct_names("/tags", &self.tags, &['_', '-', '.', ':', '/']);
     }
 
     fn check_reader_against_writer(&self, found: &mut Findings) {
@@ -151,6 +200,21 @@ fn limit_violations(limits: &Limits) -> Vec<Violation> {
     found.0
 }
 
+fn expect_violations(expect: &Expect) -> Vec<Violation> {
+    let mut found = Findings::default();
+    let has_deadline = expect.by.is_some() || expect.every.is_some();
+    found.refuse_if(!has_deadline && expect.volume_within.is_none(), "", "needs `by`, `every` or `volumeWithin`");
+    found.refuse_if(expect.by.is_some() && expect.every.is_some(), "/every", "can't go with `by`");
+    found.refuse_if(expect.calendar.is_some() && expect.by.is_none(), "/calendar", "needs `by`");
+    found.refuse_if(expect.files.is_some() && expect.by.is_none(), "/files", "needs `by`");
+    let is_midnight = expect.by.is_some_and(|by| by.0 == chrono::NaiveTime::MIN);
+    found.refuse_if(is_midnight, "/by", "leaves no time after midnight; for the end of the day, write `23:59`");
+    found.within("/files", expect.files, 1..=1_000_000);
+    found.refuse_if(expect.every.is_some_and(|every| every < Span::from_secs(1)), "/every", "must be at least `1s`");
+    found.within("/volumeWithin", expect.volume_within, 0.0..=100.0);
+    found.0
+}
+
 fn alert_violations(rule: &AlertRule) -> Vec<Violation> {
     let mut found = Findings::default();
     found.refuse_if(rule.on.is_empty(), "/on", "needs at least one moment");
@@ -158,6 +222,11 @@ fn alert_violations(rule: &AlertRule) -> Vec<Violation> {
     let reaches_people =
         rule.channels.iter().any(|channel| [AlertRule::IN_APP, AlertRule::EMAIL].contains(&channel.as_str()));
     found.refuse_if(reaches_people && rule.recipients.is_empty(), "/recipients", "is required with `inApp` or `email`");
+    let detail = "`calendarEnding` goes to the admins, and needs no rule";
+    found.refuse_if(rule.on.contains(&AlertEvent::CalendarEnding), "/on", detail);
+    let is_idle = rule.repeat_after.is_some() && rule.reminder_interval().is_none();
+    found.refuse_if(is_idle, "/repeatAfter", "needs `finalFailure` in `on`, without `everyFailure`");
+    found.longer_than_zero("/repeatAfter", rule.repeat_after);
     let deadlines =
         [("/startBy", rule.start_by, AlertEvent::LateStart), ("/finishBy", rule.finish_by, AlertEvent::LateFinish)];
     for (pointer, deadline, event) in deadlines {

@@ -2,6 +2,7 @@
 
 mod columns;
 mod job;
+mod links;
 mod reader;
 mod reconcile;
 mod schedule;
@@ -12,9 +13,10 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 
 use chrono_tz::Tz;
+pub use links::find_cycle;
 
 use crate::template::DatedText;
-use crate::{RunDates, Violation, paths};
+use crate::{RunDates, Violation, limits, paths};
 
 /// The violations found so far.
 #[derive(Default)]
@@ -60,6 +62,17 @@ impl Findings {
                 pointer,
                 format!("must be 1 to 100 Chinese or Latin letters, digits or {}", marks.join(" or ")),
             );
+        }
+    }
+
+    fn distinct_names(&mut self, pointer: &str, names: &[String], marks: &[char]) {
+        if names.len() > limits::JOB_REFERENCES {
+            return self.refuse(pointer, format!("can have at most {} names", limits::JOB_REFERENCES));
+        }
+        for (index, name) in names.iter().enumerate() {
+            let pointer = format!("{pointer}/{index}");
+            self.name(&pointer, name, marks);
+            self.refuse_if(names[..index].contains(name), &pointer, "is given twice");
         }
     }
 

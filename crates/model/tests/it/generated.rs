@@ -6,8 +6,9 @@ use std::path::Path;
 use longshore_model::{ERROR_POLICIES, SOURCE_KINDS, job_file_schema};
 use serde_json::{Value, json};
 
-const SECTIONS: [(&str, &str); 19] = [
+const SECTIONS: &[(&str, &str)] = &[
     ("JobFile", "Job file"),
+    ("Calendar", "Calendar"),
     ("DataSource", "Data source"),
     ("Job", "Job"),
     ("Reader", "Reader"),
@@ -24,6 +25,7 @@ const SECTIONS: [(&str, &str); 19] = [
     ("OutputMarker", "Output marker"),
     ("MappingPair", "Mapping pair"),
     ("Limits", "Limits"),
+    ("Expect", "Expect"),
     ("Retry", "Retry"),
     ("AlertRule", "Alert rule"),
 ];
@@ -88,13 +90,16 @@ fn section(title: &str, object: &Value, schema: &Value) -> String {
 }
 
 fn schedules(schema: &Value) -> String {
-    let mut text =
-        "\n## Schedule\n\nEach type but `manual` also takes `missed`: `catchUp` (the default) or `skip`.\n\n"
-            .to_owned();
+    let mut text = "\n## Schedule\n\nEach type but `manual` also takes `missed`: `catchUp` (the default) or `skip`.\n\
+         Those that repeat also take `calendar`, `onHoliday` and `dataDates`: see [working days](calendars.md).\n\n"
+        .to_owned();
     text += "| `type` | Keys | Meaning |\n|---|---|---|\n";
     for choice in schema["$defs"]["Schedule"]["oneOf"].as_array().unwrap() {
-        let keys =
-            choice["properties"].as_object().unwrap().keys().filter(|key| !["type", "missed"].contains(&key.as_str()));
+        let keys = choice["properties"]
+            .as_object()
+            .unwrap()
+            .keys()
+            .filter(|key| !["type", "missed", "calendar", "onHoliday", "dataDates"].contains(&key.as_str()));
         let keys = keys.map(|key| format!("`{key}`")).collect::<Vec<_>>().join(", ");
         let meaning = cell(choice["description"].as_str().unwrap());
         writeln!(text, "| {} | {keys} | {meaning} |", values(&choice["properties"]["type"], schema)).unwrap();

@@ -3,6 +3,7 @@ mod generated;
 mod refusals;
 mod secrets;
 mod timetable;
+mod working_days;
 
 use longshore_model::{Job, from_json};
 use serde_json::{Value, json};

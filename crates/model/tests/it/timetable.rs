@@ -3,7 +3,7 @@ use longshore_model::{Deadline, Schedule, from_json};
 use serde_json::{Value, json};
 
 fn assert_times(schedule: Value, zone: Tz, after: &str, expected: &[&str]) {
-    let timetable = from_json::<Schedule>(&schedule).unwrap().timetable(zone);
+    let timetable = from_json::<Schedule>(&schedule).unwrap().timetable(zone, None);
     let times = timetable.after(format!("2026-{after}:00Z").parse().unwrap()).take(expected.len());
     assert_eq!(times.map(|time| time.format("%m-%dT%H:%M").to_string()).collect::<Vec<_>>(), expected, "{schedule}");
 }

@@ -112,6 +112,7 @@ impl Foreground {
     pub(crate) fn attempt(&self, run: &ForegroundRun, ledger: &JobLedger) -> Attempt {
         let StepInput { machine, job, .. } = run.step_input();
         Attempt {
+            replay: None,
             dates: machine.run.dates(),
             run_id: machine.run.id,
             job,

@@ -193,7 +193,10 @@ impl FileReader {
         self.large_record = None;
         self.format = entry.cutter.format().clone();
         self.prints.push(entry.digest.finish(entry.records, &self.feed.line_ends));
-        self.entries.last_mut().into_iter().for_each(|file| keep_dropped_text(file, entry.cutter.summary()));
+        if let Some(file) = self.entries.last_mut() {
+            keep_dropped_text(file, entry.cutter.summary());
+            file.layout = entry.cutter.layout().map(Arc::new);
+        }
         self.feed.reconciler.check_file(&entry.name, &*entry.cutter, entry.records)
     }
 }

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use chrono::{DateTime, NaiveDate, Utc};
 use longshore_model::{Job, Run, RunDates, Trigger};
 
-use super::create::{paths_digest, replay};
+use super::create::{paths_digest, remembered};
 use crate::jobs::lock_job;
 use crate::sql::{Db, sql};
 use crate::{Idempotency, Result, Store};
@@ -27,7 +27,7 @@ impl Store {
     ) -> Result<Vec<Run>> {
         let mut tx = self.write().await?;
         lock_job(&mut tx, &job.name).await?;
-        if let Some(runs) = replay(&mut tx, &job.name, once).await? {
+        if let Some(runs) = remembered(&mut tx, &job.name, once).await? {
             return Ok(runs);
         }
         let missing = not_covered(&mut tx, job, dates).await?;

@@ -31,6 +31,7 @@ impl Store {
         let unresolved = unresolved.iter().map(|row| row.get("run_id")).collect::<Result<HashSet<String>>>()?;
         let mut deadlines = deadlines_of(&mut db, runs, now).await?;
         let mut waits = waits_of(&mut db, runs).await?;
+        waits.extend(awaited_jobs_of(&mut db, runs).await?.into_iter().map(|(id, jobs)| (id, WaitsFor::Jobs { jobs })));
         for run in runs {
             let own_job = jobs.get(&run.job).filter(|known| known.created_at <= run.created_at);
             let context = &mut run.context;
@@ -63,7 +64,7 @@ async fn jobs_of(db: &mut Db, runs: &[Run], now: DateTime<Utc>) -> Result<HashMa
     let mut jobs = HashMap::new();
     for row in sql("SELECT spec, created_at FROM jobs WHERE name IN (VALUES ..)").in_batches(names, db).await? {
         let job: Job = row.json("spec")?;
-        let times: Vec<_> = job.schedule.timetable(job.zone()).after(now).take(3).collect();
+        let times: Vec<_> = job.timetable().after(now).take(3).collect();
         let runs_within_a_day =
             paths_have_times(&job) || times.windows(2).any(|pair| pair[1] - pair[0] < MIN_DAY_LENGTH);
         jobs.insert(job.name.clone(), KnownJob { job, created_at: row.get("created_at")?, runs_within_a_day });
@@ -108,4 +109,18 @@ async fn waits_of(db: &mut Db, runs: &[Run]) -> Result<HashMap<String, WaitsFor>
         waits.insert(row.get("id")?, ahead.map_or(WaitsFor::Slot, |run_id| WaitsFor::Run { run_id }));
     }
     Ok(waits)
+}
+
+async fn awaited_jobs_of(db: &mut Db, runs: &[Run]) -> Result<HashMap<String, Vec<String>>> {
+    let select =
+        sql("SELECT id, link.name FROM runs JOIN job_references AS link ON link.job = runs.job AND kind = 'after'
+         WHERE id IN (VALUES ..) AND NOT EXISTS (SELECT 1 FROM succeeded_dates AS success
+             WHERE success.job = link.name AND success.data_date = runs.data_date)
+         ORDER BY link.name");
+    let has_not_begun = |run: &Run| run.state == RunState::Waiting && run.started_at.is_none();
+    let mut awaited: HashMap<String, Vec<String>> = HashMap::new();
+    for row in select.in_batches(ids(runs, has_not_begun), db).await? {
+        awaited.entry(row.get("id")?).or_default().push(row.get("name")?);
+    }
+    Ok(awaited)
 }

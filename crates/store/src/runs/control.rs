@@ -2,14 +2,16 @@
 
 use chrono::{DateTime, Utc};
 use longshore_model::machine::CommitState;
-use longshore_model::{Commit, CommitPhase, ErrorCode, Run, RunMode, Trigger};
+use longshore_model::{AuditAction, Change, Commit, CommitPhase, ErrorCode, Run, RunMode, Trigger};
+use serde_json::json;
 
-use super::create::{remember, replay};
+use super::create::{remember, remembered};
 use super::journal::{commits, upsert_commit};
+use super::replay::check_retry_of_replay;
 use super::row::{RunRow, commit_state};
 use crate::jobs::lock_job;
 use crate::sql::{Db, sql};
-use crate::{Error, Idempotency, Result, Store};
+use crate::{Audited, Error, Idempotency, Result, Store};
 
 /// What a retry changes about its run.
 #[derive(Clone, Copy, Debug, Default)]
@@ -26,6 +28,7 @@ impl Store {
         let mut tx = self.write().await?;
         let row = RunRow::lock(&mut tx, id).await?;
         let run = self.cancel(&mut tx, row).await?;
+        self.audit(&mut tx, AuditAction::Cancel, Audited::Run(&run), Vec::new()).await?;
         self.commit_and_wake(tx).await?;
         Ok(run)
     }
@@ -36,6 +39,8 @@ impl Store {
         lock_job(&mut tx, job).await?;
         let is_unstarted = |run: &Run| run.trigger == Trigger::Backfill && run.started_at.is_none();
         let runs = self.cancel_live_runs(&mut tx, job, is_unstarted).await?;
+        let asked = Change::asked(json!({"backfillRuns": runs.len()}));
+        self.audit(&mut tx, AuditAction::Cancel, Audited::Job(job), asked).await?;
         self.commit_and_wake(tx).await?;
         Ok(runs)
     }
@@ -80,12 +85,13 @@ impl Store {
         if !lock_job_of_run(&mut tx, &job, created_at).await? {
             return self.resolve_for_deleted_job(tx, id, committed).await;
         }
-        if let Some(run) = replay(&mut tx, &job, once.as_ref()).await?.and_then(|mut runs| runs.pop()) {
+        if let Some(run) = remembered(&mut tx, &job, once.as_ref()).await?.and_then(|mut runs| runs.pop()) {
             return Ok(run);
         }
         let mut row = RunRow::lock(&mut tx, id).await?;
         let is_unknown = row.machine.run.error.as_ref().is_some_and(|error| error.code == ErrorCode::CommitUnknown);
         row.machine.retry().map_err(Error::Conflict)?;
+        check_retry_of_replay(&mut tx, &row.machine.run).await?;
         row.machine.run.mode = mode.unwrap_or(row.machine.run.mode);
         match (is_unknown, committed) {
             (true, Some(committed)) => rule_on_doubt(&mut tx, &row.machine.run, committed).await?,
@@ -99,13 +105,16 @@ impl Store {
         row.epoch += 1;
         row.save_transition(&mut tx, None, self.now()).await?;
         remember(&mut tx, &job, once.as_ref(), std::slice::from_ref(&row.machine.run), self.now()).await?;
+        let asked =
+            json!({"committed": committed, "onlyNew": mode.map(|it| it.only_new), "reload": mode.map(|it| it.reload)});
+        self.audit(&mut tx, AuditAction::Retry, Audited::Run(&row.machine.run), Change::asked(asked)).await?;
         self.commit_and_wake(tx).await?;
         Ok(row.machine.run)
     }
 }
 
 /// False if the job has been deleted. One that was made after the run is another of the same name.
-async fn lock_job_of_run(db: &mut Db, job: &str, run_created_at: DateTime<Utc>) -> Result<bool> {
+pub(super) async fn lock_job_of_run(db: &mut Db, job: &str, run_created_at: DateTime<Utc>) -> Result<bool> {
     match lock_job(db, job).await {
         Err(Error::NotFound(_)) => Ok(false),
         row => Ok(row?.get::<DateTime<Utc>>("created_at")? <= run_created_at),

@@ -4,12 +4,12 @@ use std::collections::HashSet;
 
 use chrono::{DateTime, Utc};
 use longshore_model::machine::RunMachine;
-use longshore_model::{Job, Run, RunDates, RunMode, Trigger};
+use longshore_model::{AuditAction, Change, Job, Run, RunDates, RunMode, Trigger};
 
 use super::row::{MACHINE_COLUMNS, machine_values};
 use crate::jobs::lock_job;
 use crate::sql::{Db, Transaction, digest_of, json, sql, values, word};
-use crate::{Error, Result, Store, new_id};
+use crate::{Audited, Error, Result, Store, new_id};
 
 /// A caller's key for a request that starts runs, and what was asked under it.
 #[derive(Clone, Debug)]
@@ -79,7 +79,7 @@ impl Store {
     ) -> Result<Vec<Run>> {
         let mut tx = self.write().await?;
         lock_job(&mut tx, &job.name).await?;
-        if let Some(runs) = replay(&mut tx, &job.name, once).await? {
+        if let Some(runs) = remembered(&mut tx, &job.name, once).await? {
             return Ok(runs);
         }
         self.queue_runs(tx, job, launch.into(), dates, once).await
@@ -99,13 +99,27 @@ impl Store {
         insert_runs(&mut tx, runs.iter()).await?;
         let runs: Vec<_> = runs.into_iter().map(|new| new.machine.run).collect();
         remember(&mut tx, &job.name, once, &runs, now).await?;
+        let RunMode { only_new, reload } = launch.mode;
+        let mut asked = serde_json::json!({"onlyNew": only_new.then_some(true), "reload": reload.then_some(true)});
+        let (action, object) = match (launch.trigger, &runs[..]) {
+            (Trigger::Manual, [run]) => {
+                asked["dataDate"] = run.data_date.to_string().into();
+                (AuditAction::Run, Audited::Run(run))
+            }
+            _ => {
+                asked["from"] = runs.first().map(|run| run.data_date.to_string()).into();
+                asked["to"] = runs.last().map(|run| run.data_date.to_string()).into();
+                (AuditAction::Backfill, Audited::Job(&job.name))
+            }
+        };
+        self.audit(&mut tx, action, object, Change::asked(asked)).await?;
         self.commit_and_wake(tx).await?;
         Ok(runs)
     }
 }
 
 /// The runs of an earlier request with this key, as they are now. The caller holds the job's lock.
-pub(super) async fn replay(db: &mut Db, job: &str, once: Option<&Idempotency>) -> Result<Option<Vec<Run>>> {
+pub(super) async fn remembered(db: &mut Db, job: &str, once: Option<&Idempotency>) -> Result<Option<Vec<Run>>> {
     let Some(once) = once else { return Ok(None) };
     let earlier = sql("SELECT request, run_ids FROM idempotency_keys WHERE job = $1 AND key_digest = $2");
     let Some(earlier) = earlier.bind(job).bind(digest_of(&once.key)).optional(db).await? else { return Ok(None) };

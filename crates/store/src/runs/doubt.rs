@@ -1,11 +1,11 @@
 //! Keeping a commit in doubt resolvable when its job is edited or deleted.
 
-use longshore_model::{ErrorCode, Job, Run};
+use longshore_model::{AuditAction, Change, ErrorCode, Job, Run};
 
 use super::control::rule_on_doubt;
 use super::row::{RunRow, commit_state};
 use crate::sql::{Db, Transaction, sql};
-use crate::{Error, Result, Store};
+use crate::{Audited, Error, Result, Store};
 
 /// Refuses to let a data source go while a run that may commit, or may have, names it in its own copy of the job.
 pub(crate) async fn refuse_if_a_run_needs(db: &mut Db, source: &str) -> Result<()> {
@@ -54,6 +54,8 @@ impl Store {
         }
         row.epoch += 1;
         let run = self.cancel(&mut tx, row).await?;
+        let asked = Change::asked(serde_json::json!({"committed": committed}));
+        self.audit(&mut tx, AuditAction::Retry, Audited::Run(&run), asked).await?;
         self.commit_and_wake(tx).await?;
         Ok(run)
     }

@@ -7,12 +7,12 @@
 use std::collections::HashSet;
 
 use chrono::{DateTime, Utc};
-use longshore_model::{ErrorCode, Job, OnlyNew, Run, RunFile, RunState};
+use longshore_model::{AuditAction, Change, ErrorCode, Job, OnlyNew, Run, RunFile, RunState};
 use serde::Serialize;
 
 use crate::jobs::lock_job;
 use crate::sql::{Db, path_key, sql, values, word};
-use crate::{Result, Store};
+use crate::{Audited, Result, Store};
 
 /// The unresolved failures of the jobs that exist.
 pub(crate) const UNRESOLVED: &str =
@@ -131,8 +131,12 @@ async fn unlanded_paths(db: &mut Db, run_id: &str) -> Result<Vec<String>> {
 impl Store {
     /// Does nothing to a run that has no unresolved failure.
     pub async fn dismiss_failure(&self, run_id: &str) -> Result<()> {
-        self.run(run_id).await?;
-        self.change(sql("DELETE FROM failures WHERE run_id = $1").bind(run_id)).await.map(drop)
+        let run = self.run(run_id).await?;
+        let mut tx = self.write().await?;
+        if sql("DELETE FROM failures WHERE run_id = $1").bind(run_id).execute(&mut tx).await? > 0 {
+            self.audit(&mut tx, AuditAction::Dismiss, Audited::Run(&run), Vec::new()).await?;
+        }
+        Ok(tx.commit().await?)
     }
 
     /// Dismisses the job's failures up to that time, and says how many there were.
@@ -142,6 +146,8 @@ impl Store {
         hold_failures(&mut tx, job).await?;
         let delete = sql("DELETE FROM failures WHERE job = $1 AND failed_at <= $2 AND created_at >= $3");
         let dismissed = delete.bind(job).bind(until).bind(created_at).execute(&mut tx).await?;
+        let asked = Change::asked(serde_json::json!({"until": until, "failures": dismissed}));
+        self.audit(&mut tx, AuditAction::Dismiss, Audited::Job(job), asked).await?;
         tx.commit().await?;
         Ok(dismissed)
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use longshore_model::{Commit, CommitInDoubt, CommitPhase, DirtyRecord, FileState, Run, RunFile, Watch};
 
+use super::replay::note_replayed;
 use super::row::{RunRow, commit_state, last_number};
 use crate::files::apply_change;
 use crate::sql::{Db, Row, Transaction, json, path_key, sql, values, word};
@@ -73,7 +74,13 @@ impl Store {
 
     pub async fn save_files(&self, lease: &Lease, files: &[RunFile]) -> Result<()> {
         let Some((mut tx, _)) = self.write_under(lease).await? else { return Ok(()) };
-        insert_files(&mut tx, &lease.run, files, "DO UPDATE SET state = excluded.state, file = excluded.file").await?;
+        insert_files(
+            &mut tx,
+            &lease.run,
+            files,
+            "DO UPDATE SET state = excluded.state, file = excluded.file, layout = excluded.layout",
+        )
+        .await?;
         Ok(tx.commit().await?)
     }
 
@@ -128,6 +135,7 @@ pub(super) async fn upsert_commit(db: &mut Db, run: &Run, commit: &Commit) -> Re
     if let Some(change) = &commit.ledger {
         apply_change(db, change).await?;
     }
+    note_replayed(db, run).await?;
 
     const MARK: &str = "UPDATE run_files SET state = 'loaded' WHERE run_id = $1 AND state IN ('listed', 'read')";
     let mark = || sql(MARK).bind(&run.id);
@@ -144,7 +152,10 @@ pub(super) async fn upsert_commit(db: &mut Db, run: &Run, commit: &Commit) -> Re
 async fn insert_files(db: &mut Db, run_id: &str, files: &[RunFile], on_conflict: &str) -> Result<()> {
     // PostgreSQL refuses to update one row twice in a statement, so only the last entry for a path is kept.
     let files: BTreeMap<_, _> = files.iter().map(|file| (path_key(&file.path), file)).collect();
-    let rows = files.iter().map(|(key, file)| values![run_id, key, word(&file.state), json(file)]).collect();
-    let insert = "INSERT INTO run_files (run_id, path_key, state, file) VALUES .. ON CONFLICT (run_id, path_key)";
+    let layout = |file: &RunFile| file.layout.as_ref().filter(|_| file.records_dirty > 0).map(json);
+    let rows =
+        files.iter().map(|(key, file)| values![run_id, key, word(&file.state), json(file), layout(file)]).collect();
+    let insert =
+        "INSERT INTO run_files (run_id, path_key, state, file, layout) VALUES .. ON CONFLICT (run_id, path_key)";
     sql(format!("{insert} {on_conflict}")).in_batches(rows, db).await.map(drop)
 }

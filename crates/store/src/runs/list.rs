@@ -2,7 +2,6 @@
 
 use chrono::NaiveDate;
 use longshore_model::{DirtyRecord, FileState, LogLine, Run, RunFile, RunState};
-use serde::de::DeserializeOwned;
 
 use super::UNRESOLVED;
 use crate::sql::{Row, Sql, sql, word};
@@ -18,6 +17,10 @@ pub struct RunFilter {
     pub to: Option<NaiveDate>,
     /// Only the runs whose failure is unresolved.
     pub unresolved: bool,
+    /// Only the runs of jobs that have this tag.
+    pub tag: Option<String>,
+    /// Leaves out the scheduled runs that found nothing.
+    pub folds_empty: bool,
 }
 
 impl Store {
@@ -39,11 +42,20 @@ impl Store {
             None => None,
         };
         let job_created_at = job.map(|job| job.get::<i64>("created_at")).transpose()?;
-        let condition = match filter.unresolved {
+        let mut condition = match filter.unresolved {
             true => format!("id IN (SELECT run_id FROM {UNRESOLVED})"),
             false => "TRUE".to_owned(),
         };
-        let list = sql(format!("SELECT id, run FROM runs WHERE {condition}"))
+        if filter.folds_empty {
+            condition += " AND found_nothing = 0";
+        }
+        if filter.tag.is_some() {
+            condition += " AND job IN (SELECT job FROM job_references WHERE kind = 'tag' AND name = $1)";
+        }
+        let list = filter
+            .tag
+            .iter()
+            .fold(sql(format!("SELECT id, run FROM runs WHERE {condition}")), Sql::bind)
             .append(&format!("AND {key} ="), wanted)
             .append("AND created_at >=", job_created_at)
             .append("AND data_date >=", filter.from)
@@ -79,7 +91,8 @@ impl Store {
     }
 
     pub async fn dirty_records(&self, id: &str, page: &PageRequest) -> Result<Page<DirtyRecord>> {
-        self.numbered("dirty_records", "record", id, page).await
+        let record = |row: &Row| Ok(DirtyRecord { replayed_by: row.get("replayed_by")?, ..row.json("record")? });
+        self.numbered("dirty_records", id, page, record).await
     }
 
     /// How many of the run's dirty records are stored.
@@ -90,18 +103,21 @@ impl Store {
 
     /// Oldest first.
     pub async fn run_logs(&self, id: &str, page: &PageRequest) -> Result<Page<LogLine>> {
-        self.numbered("run_logs", "line", id, page).await
+        self.numbered("run_logs", id, page, |row| row.json("line")).await
     }
 
-    async fn numbered<T>(&self, table: &str, column: &str, id: &str, page: &PageRequest) -> Result<Page<T>>
-    where
-        T: DeserializeOwned,
-    {
-        let list = sql(format!("SELECT CAST(number AS TEXT) AS page_key, {column} FROM {table} WHERE run_id = $1"))
+    async fn numbered<T>(
+        &self,
+        table: &str,
+        id: &str,
+        page: &PageRequest,
+        item: fn(&Row) -> Result<T>,
+    ) -> Result<Page<T>> {
+        let list = sql(format!("SELECT CAST(number AS TEXT) AS page_key, * FROM {table} WHERE run_id = $1"))
             .bind(id)
             .append("AND number >", page.after::<i64>()?)
             .append("ORDER BY number LIMIT", Some(page.fetch_limit()));
-        Page::of(self.details(id, list).await?, page, "page_key", |row| row.json(column))
+        Page::of(self.details(id, list).await?, page, "page_key", item)
     }
 
     /// Tells a run that has no such rows from one that doesn't exist.

@@ -1,6 +1,7 @@
 //! Runs. Every change locks the run's row, applies a transition of `model::machine`, and stores the result with the
 //! alerts and the log line that follow from it.
 
+mod after;
 mod backfill;
 mod context;
 mod control;
@@ -9,11 +10,13 @@ mod doubt;
 mod failures;
 mod journal;
 mod list;
+mod replay;
 mod row;
 mod schedule;
 mod steps;
 mod workers;
 
+pub(crate) use after::wake_waiting_followers;
 pub use control::RetryAs;
 pub use create::{Idempotency, Launch, paths_digest};
 pub(crate) use doubt::refuse_if_a_run_needs;

@@ -4,8 +4,10 @@ use chrono::{DateTime, Utc};
 use longshore_model::machine::{CommitState, Policy, RunEvent, RunMachine};
 use longshore_model::{Job, LogLine, Run, RunState, Trigger};
 
+use super::after::note_success;
 use super::failures::follow_ended_run;
-use crate::alerts::Alert;
+use crate::alerts::{About, Alert};
+use crate::feeds::{FeedNews, follow_run};
 use crate::sql::{Db, Row, Value, json, sql, values, word};
 use crate::{Error, Lease, Result};
 
@@ -29,7 +31,7 @@ pub(super) fn machine_values(machine: &RunMachine) -> Vec<Value> {
         _ if !control.is_loading() => (RESOLVING, due_at),
         _ if machine.holds_job_lock() => (HOLDING, due_at),
         Trigger::Backfill => (BACKFILL, run.scheduled_at),
-        Trigger::Schedule | Trigger::Manual => (ORDINARY, run.scheduled_at),
+        Trigger::Schedule | Trigger::Manual | Trigger::Dependency | Trigger::Replay => (ORDINARY, run.scheduled_at),
     };
     values![
         word(&run.state),
@@ -95,7 +97,46 @@ impl RunRow {
     }
 
     /// Saves a transition, with its line in the run's log and the alerts that the job's rules ask for.
-    pub(super) async fn save_transition(&self, db: &mut Db, event: Option<RunEvent>, now: DateTime<Utc>) -> Result<()> {
+    pub(super) async fn save_transition(
+        &mut self,
+        db: &mut Db,
+        event: Option<RunEvent>,
+        now: DateTime<Utc>,
+    ) -> Result<()> {
+        let run = &self.machine.run;
+        // A run that was cancelled after it began may have landed files.
+        if event.is_none() && !(run.state.has_ended() && run.started_at.is_some()) {
+            return self.save_and_log(db, event, now).await;
+        }
+        let job: Job = frozen_job(db, &run.id).await?.json("spec")?;
+        let mut news = match run.state.has_ended() {
+            true => follow_run(db, run, &job.alerts, now).await?,
+            false => FeedNews::default(),
+        };
+        news.warnings.drain(..).for_each(|warning| self.machine.warn(warning));
+        self.save_and_log(db, event, now).await?;
+        let run = &self.machine.run;
+        // A replay says nothing about the delivery of its data date.
+        if run.state.has_ended() && run.trigger != Trigger::Replay {
+            follow_ended_run(db, run, &job, now).await?;
+            if run.state == RunState::Succeeded {
+                record_success(db, run, &job, now).await?;
+            }
+        }
+        let Some(event) = event else { return Ok(()) };
+        sql("UPDATE run_jobs SET watch = NULL WHERE run_id = $1 AND watch IS NOT NULL")
+            .bind(&run.id)
+            .execute(db)
+            .await?;
+        for rule in &job.alerts {
+            for (event, detail) in news.alerts_for(event, rule) {
+                Alert { detail, ..Alert::new(About::Run(run), rule, event) }.insert(db, now).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn save_and_log(&self, db: &mut Db, event: Option<RunEvent>, now: DateTime<Utc>) -> Result<()> {
         let run = &self.machine.run;
         self.save(db).await?;
         let level = match event {
@@ -104,33 +145,19 @@ impl RunRow {
             Some(RunEvent::RunSucceeded) | None => "info",
         };
         let line = LogLine { at: now, attempt: run.attempt, level: level.into(), message: run.summary() };
-        append_log(db, run, &[line]).await?;
-        // A run that was cancelled after it began may have landed files.
-        if event.is_none() && !(run.state.has_ended() && run.started_at.is_some()) {
-            return Ok(());
-        }
-        let job: Job = frozen_job(db, &run.id).await?.json("spec")?;
-        if run.state.has_ended() {
-            follow_ended_run(db, run, &job, now).await?;
-        }
-        let Some(event) = event else { return Ok(()) };
-        sql("UPDATE run_jobs SET watch = NULL WHERE run_id = $1 AND watch IS NOT NULL")
-            .bind(&run.id)
-            .execute(db)
-            .await?;
-        if run.state == RunState::Succeeded {
-            let upsert = sql("INSERT INTO last_successes (job, finished_at) SELECT name, $2 FROM jobs
-                 WHERE name = $1 AND created_at <= $3
-                 ON CONFLICT (job) DO UPDATE SET finished_at = excluded.finished_at");
-            upsert.bind(&run.job).bind(now).bind(run.created_at).execute(db).await?;
-        }
-        for rule in &job.alerts {
-            if let Some(event) = event.event_for(rule) {
-                Alert { run, rule, event, deadline: None }.insert(db, now).await?;
-            }
-        }
-        Ok(())
+        append_log(db, run, &[line]).await
     }
+}
+
+async fn record_success(db: &mut Db, run: &Run, job: &Job, now: DateTime<Utc>) -> Result<()> {
+    let upsert = sql("INSERT INTO last_successes (job, finished_at) SELECT name, $2 FROM jobs
+         WHERE name = $1 AND created_at <= $3
+         ON CONFLICT (job) DO UPDATE SET finished_at = excluded.finished_at");
+    upsert.bind(&run.job).bind(now).bind(run.created_at).execute(db).await?;
+    if run.found_nothing() {
+        sql("UPDATE runs SET found_nothing = 1 WHERE id = $1").bind(&run.id).execute(db).await?;
+    }
+    note_success(db, run, job).await
 }
 
 /// The `spec` and `secrets` of the job as the run keeps it.

@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 
-use chrono::{DateTime, Utc};
-use longshore_model::{Job, RunDates, RunState, Trigger};
+use chrono::{DateTime, NaiveDate, Utc};
+use longshore_model::{DataDates, Job, RunState, Trigger};
 
 use super::create::{NewRun, insert_runs};
 use super::row::{ORDINARY, RunRow};
 use crate::alerts::{deadlines_of, insert_deadlines};
+use crate::calendars::Calendars;
 use crate::sql::{Db, sql, values};
 use crate::{Result, Store};
 
@@ -30,20 +31,25 @@ impl Store {
     pub async fn schedule_due(&self, now: DateTime<Utc>, plan: impl Fn(&Job, DateTime<Utc>) -> Plan) -> Result<usize> {
         let mut tx = self.write().await?;
         let due = sql(format!(
-            "SELECT spec, next_run_at, (SELECT COUNT(*) FROM runs WHERE job = jobs.name AND lane = {ORDINARY}) AS queued
+            "SELECT spec, next_run_at, last_data_date,
+                 (SELECT COUNT(*) FROM runs WHERE job = jobs.name AND lane = {ORDINARY}) AS queued
              FROM jobs WHERE next_run_at <= $1 ORDER BY next_run_at LIMIT $2"
         ));
         let mut jobs_with_a_queue: HashSet<String> = HashSet::new();
         let (mut batch, mut moves, mut count) = (Vec::new(), Vec::new(), 0);
+        let mut calendars = Calendars::default();
         for row in due.bind(now).bind(JOBS_AT_ONCE).locking().all(&mut tx).await? {
-            let job: Job = row.json("spec")?;
+            let job = calendars.complete(&mut tx, row.json("spec")?).await?;
             let Plan { times, next_run_at } = plan(&job, row.get("next_run_at")?);
             if row.get::<i64>("queued")? > 0 {
                 jobs_with_a_queue.insert(job.name.clone());
             }
-            moves.push(values![job.name, next_run_at]);
-            count += times.len();
-            batch.push((planned_runs(&job, times, now), job));
+            let mut last_data_date = row.get("last_data_date")?;
+            let runs = planned_runs(&job, times, &mut last_data_date, now);
+            let last_data_date = last_data_date.filter(|_| job.schedule.data_dates() == DataDates::SinceLastRun);
+            moves.push(values![job.name, next_run_at, last_data_date]);
+            count += runs.len();
+            batch.push((runs, job));
             if count >= RUNS_AT_ONCE {
                 break;
             }
@@ -65,8 +71,8 @@ impl Store {
         // Few jobs have a queue, and in a burst PostgreSQL's stale statistics make the search slow.
         queued.retain(|new| jobs_with_a_queue.contains(&new.machine.run.job));
         collapse_into(&mut tx, &queued, now).await?;
-        let update =
-            sql("UPDATE jobs SET next_run_at = moves.column2 FROM (VALUES ..) AS moves WHERE name = moves.column1");
+        let update = sql("UPDATE jobs SET next_run_at = moves.column2, last_data_date = moves.column3
+             FROM (VALUES ..) AS moves WHERE name = moves.column1");
         update.in_batches(moves, &mut tx).await?;
         self.commit_and_wake(tx).await?;
         Ok(batch.len())
@@ -95,11 +101,24 @@ impl Store {
     }
 }
 
-fn planned_runs(job: &Job, times: Vec<(DateTime<Utc>, Option<String>)>, now: DateTime<Utc>) -> Vec<NewRun> {
-    let new_run = |time| NewRun::new(job, Trigger::Schedule, RunDates::scheduled(job, time), now);
-    let mut runs: Vec<_> = times.iter().map(|(time, _)| new_run(*time)).collect();
+/// Moves `last_data_date` on to that of the last run.
+fn planned_runs(
+    job: &Job,
+    times: Vec<(DateTime<Utc>, Option<String>)>,
+    last_data_date: &mut Option<NaiveDate>,
+    now: DateTime<Utc>,
+) -> Vec<NewRun> {
+    let mut runs = Vec::new();
+    let mut reasons = Vec::new();
+    for (time, reason) in times {
+        for dates in job.scheduled_runs(time, *last_data_date) {
+            *last_data_date = Some(dates.data_date);
+            runs.push(NewRun::new(job, Trigger::Schedule, dates, now));
+            reasons.push(reason.clone());
+        }
+    }
     let mut read_later = HashSet::new();
-    for (new, (_, reason)) in runs.iter_mut().zip(times).rev() {
+    for (new, reason) in runs.iter_mut().zip(reasons).rev() {
         if let Some(reason) = reason.or_else(|| (!read_later.insert(new.paths.clone())).then(|| COLLAPSED.to_owned())) {
             new.machine.skip(reason, now);
         }

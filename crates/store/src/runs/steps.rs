@@ -7,6 +7,7 @@ use longshore_model::machine::{Activity, CommitState, RunMachine};
 use longshore_model::{Counts, Job, LogLine, Outcome, Run, RunFile, RunState};
 use serde::{Deserialize, Serialize};
 
+use super::after::hold_back;
 use super::row::{CLEANING_UP, HOLDING, RESOLVING, RunRow, append_log, commit_state, frozen_job};
 use super::workers::forget_partitioning;
 use crate::sql::{Db, Sql, json, path_key, sql};
@@ -67,15 +68,30 @@ impl Store {
         slots: usize,
         begin: fn(&mut RunMachine, &Job, DateTime<Utc>),
     ) -> Result<Vec<Lease>> {
+        self.release_followers().await?;
+        loop {
+            if let Some(leases) = self.lease_batch(slots, begin).await? {
+                return Ok(leases);
+            }
+        }
+    }
+
+    /// `None` if it has only held runs back, which may have let others move up.
+    async fn lease_batch(
+        &self,
+        slots: usize,
+        begin: fn(&mut RunMachine, &Job, DateTime<Utc>),
+    ) -> Result<Option<Vec<Lease>>> {
         let now = self.now();
         let last_lane = if slots == 0 { RESOLVING } else { CLEANING_UP };
         let line = next_in_line(now, last_lane).all(&mut *self.read().await?).await?;
         if line.is_empty() {
-            return Ok(Vec::new());
+            return Ok(Some(Vec::new()));
         }
         let mut tx = self.write().await?;
         self.check_term(&mut tx).await?;
         let (mut leases, mut jobs) = (Vec::new(), HashSet::new());
+        let mut has_held_back = false;
         for next in line {
             let (lane, is_first_of_job) = (next.get::<i64>("lane")?, jobs.insert(next.get::<String>("job")?));
             if lane != RESOLVING && leases.len() >= slots {
@@ -89,17 +105,21 @@ impl Store {
             if !row.machine.is_live() || row.machine.control.is_leased() {
                 continue;
             }
-            if row.machine.run.state == RunState::Queued {
+            if row.machine.run.state == RunState::Queued || row.machine.awaits_jobs() {
                 freeze_job(&mut tx, &row.machine.run).await?;
             }
             let job = frozen_job(&mut tx, row.id()).await?.json("spec")?;
+            if hold_back(&mut tx, &mut row, &job, now).await? {
+                has_held_back = true;
+                continue;
+            }
             begin(&mut row.machine, &job, now);
             row.epoch += 1;
             row.save(&mut tx).await?;
             leases.push(Lease { run: row.machine.run.id, epoch: row.epoch });
         }
         tx.commit().await?;
-        Ok(leases)
+        Ok(Some(leases).filter(|leases| !leases.is_empty() || !has_held_back))
     }
 
     /// The earliest time after `time` at which a waiting run is due.

@@ -16,7 +16,6 @@ import { CancelBackfillButton } from "./CancelBackfillButton";
 import { Month } from "./Month";
 import { toneNames, tonesByDate } from "./outcomes";
 import { type Selection, SelectionBar } from "./SelectionBar";
-import "./calendar.css";
 
 const MONTHS = [0, 1, 2];
 const MOST_RUNS = 5000;

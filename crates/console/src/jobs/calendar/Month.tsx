@@ -1,10 +1,9 @@
 import type { Dayjs } from "dayjs";
-import { range } from "es-toolkit";
 
+import { type DayButton, MonthGrid } from "@/parts/MonthGrid";
 import type { Tone } from "@/parts/Pill";
 import { DAY } from "@/text/format";
 import { t } from "@/text/language";
-import { weekdayNames } from "@/text/names";
 
 import { toneNames } from "./outcomes";
 import type { Selection } from "./SelectionBar";
@@ -17,34 +16,15 @@ interface Props {
 }
 
 export function Month({ start, tones, selection, onPick }: Props) {
-  // Weeks begin on Monday, and `day()` counts from Sunday.
-  const firstColumn = start.day() || 7;
-  return (
-    <div className="month">
-      <strong>{start.format(t("MMMM YYYY", "YYYY 年 M 月"))}</strong>
-      {Object.values(weekdayNames).map((name) => (
-        <span key={name} className="muted">
-          {name}
-        </span>
-      ))}
-      {range(start.daysInMonth()).map((index) => {
-        const day = start.add(index, "day").format(DAY);
-        const tone = tones[day];
-        const label = `${day} ${tone ? toneNames[tone] : t("No run", "未运行")}`;
-        return (
-          <button
-            key={day}
-            data-tone={tone}
-            title={label}
-            aria-label={label}
-            aria-pressed={selection !== undefined && selection.from <= day && day <= selection.to}
-            style={index === 0 ? { gridColumnStart: firstColumn } : undefined}
-            onClick={() => onPick(day)}
-          >
-            {index + 1}
-          </button>
-        );
-      })}
-    </div>
-  );
+  function buttonOf(date: Dayjs): DayButton {
+    const day = date.format(DAY);
+    const tone = tones[day];
+    return {
+      tone,
+      label: `${day} ${tone ? toneNames[tone] : t("No run", "未运行")}`,
+      "aria-pressed": selection !== undefined && selection.from <= day && day <= selection.to,
+      onClick: () => onPick(day),
+    };
+  }
+  return <MonthGrid start={start} buttonOf={buttonOf} />;
 }

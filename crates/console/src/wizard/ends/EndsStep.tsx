@@ -4,6 +4,7 @@ import { Card } from "antd";
 import { sources } from "@/api/queries";
 import type { DataSource } from "@/api/schema";
 import { switchVariant } from "@/forms/draft";
+import { ListField, splitAtCommas } from "@/forms/ListField";
 import { TextField } from "@/forms/TextField";
 import { Loaded } from "@/parts/Loaded";
 import { holdsFiles } from "@/sources/source";
@@ -61,6 +62,7 @@ export function EndsStep() {
             hint={t("Letters, digits, _ or -. It can't be changed later.", "中英文、数字、_ 或 -，创建后不可修改。")}
           />
           <TextField at="/description" />
+          <ListField at="/tags" split={splitAtCommas} />
         </div>
       </Card>
     </>

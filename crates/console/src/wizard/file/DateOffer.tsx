@@ -1,10 +1,9 @@
 import { Alert, Button } from "antd";
 
-import { dataDateOf } from "@/jobs/dates";
 import { labelAt } from "@/text/labels";
 import { t } from "@/text/language";
 
-import { useWizard } from "../context";
+import { useSampleDate, useWizard } from "../context";
 import { datedPaths, type JobPath, pathsWithFixedDates } from "./datedJob";
 
 const offerText = t(
@@ -28,7 +27,7 @@ function listOf(paths: JobPath[]) {
 /** With `onlyWarns`, it shows only for a job that runs again and again. */
 export function DateOffer({ onlyWarns }: { onlyWarns?: boolean }) {
   const { job, set, sample, setSample } = useWizard();
-  const { dataDate, changed } = datedPaths(job, sample.dataDate ?? dataDateOf(job));
+  const { dataDate, changed } = datedPaths(job, useSampleDate());
   const repeats = !["manual", "once"].includes(job.schedule?.type ?? "manual");
   if (changed.length === 0) {
     const fixed = repeats ? pathsWithFixedDates(job) : [];

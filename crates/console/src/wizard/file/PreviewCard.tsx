@@ -3,7 +3,6 @@ import { use, useState } from "react";
 
 import { isWithin } from "@/forms/draft";
 import { FormContext } from "@/forms/DraftForm";
-import { dataDateOf } from "@/jobs/dates";
 import { pathsOf } from "@/jobs/job";
 import { Blank } from "@/parts/Blank";
 import { DayPicker } from "@/parts/DayPicker";
@@ -14,7 +13,7 @@ import { labelAt } from "@/text/labels";
 import { t } from "@/text/language";
 import { words } from "@/text/names";
 
-import { useWizard } from "../context";
+import { useSampleDate, useWizard } from "../context";
 import type { LivePreview } from "../queries";
 import { ColumnsEditor } from "./ColumnsEditor";
 import { PreviewRows } from "./PreviewRows";
@@ -23,6 +22,7 @@ const COLUMNS = "/reader/column";
 
 export function PreviewCard({ preview: { query, isBusy }, isGuessing }: { preview: LivePreview; isGuessing: boolean }) {
   const { draft, job, sample, setSample } = useWizard();
+  const sampleDate = useSampleDate();
   const { sought } = use(FormContext);
   const [tab, setTab] = useState("rows");
   // A refusal of a column, or a link to one, brings its tab to the front, once.
@@ -53,7 +53,7 @@ export function PreviewCard({ preview: { query, isBusy }, isGuessing }: { previe
         size="small"
         allowClear={false}
         aria-label={words.dataDate}
-        value={sample.dataDate ?? dataDateOf(job)}
+        value={sampleDate}
         onChange={(dataDate) => setSample({ ...sample, dataDate })}
       />
     </Flex>

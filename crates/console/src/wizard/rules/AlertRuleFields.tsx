@@ -13,6 +13,11 @@ import { useWizard } from "../context";
 
 const channelNames: Partial<Record<string, string>> = { inApp: t("Inbox", "站内信"), email: t("Email", "邮件") };
 
+const events = optionsOf(alertEventNames).filter(({ value }) => value !== "calendarEnding");
+
+/** Whether repeated failures are folded into reminders. */
+const reminds = (on: string[]) => on.includes("finalFailure") && !on.includes("everyFailure");
+
 const deadlines = [
   { event: "lateStart", key: "startBy" },
   { event: "lateFinish", key: "finishBy" },
@@ -35,15 +40,17 @@ export function AlertRuleFields({ at, rule, options }: { at: string; rule: Alert
   );
 
   // A deadline without its moment would be refused.
-  function switchDeadlines(events: unknown) {
+  function switchDeadlines(chosen: unknown) {
+    const on = chosen as string[];
+    switchVariant(draft, `${at}/repeatAfter`, { from: String(reminds(rule.on)), to: String(reminds(on)) }, undefined);
     for (const { event, key } of deadlines) {
-      const change = { from: String(rule.on.includes(event)), to: String((events as string[]).includes(event)) };
+      const change = { from: String(rule.on.includes(event)), to: String(on.includes(event)) };
       switchVariant(draft, `${at}/${key}`, change, undefined);
     }
   }
   return (
     <div className="fields three">
-      <ListField at={`${at}/on`} options={optionsOf(alertEventNames)} onEdit={switchDeadlines} required />
+      <ListField at={`${at}/on`} options={events} onEdit={switchDeadlines} required />
       <ListField
         at={`${at}/recipients`}
         options={options.recipients.map(({ name }) => ({ value: name, label: name }))}
@@ -60,6 +67,7 @@ export function AlertRuleFields({ at, rule, options }: { at: string; rule: Alert
         .map(({ key }) => (
           <TextField key={key} at={`${at}/${key}`} hint={deadlineHint} />
         ))}
+      {reminds(rule.on) && <TextField at={`${at}/repeatAfter`} placeholder="1h" />}
       {isUnscheduled && deadlines.some(({ event }) => rule.on.includes(event)) && (
         <Alert className="wide" style={{ marginBottom: 12 }} type="warning" showIcon title={unscheduledText} />
       )}

@@ -5,6 +5,7 @@ import { words } from "@/text/names";
 
 import { DateOffer } from "../file/DateOffer";
 import { AlertRules } from "./AlertRules";
+import { ExpectFields } from "./ExpectFields";
 import { LimitFields } from "./LimitFields";
 import { NextTimes } from "./NextTimes";
 import { ScheduleFields } from "./ScheduleFields";
@@ -20,6 +21,9 @@ export function RulesStep() {
           <ScheduleFields />
           <NextTimes />
         </div>
+      </Card>
+      <Card title={t("Expected deliveries", "送达监控")}>
+        <ExpectFields />
       </Card>
       <Card title={t("Alerts", "告警")}>
         <AlertRules />

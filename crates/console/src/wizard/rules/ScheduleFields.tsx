@@ -9,15 +9,18 @@ import { momentNotation, timeNotation } from "@/forms/notations";
 import { NumberField } from "@/forms/NumberField";
 import { TextField } from "@/forms/TextField";
 import { TimeField } from "@/forms/TimeField";
-import { monthDayName } from "@/jobs/job";
+import { monthDayName, workingDayName } from "@/jobs/job";
 import { DAY } from "@/text/format";
 import { t } from "@/text/language";
 import { scheduleTypeNames, weekdayNames } from "@/text/names";
 
 import { useWizard } from "../context";
+import { AfterFields } from "./AfterFields";
+import { WorkingDayFields } from "./WorkingDayFields";
 
 const zones = namedAsTheyAre(["UTC", ...Intl.supportedValuesOf("timeZone")]);
 const monthDays = [...range(1, 32), "last" as const].map((value) => ({ value, label: monthDayName(value) }));
+const workingDays = [...range(1, 24), ...range(-1, -11, -1)].map((value) => ({ value, label: workingDayName(value) }));
 const missedChoices: Record<Missed, string> = { catchUp: t("Catch up", "逐次补跑"), skip: t("Skip", "跳过") };
 
 /** What several types have in common, as it was last entered in any of them. */
@@ -25,6 +28,7 @@ interface Shared {
   time?: string;
   between?: string[] | null;
   missed?: Missed | null;
+  days?: Pick<Schedule & { type: "daily" }, "calendar" | "onHoliday" | "dataDates">;
 }
 
 function sharedIn(schedule: Schedule, earlier: Shared): Shared {
@@ -32,10 +36,14 @@ function sharedIn(schedule: Schedule, earlier: Shared): Shared {
     time: "at" in schedule ? timeNotation.read(schedule.at.replace(/^.*T/, "")) : earlier.time,
     between: schedule.type === "minutely" || schedule.type === "hourly" ? schedule.between : earlier.between,
     missed: "missed" in schedule ? schedule.missed : earlier.missed,
+    days:
+      schedule.type === "manual" || schedule.type === "once"
+        ? earlier.days
+        : { calendar: schedule.calendar, onHoliday: schedule.onHoliday, dataDates: schedule.dataDates },
   };
 }
 
-function withShared(schedule: Schedule, { time = "02:30", between, missed }: Shared): Schedule {
+function withShared(schedule: Schedule, { time = "02:30", between, missed, days }: Shared): Schedule {
   switch (schedule.type) {
     case "manual":
       return schedule;
@@ -47,11 +55,11 @@ function withShared(schedule: Schedule, { time = "02:30", between, missed }: Sha
       };
     case "minutely":
     case "hourly":
-      return { ...schedule, missed, between };
+      return { ...schedule, ...days, missed, between };
     case "cron":
-      return { ...schedule, missed };
+      return { ...schedule, ...days, missed };
     default:
-      return { ...schedule, missed, at: time };
+      return { ...schedule, ...days, missed, at: time };
   }
 }
 
@@ -89,7 +97,12 @@ export function ScheduleFields() {
       {type === "weekly" && (
         <ListField at="/schedule/days" label={t("On", "星期")} options={optionsOf(weekdayNames)} required />
       )}
-      {type === "monthly" && <ListField at="/schedule/days" label={t("On", "日期")} options={monthDays} required />}
+      {type === "monthly" && (
+        <>
+          <ListField at="/schedule/days" label={t("On", "日期")} options={monthDays} />
+          <ListField at="/schedule/workingDays" options={workingDays} />
+        </>
+      )}
       {"at" in schedule && <TimeField at="/schedule/at" withDate={type === "once"} />}
       {type === "cron" && <TextField at="/schedule/expression" required mono />}
       {repeatsInDay && (
@@ -110,13 +123,9 @@ export function ScheduleFields() {
         </>
       )}
       <ChoiceField at="/timezone" choices={zones} />
-      <NumberField
-        at="/dataDateOffset"
-        placeholder={-1}
-        suffix={t("days", "天")}
-        hint={t("-1 loads yesterday's data.", "-1 即 T+1：今天加载昨天的数据。")}
-      />
+      <WorkingDayFields />
       {type !== "manual" && <ChoiceField at="/schedule/missed" choices={missedChoices} fallback="catchUp" />}
+      <AfterFields />
     </div>
   );
 }

@@ -83,6 +83,7 @@ impl Rig {
         let job: Job = from_json(&self.job).unwrap();
         assert_eq!(job.violations(), []);
         Attempt {
+            replay: None,
             run_id: format!("run-{}", self.runs),
             dates: self.dates(&job),
             job,
