@@ -187,6 +187,7 @@ impl<'a> CommitProtocol<'a> {
         if commit.ledger.is_none() && !commit.files.is_empty() {
             commit.ledger = Some(self.context.ledger().await?.enter_undigested(&commit.files).await?.into());
         }
+        source.release(&commit.files).await?;
         let entries = commit.ledger.iter().flat_map(|change| &change.added);
         let due: HashSet<_> = entries.filter(|entry| entry.removal == Removal::Due).map(|entry| &entry.path).collect();
         if !due.is_empty() && self.context.job.reader.after_load.is_some() {

@@ -53,6 +53,11 @@ pub trait Source: Send + Sync {
     /// Holds no connection once it has returned.
     async fn feed(&self, request: FeedRequest<'_>) -> Result<Box<dyn Feed>>;
 
+    /// Drops whatever it has kept of files whose bytes are in the target. It may be called again.
+    async fn release(&self, _files: &[SourceFile]) -> Result<()> {
+        Ok(())
+    }
+
     /// Moves or deletes files as that key of the reader says. A file that stays is no error.
     async fn take_away(&self, _files: &[SourceFile], _key: Disposal) -> Removed {
         Removed::default()

@@ -20,8 +20,10 @@ pub enum Holds {
 
 pub const COMMON_SOURCE_KEYS: [&str; 3] = ["name", "description", "type"];
 const LOGIN: &[&str] = &["host", "port", "username", "password"];
-const FILE_SERVER: &[&str] = &["rootPath", "fileNameEncoding", "timeout", "maxConnections"];
-const DATABASE: &[&str] = &["database", "sslMode", "caCertificate", "timeout"];
+const FILE_SERVER: &[&str] = &["rootPath", "fileNameEncoding", "timeout", "maxConnections", "readOnce", "proxy"];
+const DATABASE: &[&str] = &["database", "sslMode", "caCertificate", "timeout", "jumpHost"];
+const FTPS_TLS: &[&str] = &["tls", "caCertificate", "certificateFingerprint", "clientCertificate", "clientKey"];
+const BUCKET: &[&str] = &["bucket", "endpoint", "region", "accessKeyId", "secretAccessKey", "sessionToken"];
 
 pub const SOURCE_KINDS: &[SourceKind] = &[
     SourceKind {
@@ -35,15 +37,22 @@ pub const SOURCE_KINDS: &[SourceKind] = &[
         kind: SourceType::Ftps,
         holds: Holds::Files,
         default_port: Some(21),
-        keys: &[LOGIN, FILE_SERVER, &["mode", "tls", "caCertificate"]],
+        keys: &[LOGIN, FILE_SERVER, &["mode"], FTPS_TLS],
         required: &["host"],
     },
     SourceKind {
         kind: SourceType::Sftp,
         holds: Holds::Files,
         default_port: Some(22),
-        keys: &[LOGIN, FILE_SERVER, &["privateKey", "passphrase", "hostKey", "legacyAlgorithms"]],
+        keys: &[LOGIN, FILE_SERVER, &["privateKey", "passphrase", "hostKey", "legacyAlgorithms", "jumpHost"]],
         required: &["host", "username"],
+    },
+    SourceKind {
+        kind: SourceType::S3,
+        holds: Holds::Files,
+        default_port: None,
+        keys: &[BUCKET, &["rootPath", "virtualHosted", "caCertificate", "timeout", "proxy"]],
+        required: &["bucket"],
     },
     SourceKind {
         kind: SourceType::Local,

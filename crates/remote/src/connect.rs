@@ -7,18 +7,20 @@ use async_trait::async_trait;
 use futures_util::future::BoxFuture;
 use longshore_model::{DataSource, ErrorCode, Result, SourceType};
 
-use crate::dial::dialer;
+use crate::dial::{Dialer, Direct, ThroughProxy};
 use crate::file_system::{Features, FileSystem};
 use crate::ftp::Ftp;
 use crate::local::Local;
 use crate::pool::Pool;
+use crate::s3::S3;
 use crate::sftp::Sftp;
+use crate::ssh::{SshServer, ThroughJumpHost};
 use crate::{LocalRoots, Remote};
 
 /// Where the SSH host keys of sources without a `hostKey` are remembered.
 #[async_trait]
 pub trait HostKeys: Send + Sync {
-    /// Stores `fingerprint` if the source has none yet, and returns the stored one.
+    /// Stores `fingerprint` if the source has none yet for its `host` and `port`, and returns the stored one.
     async fn first_seen(&self, source: &DataSource, fingerprint: &str) -> Result<String>;
 }
 
@@ -29,7 +31,8 @@ pub struct HostKeysInMemory(Mutex<HashMap<String, String>>);
 #[async_trait]
 impl HostKeys for HostKeysInMemory {
     async fn first_seen(&self, source: &DataSource, fingerprint: &str) -> Result<String> {
-        Ok(lock(&self.0).entry(source.name.clone()).or_insert_with(|| fingerprint.to_owned()).clone())
+        let address = format!("{} {}:{}", source.name, source.host(), source.port());
+        Ok(lock(&self.0).entry(address).or_insert_with(|| fingerprint.to_owned()).clone())
     }
 }
 
@@ -52,7 +55,12 @@ impl Remotes {
             pools.push(Arc::downgrade(&pool));
             pool
         });
-        Remote { pool, reserved: None }
+        Remote { pool, reserved: None, is_drop_box: false, kept: None }
+    }
+
+    /// The way to a source's server, for those that this crate has no client for.
+    pub fn dialer(&self, source: &DataSource) -> Arc<dyn Dialer> {
+        self.0.dialer(source)
     }
 }
 
@@ -60,6 +68,7 @@ fn features(kind: SourceType) -> Features {
     match kind {
         SourceType::Ftp | SourceType::Ftps => Ftp::features(),
         SourceType::Sftp => Sftp::features(),
+        SourceType::S3 => S3::features(),
         _ => Local::features(),
     }
 }
@@ -79,21 +88,39 @@ impl Connector {
     async fn log_in(&self, source: &Arc<DataSource>) -> Result<Arc<dyn FileSystem>> {
         match source.kind {
             SourceType::Local => Ok(Arc::new(Local::new(source, self.local_roots.clone()))),
-            SourceType::Ftp | SourceType::Ftps => Ok(Arc::new(Ftp::connect(source, dialer()).await?)),
-            SourceType::Sftp => Ok(Arc::new(Sftp::connect(source, &*dialer(), self.host_keys.clone()).await?)),
+            SourceType::Ftp | SourceType::Ftps => Ok(Arc::new(Ftp::connect(source, self.dialer(source)).await?)),
+            SourceType::Sftp => Ok(Arc::new(Sftp::connect(self.ssh_server(source.clone())).await?)),
+            SourceType::S3 => Ok(Arc::new(S3::connect(source, self.dialer(source)).await?)),
             kind => Err(ErrorCode::InvalidConfig
                 .because(format!("the data source `{}` has the `type` {kind}, which holds no files", source.name))),
         }
+    }
+
+    /// A source with both reaches its jump host through its proxy.
+    fn dialer(&self, source: &DataSource) -> Arc<dyn Dialer> {
+        let direct = Direct { timeout: source.timeout() };
+        match (source.jump_host_source(), source.proxy.clone()) {
+            (Some(jump_host), _) => Arc::new(ThroughJumpHost(self.ssh_server(jump_host.into()))),
+            (None, Some(proxy)) => Arc::new(ThroughProxy { proxy, direct }),
+            (None, None) => Arc::new(direct),
+        }
+    }
+
+    fn ssh_server(&self, source: Arc<DataSource>) -> SshServer {
+        SshServer { dialer: self.dialer(&source), source, host_keys: self.host_keys.clone() }
     }
 
     /// After a refusal, closes the idle connections that other sources have to the same server, since they may have used
     /// up its limit. True if another try is worthwhile. A refused password is tried again only if it worked for them.
     pub fn close_rivals(&self, source: &DataSource, refusal: ErrorCode) -> bool {
         let is_rival = |other: &DataSource| {
-            let same_server = other.host().eq_ignore_ascii_case(source.host()) && other.port() == source.port();
+            let same_server = other.server_name() == source.server_name() && other.port() == source.port();
             let same_login = other.username == source.username && other.password == source.password;
             same_server && (refusal == ErrorCode::Connection || (refusal == ErrorCode::Authentication && same_login))
         };
+        if features(source.kind).transfers_per_connection.is_none() {
+            return false;
+        }
         let pools: Vec<_> = lock(&self.pools).iter().filter_map(Weak::upgrade).collect();
         pools.iter().filter(|pool| is_rival(&pool.source)).map(|pool| pool.close_idle()).sum::<usize>() > 0
     }

@@ -29,6 +29,7 @@ pub struct Download {
     transfer: Option<Transfer>,
     /// Reserved from the first read to the end.
     remote: Remote,
+    version: Option<String>,
     delivered: u64,
     ended: bool,
     resumes: usize,
@@ -58,6 +59,7 @@ impl Download {
             buffer_bytes,
             prefetched: None,
             transfer: None,
+            version: None,
             delivered: 0,
             ended: false,
             resumes: 0,
@@ -156,9 +158,17 @@ impl Download {
     async fn open(&mut self) -> Result<Transfer> {
         // Some servers refuse to start at the very end, where only the confirmation is still missing.
         let offset = self.delivered.min(self.file.size.saturating_sub(1));
-        let wanted = Wanted { offset, size: self.file.size, buffer_bytes: self.buffer_bytes };
+        let wanted =
+            Wanted { offset, size: self.file.size, buffer_bytes: self.buffer_bytes, version: self.version.as_deref() };
         let path = &rooted(&self.file.path)?;
-        let reading = self.remote.repeating(|session| async move { session.read(path, wanted).await }).await?;
+        let reading = match &self.remote.kept {
+            Some(kept) => {
+                kept.fetch(&self.remote, &self.file).await?;
+                kept.read(path, wanted).await?
+            }
+            None => self.remote.repeating(|session| async move { session.read(path, wanted).await }).await?,
+        };
+        self.version = reading.version().map(str::to_owned);
         Ok(Transfer { reading, overlap: (self.delivered - offset) as usize })
     }
 

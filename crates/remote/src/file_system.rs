@@ -8,6 +8,8 @@ use bytes::Bytes;
 use longshore_model::limits::FOLDER_ENTRIES;
 use longshore_model::{ErrorCode, Modified, Result};
 
+use crate::Bucket;
+
 /// The size that back ends aim at for each piece of a download.
 pub const CHUNK_BYTES: usize = 256 << 10;
 
@@ -19,6 +21,8 @@ pub enum Kind {
     Link,
     /// A pipe, socket or device.
     Special,
+    /// Listed with no type or no size. A back end finds out before it returns the entry.
+    Unknown,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,16 +45,19 @@ pub struct Entry {
 
 /// The part of a file that a download wants.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Wanted {
+pub(crate) struct Wanted<'a> {
     pub offset: u64,
     /// The listed size. A back end reads past it, so that a file which grew is noticed.
     pub size: u64,
     /// The most bytes to fetch ahead of the caller.
     pub buffer_bytes: usize,
+    /// When resuming: the [`Reading::version`] that the bytes so far came from.
+    pub version: Option<&'a str>,
 }
 
+/// What a write or a rename does if its name is taken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum IfTaken {
+pub enum IfTaken {
     Replace,
     Refuse,
 }
@@ -62,6 +69,10 @@ pub struct Features {
     pub transfers_per_connection: Option<usize>,
     /// Whether many requests should be in flight at once, to hide their round trips.
     pub is_pipelined: bool,
+    /// Whether a size of 0 may mean that the server gave none.
+    pub may_omit_sizes: bool,
+    /// It has no folders of its own and no atomic rename, and an upload shows only once it is whole.
+    pub is_object_store: bool,
 }
 
 /// Any future here may be dropped at any moment. If that leaves the session's state unknown, it stops being usable.
@@ -74,9 +85,9 @@ pub(crate) trait FileSystem: Send + Sync {
     async fn stat(&self, path: &str) -> Result<Option<Stat>>;
     /// Fails with `fileMissing` if the folder isn't there.
     async fn list(&self, folder: &str) -> Result<Vec<Entry>>;
-    async fn read(&self, path: &str, wanted: Wanted) -> Result<Box<dyn Reading>>;
-    /// Creates or empties a file.
-    async fn write(&self, path: &str) -> Result<Box<dyn Writing>>;
+    async fn read(&self, path: &str, wanted: Wanted<'_>) -> Result<Box<dyn Reading>>;
+    /// Creates or empties a file. `if_taken` is followed as far as the protocol can say it.
+    async fn write(&self, path: &str, if_taken: IfTaken) -> Result<Box<dyn Writing>>;
     async fn change(&self, change: Change<'_>) -> Result<()>;
     /// A better time than the listing gave, where the server has one.
     async fn exact_time(&self, _path: &str) -> Result<Option<Modified>> {
@@ -86,6 +97,10 @@ pub(crate) trait FileSystem: Send + Sync {
     /// can't tell that from a missing one needs this.
     async fn check_access(&self, _path: &str) -> Result<()> {
         Ok(())
+    }
+    /// Given by those whose features say `is_object_store`.
+    fn bucket(&self) -> Option<Bucket> {
+        None
     }
     fn is_usable(&self) -> bool;
 }
@@ -108,6 +123,10 @@ pub(crate) enum Change<'a> {
 pub(crate) trait Reading: Send + Sync {
     /// `None` once the server has confirmed the end.
     async fn next(&mut self) -> Result<Option<Bytes>>;
+    /// Changes whenever the file does, if the server has such a thing.
+    fn version(&self) -> Option<&str> {
+        None
+    }
 }
 
 #[async_trait]

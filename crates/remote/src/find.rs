@@ -78,6 +78,7 @@ pub async fn find(remote: &Remote, search: &Search<'_>) -> Result<Found> {
         exclude: compile(search.exclude),
         files: BTreeMap::new(),
         notes: BTreeSet::new(),
+        lists_sizes: false,
     };
     let paths = search.paths.iter().map(|path| rooted(path)).collect::<Result<Vec<_>>>()?;
     let mut missing = Vec::new();
@@ -98,6 +99,9 @@ pub async fn find(remote: &Remote, search: &Search<'_>) -> Result<Found> {
         }
     }
     let mut files: Vec<_> = finder.files.into_values().collect();
+    if !finder.lists_sizes {
+        finder.notes.extend(remote.fill_in_sizes(&mut files).await?);
+    }
     for file in files.iter_mut().filter(|_| search.exact_times) {
         if file.modified.is_none_or(|time| time.precision != Precision::Exact) {
             file.modified = remote.exact_time(&file.path).await?.or(file.modified);
@@ -113,6 +117,8 @@ struct Finder<'a> {
     exclude: Vec<Wildcard>,
     files: BTreeMap<String, SourceFile>,
     notes: BTreeSet<String>,
+    /// Whether any file was listed with a size other than 0.
+    lists_sizes: bool,
 }
 
 struct Folder {
@@ -186,6 +192,7 @@ impl Finder<'_> {
 
     fn consider(&mut self, walk: &mut Walk<'_>, folder: &Folder, entry: Entry) -> Result<()> {
         let Entry { name, garbled, stat } = entry;
+        self.lists_sizes |= stat.is_file() && stat.size > 0;
         let path = join(&folder.path, &name);
         let pattern = walk.pattern.as_ref();
         let hidden = name.starts_with('.') || UNFINISHED.iter().any(|ending| name.ends_with(ending));
@@ -200,7 +207,7 @@ impl Finder<'_> {
         let wanted = match stat.kind {
             Kind::Folder => as_folder(),
             Kind::Link => as_file || as_folder(),
-            Kind::File | Kind::Special => as_file,
+            Kind::File | Kind::Special | Kind::Unknown => as_file,
         };
         if garbled {
             let reason = "its name is not valid in the data source's `fileNameEncoding` (UTF-8 unless it is set)";
@@ -215,7 +222,7 @@ impl Finder<'_> {
                     walk.deeper.push(Folder { path, whole, lineage });
                 }
                 Kind::Link => walk.links.push((path, as_file)),
-                Kind::File | Kind::Special => self.take(&path, stat, walk.base)?,
+                Kind::File | Kind::Special | Kind::Unknown => self.take(&path, stat, walk.base)?,
             }
         }
         Ok(())

@@ -26,5 +26,8 @@ pub(crate) fn lost(source: &DataSource, action: &str, cause: impl Display) -> Er
 }
 
 pub(crate) fn server(source: &DataSource) -> String {
-    format!("`{}` ({}:{})", source.name, source.host(), source.port())
+    match source.kind {
+        SourceType::S3 => format!("`{}` ({})", source.name, source.endpoint()),
+        _ => format!("`{}` ({}:{})", source.name, source.host(), source.port()),
+    }
 }

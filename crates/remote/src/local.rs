@@ -33,6 +33,11 @@ impl Local {
         Self { root: Path::new(source.root_path()).into(), local_roots }
     }
 
+    /// For a folder of Longshore's own.
+    pub fn in_folder(folder: &Path) -> Self {
+        Self { root: folder.into(), local_roots: None }
+    }
+
     /// Where a path leads.
     fn target(&self, path: &str) -> io::Result<PathBuf> {
         let path = self.root.join(path.trim_start_matches('/'));
@@ -68,7 +73,7 @@ impl Local {
 #[async_trait]
 impl FileSystem for Local {
     fn features() -> Features {
-        Features { transfers_per_connection: None, is_pipelined: false }
+        Features { transfers_per_connection: None, is_pipelined: false, may_omit_sizes: false, is_object_store: false }
     }
 
     async fn stat(&self, path: &str) -> Result<Option<Stat>> {
@@ -100,27 +105,25 @@ impl FileSystem for Local {
         check_folder_size(entries.len(), action).map(|()| entries)
     }
 
-    async fn read(&self, path: &str, wanted: Wanted) -> Result<Box<dyn Reading>> {
+    async fn read(&self, path: &str, wanted: Wanted<'_>) -> Result<Box<dyn Reading>> {
+        let Wanted { offset, buffer_bytes, .. } = wanted;
         let opened = self.at(path, move |local, path| {
             let mut file = File::open(local.target(path)?)?;
-            file.seek(SeekFrom::Start(wanted.offset))?;
-            Ok((read_chunk(&file, wanted.buffer_bytes)?, file))
+            file.seek(SeekFrom::Start(offset))?;
+            Ok((read_chunk(&file, buffer_bytes)?, file))
         });
         let action = format!("read {path}");
         let (first, file) = opened.await.map_err(failure(&action, ErrorCode::Connection))?;
-        Ok(Box::new(LocalReading {
-            file: Some(Arc::new(file)),
-            first: Some(first),
-            chunk_bytes: wanted.buffer_bytes,
-            action,
-        }))
+        Ok(Box::new(LocalReading { file: Some(Arc::new(file)), first: Some(first), chunk_bytes: buffer_bytes, action }))
     }
 
-    async fn write(&self, path: &str) -> Result<Box<dyn Writing>> {
-        let opened = self.at(path, |local, path| {
+    async fn write(&self, path: &str, if_taken: IfTaken) -> Result<Box<dyn Writing>> {
+        let opened = self.at(path, move |local, path| {
             let path = local.locate(path)?;
             let no_links = OFlags::NOFOLLOW.bits().cast_signed();
-            Ok((OpenOptions::new().write(true).create(true).truncate(true).custom_flags(no_links).open(&path)?, path))
+            let mut options = OpenOptions::new();
+            options.write(true).create(true).truncate(true).create_new(if_taken == IfTaken::Refuse);
+            Ok((options.custom_flags(no_links).open(&path)?, path))
         });
         let action = format!("write {path}");
         let (file, path) = opened.await.map_err(failure(&action, ErrorCode::Target))?;

@@ -156,7 +156,8 @@ impl Pool {
         while state.connecting < needed.min(at_once) && state.open.len() + state.connecting < cap {
             state.connecting += 1;
             let is_first = state.open.is_empty();
-            let lingering = state.last_closed.is_some_and(|at| at.elapsed() < CLOSE_LINGERS);
+            let is_counted = self.features.transfers_per_connection.is_some();
+            let lingering = is_counted && state.last_closed.is_some_and(|at| at.elapsed() < CLOSE_LINGERS);
             let pool = Arc::downgrade(self);
             let connector = self.connector.clone();
             let source = self.source.clone();

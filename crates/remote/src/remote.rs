@@ -9,10 +9,11 @@ use longshore_model::paths::{file_name, join, normalize, parent};
 use longshore_model::{DataSource, ErrorCode, FolderEntry, Modified, Precision, Result, SourceFile, SourceType};
 
 use crate::file_system::{Change, FileSystem};
+use crate::kept::Kept;
 use crate::local_roots::resolve;
 use crate::names::rooted;
 use crate::pool::{Lease, Pool, Share};
-use crate::{Download, Entry, Features, Kind, Stat};
+use crate::{Bucket, Download, Entry, Features, Kind, Stat};
 
 /// Tries of a request that is safe to repeat, when its connection breaks.
 const TRIES: usize = 3;
@@ -23,6 +24,8 @@ const PIPELINED_REQUESTS: usize = 32;
 pub struct Remote {
     pub(crate) pool: Arc<Pool>,
     pub(crate) reserved: Option<Arc<Lease>>,
+    pub(crate) is_drop_box: bool,
+    pub(crate) kept: Option<Arc<Kept>>,
 }
 
 /// What has become of a file since it was listed.
@@ -49,7 +52,22 @@ impl Remote {
     /// Waits for a connection and keeps it, or its permit if it breaks, for the handle returned and its clones. Their
     /// calls never wait for anyone else's, though on FTP they do wait for their own unfinished transfer.
     pub async fn reserve(&self) -> Result<Self> {
-        Ok(Self { pool: self.pool.clone(), reserved: Some(self.lease(Share::Transfer).await?) })
+        Ok(Self { reserved: Some(self.lease(Share::Transfer).await?), ..self.clone() })
+    }
+
+    /// A handle for a server that may refuse to show what it holds. What it won't show counts as not there.
+    pub fn as_drop_box(&self) -> Self {
+        Self { is_drop_box: true, ..self.clone() }
+    }
+
+    /// Logs in, unless a connection is open already.
+    pub async fn connect(&self) -> Result<()> {
+        self.session().await.map(drop)
+    }
+
+    pub async fn bucket(&self) -> Result<Bucket> {
+        let no_bucket = || ErrorCode::InvalidConfig.because(format!("`{}` is not an object store", self.source().name));
+        self.session().await?.bucket().ok_or_else(no_bucket)
     }
 
     /// Equal for one file, whichever data source it is reached through.
@@ -62,7 +80,7 @@ impl Remote {
             return Ok(resolved.display().to_string());
         }
         let path = normalize(&path).unwrap_or(path);
-        Ok(format!("{}@{}:{}{path}", source.username(), source.host().to_lowercase(), source.port()))
+        Ok(format!("{}@{}:{}{path}", source.username(), source.server_name(), source.port()))
     }
 
     /// Logs in, even with a password that was refused before, and lists `rootPath`.
@@ -83,7 +101,15 @@ impl Remote {
     /// Follows links. `None` if nothing is there.
     pub async fn stat(&self, path: &str) -> Result<Option<Stat>> {
         let path = &rooted(path)?;
-        self.repeating(|session| async move { session.stat(path).await }).await
+        if let Some(kept) = &self.kept
+            && let Some(stat) = kept.stat(path).await?
+        {
+            return Ok(Some(stat));
+        }
+        match self.repeating(|session| async move { session.stat(path).await }).await {
+            Err(error) if self.is_drop_box && error.code == ErrorCode::Permission => Ok(None),
+            stat => stat,
+        }
     }
 
     /// As [`Self::stat`], for a file that is waited for: it fails with `permission` if its folder can't be entered.
@@ -105,7 +131,11 @@ impl Remote {
     /// A folder's entries in byte order, or `fileMissing`. An FTP server may leave out names that start with `.`.
     pub async fn list(&self, folder: &str) -> Result<Vec<Entry>> {
         let folder = &rooted(folder)?;
-        let mut entries = self.repeating(|session| async move { session.list(folder).await }).await?;
+        let listed = self.repeating(|session| async move { session.list(folder).await }).await;
+        let mut entries = match &self.kept {
+            Some(kept) => kept.merge(folder, listed).await?,
+            None => listed?,
+        };
         entries.retain(|entry| !matches!(entry.name.as_str(), "" | "." | ".."));
         if let Some(entry) = entries.iter().find(|entry| entry.name.contains('/')) {
             let name = &entry.name;
@@ -136,11 +166,12 @@ impl Remote {
     /// A whole file such as a marker or a checksum. `None` if it is missing; `badFile` if it is over `limit` bytes.
     pub async fn read_small(&self, path: &str, limit: usize) -> Result<Option<Bytes>> {
         let Some(stat) = self.stat(path).await?.filter(Stat::is_file) else { return Ok(None) };
-        if stat.size > limit as u64 {
-            return Err(ErrorCode::BadFile.because(format!("{path} has {} bytes; the limit is {limit}", stat.size)));
+        let base = parent(&rooted(path)?).to_owned();
+        let mut file = SourceFile { base, path: rooted(path)?, size: stat.size, modified: stat.modified };
+        self.fill_in_sizes(std::slice::from_mut(&mut file)).await?;
+        if file.size > limit as u64 {
+            return Err(ErrorCode::BadFile.because(format!("{path} has {} bytes; the limit is {limit}", file.size)));
         }
-        let path = rooted(path)?;
-        let file = SourceFile { base: parent(&path).to_owned(), path, size: stat.size, modified: stat.modified };
         Ok(Some(Download::new(self.clone(), file).read_to_end().await?))
     }
 
@@ -164,15 +195,14 @@ impl Remote {
             });
             probes.push(async move {
                 let now = if listed.is_some() { listed } else { self.stat(&file.path).await? };
-                Ok(match now.filter(Stat::is_file) {
-                    None => FileState::Missing,
-                    Some(Stat { size, modified, .. })
-                        if file.is_same(&SourceFile { size, modified, ..file.clone() }) =>
-                    {
-                        FileState::Unchanged
-                    }
-                    Some(_) => FileState::Changed,
-                })
+                let Some(Stat { size, modified, .. }) = now.filter(Stat::is_file) else {
+                    return Ok(FileState::Missing);
+                };
+                let mut now = SourceFile { size, modified, ..file.clone() };
+                if file.size > 0 {
+                    self.fill_in_sizes(std::slice::from_mut(&mut now)).await?;
+                }
+                Ok(if file.is_same(&now) { FileState::Unchanged } else { FileState::Changed })
             });
         }
         self.each(probes).await
@@ -189,6 +219,9 @@ impl Remote {
 
     /// Makes a folder and those above it. Returns the ones that it made, outermost first.
     pub async fn make_folders(&self, folder: &str) -> Result<Vec<String>> {
+        if self.features().is_object_store {
+            return Ok(Vec::new());
+        }
         let folder = rooted(folder)?;
         let mut missing = Vec::new();
         let mut next = folder.as_str();
@@ -200,7 +233,8 @@ impl Remote {
         for folder in missing.into_iter().rev() {
             match self.change(Change::MakeFolder(folder)).await {
                 Ok(()) => made.push(folder.to_owned()),
-                Err(error) if is_link_fault(error.code) || !self.is_folder(folder).await? => return Err(error),
+                Err(error) if is_link_fault(error.code) => return Err(error),
+                Err(error) if !self.is_drop_box && !self.is_folder(folder).await? => return Err(error),
                 Err(_) => {}
             }
         }
@@ -218,6 +252,12 @@ impl Remote {
     }
 
     pub(crate) async fn change(&self, change: Change<'_>) -> Result<()> {
+        // A namesake on the server would be a newer delivery, and must stay.
+        if let (Some(kept), Change::Rename { from, to, .. }) = (&self.kept, change)
+            && kept.has_file(from).await?
+        {
+            return kept.rename(from, to).await;
+        }
         self.lease(Share::Request).await?.session().await?.change(change).await
     }
 
@@ -255,6 +295,11 @@ impl Remote {
             Some(lease) => Ok(lease.clone()),
             None => Ok(Arc::new(self.pool.lease(share).await?)),
         }
+    }
+
+    /// The lease ends at once unless this handle is reserved.
+    pub(crate) async fn session(&self) -> Result<Arc<dyn FileSystem>> {
+        self.lease(Share::Request).await?.session().await
     }
 
     /// Makes a request that is safe to repeat if its connection breaks.

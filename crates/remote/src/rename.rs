@@ -14,6 +14,11 @@ use crate::remote::is_link_fault;
 impl Remote {
     /// Renames a file, replacing any file at `to`: in one step if the server can, else by moving the old one aside.
     pub async fn rename(&self, from: &str, to: &str) -> Result<()> {
+        self.replace(from, to, &aside_path(&rooted(to)?)).await
+    }
+
+    /// As [`Self::rename`], with the name that an old file is moved to.
+    pub async fn replace(&self, from: &str, to: &str, aside: &str) -> Result<()> {
         let (from, to) = (&rooted(from)?, &rooted(to)?);
         let refusal = match self.change(Change::Rename { from, to, if_taken: IfTaken::Replace }).await {
             Err(error) if !is_link_fault(error.code) => error,
@@ -22,11 +27,10 @@ impl Remote {
         if !self.stat(to).await?.is_some_and(|old| old.is_file()) || self.stat(from).await?.is_none() {
             return Err(refusal);
         }
-        let aside = &aside(to);
         self.remove(aside).await?;
         self.rename_to_free_name(to, aside).await?;
         let renamed = self.rename_to_free_name(from, to).await;
-        if let Err(error) = self.recover_rename(to).await {
+        if let Err(error) = self.recover_rename(to, aside).await {
             tracing::warn!("the old {to} is left as {aside}: {}", error.message);
         }
         renamed
@@ -46,11 +50,9 @@ impl Remote {
         }
     }
 
-    /// Clears up after a [`rename`](Self::rename) onto `to` that was cut short: an old file that was moved aside is
+    /// Clears up after a [`replace`](Self::replace) of `to` that was cut short: an old file that was moved aside is
     /// put back, or removed if the new one has arrived.
-    pub async fn recover_rename(&self, to: &str) -> Result<()> {
-        let to = &rooted(to)?;
-        let aside = &aside(to);
+    pub async fn recover_rename(&self, to: &str, aside: &str) -> Result<()> {
         if self.stat(aside).await?.is_some() && !self.rename_if_free(aside, to).await? {
             self.remove(aside).await?;
         }
@@ -62,6 +64,7 @@ impl Remote {
     }
 }
 
-fn aside(path: &str) -> String {
+/// Where [`Remote::rename`] moves an old file.
+pub fn aside_path(path: &str) -> String {
     join(parent(path), &format!(".{}.longshore-old", file_name(path)))
 }

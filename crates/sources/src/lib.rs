@@ -69,7 +69,7 @@ impl Sources {
 
     fn files_of(&self, source: &DataSource) -> Result<Remote> {
         match source.kind.holds_files() {
-            true => Ok(self.remotes.open(source)),
+            true => Ok(self.remotes.open(source).keeping_downloads(&self.spool_dir)),
             false => Err(ErrorCode::InvalidConfig.because(format!("`{}` holds tables, not files", source.name))),
         }
     }

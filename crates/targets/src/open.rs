@@ -69,6 +69,6 @@ impl Targets {
     }
 
     fn database_for(&self, source: &DataSource, job: JobZone) -> Result<Arc<dyn Database>> {
-        longshore_db::open(source, job, self.local_roots.as_ref())
+        longshore_db::open(source, job, &self.remotes, self.local_roots.as_ref())
     }
 }

@@ -34,6 +34,22 @@ impl Certificate {
         Self { authority: authority.pem(), certificate: certificate.pem(), key: key.serialize_pem() }
     }
 
+    /// Self-signed, and last valid in 2001.
+    pub fn expired() -> Self {
+        let key = KeyPair::generate().unwrap();
+        let mut parameters = CertificateParams::new([HOST.to_owned()]).unwrap();
+        parameters.not_after = rcgen::date_time_ymd(2001, 1, 1);
+        let certificate = parameters.self_signed(&key).unwrap().pem();
+        Self { authority: certificate.clone(), certificate, key: key.serialize_pem() }
+    }
+
+    /// SHA-256, as OpenSSL prints it.
+    pub fn fingerprint(&self) -> String {
+        let printed =
+            try_run(command("openssl").args(["x509", "-noout", "-fingerprint", "-sha256"]), &self.certificate);
+        printed.unwrap().trim().rsplit('=').next().unwrap().to_owned()
+    }
+
     /// What `openssl req -x509` makes: it is its own authority, and names the host only as its common name.
     pub fn self_signed() -> Self {
         let folder = temp_folder();
@@ -72,7 +88,7 @@ impl Certificate {
     }
 
     /// Saves the certificate and its key as one file that only the folder's owner can read, as servers demand.
-    pub(crate) fn save_in(&self, folder: &Path) -> PathBuf {
+    pub fn save_in(&self, folder: &Path) -> PathBuf {
         let path = folder.join("server.pem");
         fs::write(&path, format!("{}{}", self.certificate, self.key)).unwrap();
         fs::set_permissions(&path, Permissions::from_mode(0o600)).unwrap();

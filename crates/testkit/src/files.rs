@@ -76,12 +76,19 @@ impl FileServer {
     }
 
     pub fn put_at(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>, modified: SystemTime) {
+        if self.is_object_store() {
+            return self.put_object(path.as_ref().to_str().unwrap(), content.as_ref(), modified);
+        }
         let path = self.path(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         let staged = self.home.path().join(format!("staged-{}", rand::random::<u64>()));
         fs::write(&staged, content).unwrap();
         fs::File::open(&staged).unwrap().set_modified(modified).unwrap();
         fs::rename(staged, path).unwrap();
+    }
+
+    pub fn remove(&self, path: &str) {
+        if self.is_object_store() { self.remove_object(path) } else { fs::remove_file(self.path(path)).unwrap() }
     }
 
     /// Where a job's path lies on this machine.
@@ -91,6 +98,9 @@ impl FileServer {
 
     /// Every file's content, hidden ones too, by its path with no leading `/`.
     pub fn files(&self) -> BTreeMap<String, Vec<u8>> {
+        if self.is_object_store() {
+            return self.objects();
+        }
         let (mut files, mut folders) = (BTreeMap::new(), vec![self.folder.clone()]);
         while let Some(folder) = folders.pop() {
             for entry in fs::read_dir(folder).unwrap().flatten() {

@@ -27,6 +27,7 @@ pub struct Audit {
     pub lost: u64,
     /// Second copies, and records that were never delivered.
     pub doubled: u64,
+    /// Open uploads count too.
     pub hidden_files: u64,
 }
 
@@ -98,10 +99,13 @@ impl Landing {
         let (delivered, landed) = (numbered_records(ids), self.lines(name));
         let mut balance: BTreeMap<&str, i64> = delivered.lines().map(|line| (line, -1)).collect();
         landed.iter().for_each(|line| *balance.entry(line).or_default() += 1);
+        let hidden = self.files_under(name).filter(|(path, _)| is_hidden(path));
+        let uploads = if let Self::Files(server) = self { server.open_uploads() } else { Vec::new() };
         Audit {
             lost: balance.values().filter(|&&copies| copies < 0).count() as u64,
             doubled: balance.values().map(|&copies| copies.max(0) as u64).sum(),
-            hidden_files: self.files_under(name).filter(|(path, _)| is_hidden(path)).count() as u64,
+            hidden_files: (hidden.count() + uploads.iter().filter(|path| path.starts_with(&format!("{name}/"))).count())
+                as u64,
         }
     }
 
@@ -113,5 +117,5 @@ impl Landing {
 }
 
 fn is_hidden(path: &str) -> bool {
-    path.contains("/.")
+    path.contains("/.") || path.ends_with(".part")
 }

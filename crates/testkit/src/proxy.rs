@@ -69,10 +69,16 @@ pub struct Proxy {
 
 impl Proxy {
     pub fn to(source: &DataSource) -> Self {
-        let (shared, port) = (Arc::<Shared>::default(), source.port());
+        let shared = Arc::<Shared>::default();
+        let port =
+            source.endpoint.as_ref().map_or(source.port(), |url| url.rsplit(':').next().unwrap().parse().unwrap());
         let serving = shared.clone();
         let listener = Listener::start(move |client| drop(serving.serve(client, port)));
-        Self { source: DataSource { port: Some(listener.port), ..source.clone() }, shared, _listener: listener }
+        let source = match source.endpoint {
+            Some(_) => DataSource { endpoint: Some(format!("http://{HOST}:{}", listener.port)), ..source.clone() },
+            None => DataSource { port: Some(listener.port), ..source.clone() },
+        };
+        Self { source, shared, _listener: listener }
     }
 
     /// Closes the link that carries the last of that many more bytes, counted over all links.

@@ -54,6 +54,7 @@ struct State {
     /// For each verb, the act and how many more times it is played.
     script: HashMap<&'static str, (Act, usize)>,
     commands: Vec<String>,
+    is_read_once: bool,
 }
 
 pub struct ScriptedFtp {
@@ -80,6 +81,14 @@ impl ScriptedFtp {
         Self { source, state, _listener: listener }
     }
 
+    /// It removes each file that it has sent.
+    pub fn read_once() -> Self {
+        let mut server = Self::start();
+        server.state.lock().unwrap().is_read_once = true;
+        server.source.read_once = Some(true);
+        server
+    }
+
     pub fn put(&self, name: &str, content: impl Into<Vec<u8>>) {
         self.state.lock().unwrap().files.insert(name.trim_start_matches('/').to_owned(), content.into());
     }
@@ -96,7 +105,7 @@ impl ScriptedFtp {
         self.state.lock().unwrap().script.insert(verb, (act, usize::MAX));
     }
 
-    /// The argument of each command with that verb so far, over all connections.
+    /// The argument of each command with that verb so far, over all connections. One that isn't UTF-8 is escaped.
     pub fn heard(&self, verb: &str) -> Vec<String> {
         let state = self.state.lock().unwrap();
         let arguments = state.commands.iter().filter_map(|command| command.strip_prefix(verb));
@@ -117,7 +126,12 @@ impl Session<'_> {
     fn serve(mut self) -> io::Result<()> {
         self.control.set_nodelay(true)?;
         self.answer(ScriptedFtp::GREETING)?;
-        BufReader::new(self.control.try_clone()?).lines().try_for_each(|command| self.answer(&command?))
+        for line in BufReader::new(self.control.try_clone()?).split(b'\n') {
+            let line = line?;
+            let line = line.strip_suffix(b"\r").unwrap_or(&line);
+            self.answer(&str::from_utf8(line).map_or_else(|_| line.escape_ascii().to_string(), str::to_owned))?;
+        }
+        Ok(())
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -201,6 +215,9 @@ impl Session<'_> {
             (None, "RETR") => self.state().files[name][offset..].to_vec(),
             (None, _) => Vec::new(),
         };
+        if verb == "RETR" && self.state().is_read_once {
+            self.state().files.remove(name);
+        }
         if verb == "STOR" {
             (&data).take(transfer.max_bytes as u64).read_to_end(&mut content)?;
             self.state().files.insert(name.to_owned(), content);

@@ -58,7 +58,7 @@ impl Rig {
         assert_eq!(self.records_written(&name, "first"), records, "{name}");
         assert_eq!(self.target.audit(&name, 0..records), Audit::default(), "{name}");
         if let Landing::Files(server) = &self.target {
-            assert_eq!(std::fs::read(server.path(format!("{name}/{DATE}/_SUCCESS"))).unwrap(), b"", "{name}");
+            assert_eq!(server.files()[&format!("{name}/{DATE}/_SUCCESS")], b"", "{name}");
         }
 
         let (folder, done) = (self.inbox.path(&name), self.inbox.path(format!("done/{name}")));
@@ -133,8 +133,29 @@ fn a_file_that_is_appended() {
 }
 
 #[test]
+fn an_object_that_is_appended() {
+    let mut rig = Rig::new(Landing::Files(FileServer::s3()), json!({}));
+    rig.survives_every_point();
+    rig.survives(&["file-upload-started"]);
+}
+
+#[test]
+fn a_file_with_a_temporary_suffix() {
+    Rig::new(Landing::Files(FileServer::ftp()), json!({"upload": {"tempSuffix": ".part"}})).survives_every_point();
+}
+
+#[test]
 fn a_file_that_overwrites() {
-    let mut rig = Rig::new(Landing::Files(FileServer::ftp()), json!({"writeMode": "overwrite"}));
+    overwrites(FileServer::ftp());
+}
+
+#[test]
+fn an_object_that_overwrites() {
+    overwrites(FileServer::s3());
+}
+
+fn overwrites(server: FileServer) {
+    let mut rig = Rig::new(Landing::Files(server), json!({"writeMode": "overwrite"}));
     rig.survives_every_point();
     for &point in FILE_CRASH_POINTS {
         match point {

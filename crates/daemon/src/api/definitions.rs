@@ -186,6 +186,13 @@ impl Services {
 
 /// A key that can't be read must not take the place of one that works.
 async fn check_key(source: &DataSource) -> Result<(), Violation> {
+    if let Some(jump_host) = source.jump_host_source() {
+        check_own_key(&jump_host).await.map_err(|violation| violation.under("/jumpHost"))?;
+    }
+    check_own_key(source).await
+}
+
+async fn check_own_key(source: &DataSource) -> Result<(), Violation> {
     longshore_remote::check_private_key(source).await.map_err(|error| {
         let pointer = if error.message.contains("`passphrase`") { "/passphrase" } else { "/privateKey" };
         Violation::new(pointer, error.message)

@@ -1,25 +1,31 @@
 //! Logging in to MySQL, in the ways that `sslMode` allows.
 
 use std::panic::{AssertUnwindSafe, resume_unwind};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use futures_util::FutureExt;
 use longshore_model::{DataSource, ErrorCode, SslMode};
-use mysql_async::{Conn, DriverError, Error, OptsBuilder, SslOpts};
+use longshore_remote::Dialer;
+use mysql_async::{Conn, DriverError, Error, IoError, OptsBuilder, SslOpts};
 
 use super::{relay, session};
 use crate::fault::Fault;
 use crate::tls;
 
-#[derive(Default)]
 pub struct Login {
+    dialer: Arc<dyn Dialer>,
     /// Whether the first way that `sslMode` allows has been turned down, and the second has worked.
     skips_first_way: AtomicBool,
-    /// Whether the driver has refused the server's certificate.
+    /// Whether the driver has refused the server's certificate, or can't reach it.
     is_relayed: AtomicBool,
 }
 
 impl Login {
+    pub fn new(source: &DataSource, dialer: Arc<dyn Dialer>) -> Self {
+        Self { dialer, skips_first_way: false.into(), is_relayed: source.jump_host.is_some().into() }
+    }
+
     pub async fn log_in(&self, source: &DataSource) -> Result<Conn, Fault> {
         let tries_tls_first = match source.ssl_mode.unwrap_or_default() {
             SslMode::Disable => return self.open(source, false).await.map_err(fault),
@@ -36,6 +42,7 @@ impl Login {
         };
         // A server that demands TLS says "access denied", and one that can't do ours fails before any login.
         let is_turned_down = match &error {
+            _ if dial_fault(&error).is_some() => false,
             Error::Server(_) => !tries_tls_first,
             Error::Io(_) | Error::Driver(DriverError::NoClientSslFlagFromServer) => tries_tls_first,
             _ => false,
@@ -76,6 +83,9 @@ impl Login {
             .db_name(source.database.as_deref())
             .prefer_socket(false)
             .tcp_keepalive(Some(tls::KEEPALIVE));
+        if !is_encrypted && source.jump_host.is_some() {
+            return relay::connect_in_plain_text(source, &*self.dialer, options).await;
+        }
         if !is_encrypted {
             return Conn::new(options).await;
         }
@@ -85,7 +95,7 @@ impl Login {
                 outcome => return outcome,
             }
         }
-        relay::connect(source, options).await
+        relay::connect(source, &*self.dialer, options).await
     }
 }
 
@@ -100,7 +110,14 @@ fn checks(source: &DataSource) -> SslOpts {
     }
 }
 
+fn dial_fault(error: &Error) -> Option<&longshore_model::Error> {
+    if let Error::Io(IoError::Io(error)) = error { tls::dial_fault(error) } else { None }
+}
+
 fn fault(error: Error) -> Fault {
+    if let Some(error) = dial_fault(&error) {
+        return Fault::new(error.code, &error.message);
+    }
     let unsupported = |method: &str| {
         let message = format!(
             "the account logs in by `{method}`, which Longshore can't do; have it changed to `caching_sha2_password`, \

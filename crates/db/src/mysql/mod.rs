@@ -10,6 +10,7 @@ use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
 use longshore_model::DataSource;
+use longshore_remote::Dialer;
 
 pub use self::catalog::THREE_BYTE;
 use self::login::Login;
@@ -50,8 +51,8 @@ pub struct Mysql {
 }
 
 impl Mysql {
-    pub fn new(source: DataSource, job: JobZone) -> Self {
-        Self { source, login: Login::default(), job, server: OnceLock::new() }
+    pub fn new(source: DataSource, dialer: Arc<dyn Dialer>, job: JobZone) -> Self {
+        Self { login: Login::new(&source, dialer), source, job, server: OnceLock::new() }
     }
 }
 

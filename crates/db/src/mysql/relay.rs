@@ -1,15 +1,18 @@
-//! Logs mysql_async in through a relay, which leaves the certificate to [`tls::secure`].
+//! Logs mysql_async in through a relay, which can use a jump host and leaves the certificate to [`tls::secure`].
 //!
 //! The relay listens on a Unix socket in a private folder, because only there does the driver send a password as the
 //! server expects it over TLS. The request for TLS is one packet that the driver knows nothing of, so the numbers of
 //! the login's later packets differ by one between the two sides.
 
 use std::io;
+use std::net::Ipv4Addr;
 
 use longshore_model::DataSource;
-use mysql_async::{Conn, Error, OptsBuilder};
+use longshore_remote::Dialer;
+use mysql_async::{Conn, DriverError, Error, OptsBuilder};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
-use tokio::net::UnixListener;
+use tokio::net::{TcpListener, UnixListener};
+use tokio_util::task::AbortOnDropHandle;
 
 use crate::tls;
 
@@ -25,24 +28,53 @@ struct Packet {
     payload: Vec<u8>,
 }
 
-pub async fn connect(source: &DataSource, options: OptsBuilder) -> Result<Conn, Error> {
+pub async fn connect(source: &DataSource, dialer: &dyn Dialer, options: OptsBuilder) -> Result<Conn, Error> {
     let no_folder = |error| io::Error::other(format!("no temporary folder can be made: {error}; check `TMPDIR`"));
     let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
     let folder = tempfile::Builder::new().permissions(private).tempdir().map_err(no_folder)?;
     let path = folder.path().join("s");
     let listener = UnixListener::bind(&path)?;
-    let relay = async { Ok(relay(source, &listener).await?) };
+    let relay = relay(source, dialer, &listener);
     Ok(tokio::try_join!(Conn::new(options.socket(Some(path.to_string_lossy()))), relay)?.0)
 }
 
-async fn relay(source: &DataSource, listener: &UnixListener) -> io::Result<()> {
-    let mut socket = tls::dial(source).await?;
+/// Over loopback, where the driver protects the password as it does on any link without TLS.
+pub async fn connect_in_plain_text(
+    source: &DataSource,
+    dialer: &dyn Dialer,
+    options: OptsBuilder,
+) -> Result<Conn, Error> {
+    let server = tls::dial(source, dialer).await?;
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+    let options = options.ip_or_hostname("127.0.0.1").tcp_port(listener.local_addr()?.port());
+    // If another local process connects first, the driver's login fails, and that ends the relay.
+    let relay = async move {
+        let (driver, _) = listener.accept().await?;
+        driver.set_nodelay(true)?;
+        Ok(AbortOnDropHandle::new(tls::pipe(driver, server)))
+    };
+    let (connection, relay) = tokio::try_join!(Conn::new(options), relay)?;
+    relay.detach();
+    Ok(connection)
+}
+
+/// The capabilities follow the server's version, the connection's id and the first bytes of the challenge.
+fn lacks_tls(greeting: &[u8]) -> bool {
+    let second_byte = memchr::memchr(0, greeting).and_then(|version_end| greeting.get(version_end + 15));
+    greeting.first() != Some(&ERROR) && second_byte.is_some_and(|byte| byte & WANTS_TLS == 0)
+}
+
+async fn relay(source: &DataSource, dialer: &dyn Dialer, listener: &UnixListener) -> Result<(), Error> {
+    let mut socket = tls::dial(source, dialer).await?;
     let (mut driver, _) = listener.accept().await?;
     let greeting = read(&mut socket).await?;
+    if lacks_tls(&greeting.payload) {
+        return Err(DriverError::NoClientSslFlagFromServer.into());
+    }
     write(&mut driver, greeting.number, &greeting.payload).await?;
 
     let mut answer = read(&mut driver).await?;
-    let request = answer.payload.get_mut(..REQUEST_BYTES).ok_or(io::ErrorKind::UnexpectedEof)?;
+    let request = answer.payload.get_mut(..REQUEST_BYTES).ok_or(io::Error::from(io::ErrorKind::UnexpectedEof))?;
     request[1] |= WANTS_TLS;
     write(&mut socket, answer.number, request).await?;
     let mut server = tls::secure(source, socket).await?;

@@ -1,8 +1,10 @@
 //! Logging in to PostgreSQL, in the ways that `sslMode` allows.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use longshore_model::{DataSource, ErrorCode, SslMode};
+use longshore_remote::Dialer;
 use sqlx::postgres::{PgConnectOptions, PgSslMode};
 use sqlx::{ConnectOptions, PgConnection};
 
@@ -11,18 +13,20 @@ use crate::fault::{Fault, FaultKind};
 use crate::tls;
 
 pub struct Login {
+    dialer: Arc<dyn Dialer>,
     is_relayed: AtomicBool,
 }
 
 impl Login {
     /// sqlx would trust the system's authorities as well as a `caCertificate`, so it is not left to check one.
-    pub fn new(source: &DataSource) -> Self {
-        Self { is_relayed: (source.ca_certificate.is_some() && source.ssl_mode != Some(SslMode::Disable)).into() }
+    pub fn new(source: &DataSource, dialer: Arc<dyn Dialer>) -> Self {
+        let has_own_authority = source.ca_certificate.is_some() && source.ssl_mode != Some(SslMode::Disable);
+        Self { dialer, is_relayed: (has_own_authority || source.jump_host.is_some()).into() }
     }
 
     /// Gives sessions that start in the server's own time zone.
-    pub fn relayed() -> Self {
-        Self { is_relayed: true.into() }
+    pub fn relayed(&self) -> Self {
+        Self { dialer: self.dialer.clone(), is_relayed: true.into() }
     }
 
     pub async fn log_in(&self, source: &DataSource, session_name: &str) -> Result<PgConnection, Fault> {
@@ -74,12 +78,17 @@ impl Login {
                 outcome => return outcome,
             }
         }
-        relay::connect(source, options).await
+        relay::connect(source, &*self.dialer, options).await
     }
 }
 
 fn fault(error: sqlx::Error) -> Fault {
     let refused = |message: &str| Fault::new(ErrorCode::Authentication, message);
+    if let sqlx::Error::Io(error) = &error
+        && let Some(error) = tls::dial_fault(error)
+    {
+        return Fault::new(error.code, &error.message);
+    }
     let text = error.to_string();
     match error {
         // PgBouncer has one code for all of its errors.

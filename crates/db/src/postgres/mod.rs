@@ -11,6 +11,7 @@ use std::sync::{Arc, OnceLock};
 use async_trait::async_trait;
 use chrono_tz::Tz;
 use longshore_model::DataSource;
+use longshore_remote::Dialer;
 use sqlx::{Connection, Executor, Row};
 
 pub use self::catalog::NESTED;
@@ -64,8 +65,8 @@ pub struct Postgres {
 }
 
 impl Postgres {
-    pub fn new(source: DataSource, job_zone: Tz) -> Self {
-        Self { login: Login::new(&source), source, job_zone, server_zone: OnceLock::new() }
+    pub fn new(source: DataSource, dialer: Arc<dyn Dialer>, job_zone: Tz) -> Self {
+        Self { login: Login::new(&source, dialer), source, job_zone, server_zone: OnceLock::new() }
     }
 
     /// The zone that defaults and triggers see, as SQL.
@@ -104,7 +105,7 @@ impl Database for Postgres {
 
     /// sqlx sets the zone at login, which hides the server's default. So this logs in through the relay.
     async fn learn_zone(&self) -> Result<(), Fault> {
-        let login = Login::relayed();
+        let login = self.login.relayed();
         let mut connection =
             watchdog::connect_within(&self.source, login.log_in(&self.source, &session_name())).await?;
         let zone = connection.fetch_one(sqlx::raw_sql("SHOW TimeZone")).await.and_then(|row| row.try_get_unchecked(0));

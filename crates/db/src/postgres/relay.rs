@@ -1,10 +1,11 @@
-//! Logs sqlx in through a relay on loopback, for two things that it can't do: leave the certificate to
+//! Logs sqlx in through a relay on loopback, for what it can't do: use a jump host, leave the certificate to
 //! [`tls::secure`], and keep the server's own time zone, which it always replaces with UTC.
 
 use std::io;
 use std::net::Ipv4Addr;
 
 use longshore_model::DataSource;
+use longshore_remote::Dialer;
 use sqlx::postgres::{PgConnectOptions, PgSslMode};
 use sqlx::{ConnectOptions, Error, PgConnection};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -16,8 +17,12 @@ const SSL_REQUEST: [u8; 8] = [0, 0, 0, 8, 4, 210, 22, 47];
 const TIME_ZONE: &[u8] = b"TimeZone\0UTC\0";
 const MAX_STARTUP_BYTES: u32 = 10_000;
 
-pub async fn connect(source: &DataSource, options: PgConnectOptions) -> Result<PgConnection, Error> {
-    let mut server = open(source, options.get_ssl_mode()).await?;
+pub async fn connect(
+    source: &DataSource,
+    dialer: &dyn Dialer,
+    options: PgConnectOptions,
+) -> Result<PgConnection, Error> {
+    let mut server = open(source, dialer, options.get_ssl_mode()).await?;
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
     let options = options.host("127.0.0.1").port(listener.local_addr()?.port()).ssl_mode(PgSslMode::Disable);
     let session_name = options.get_application_name().unwrap_or_default();
@@ -41,8 +46,8 @@ pub async fn connect(source: &DataSource, options: PgConnectOptions) -> Result<P
     Ok(tokio::try_join!(options.connect(), relay)?.0)
 }
 
-async fn open(source: &DataSource, mode: PgSslMode) -> Result<Box<dyn Stream>, Error> {
-    let mut socket = tls::dial(source).await?;
+async fn open(source: &DataSource, dialer: &dyn Dialer, mode: PgSslMode) -> Result<Box<dyn Stream>, Error> {
+    let mut socket = tls::dial(source, dialer).await?;
     if matches!(mode, PgSslMode::Disable | PgSslMode::Allow) {
         return Ok(Box::new(socket));
     }

@@ -65,7 +65,7 @@ impl FileLedger {
             Some(path) => std::path::absolute(path).unwrap_or_else(|_| path.into()).display().to_string(),
             None => {
                 let database = attempt.target.database.as_deref().unwrap_or_default();
-                format!("{}:{}/{database}", attempt.target.host().to_lowercase(), attempt.target.port())
+                format!("{}:{}/{database}", attempt.target.server_name(), attempt.target.port())
             }
         };
         let in_state = keys::hash(&[server.as_bytes(), name.as_bytes()]);

@@ -278,6 +278,7 @@ impl Reviewer<'_> {
         }
         // A run that was there first has made the same entries.
         self.ledger.write(&change).await?;
+        source.release(&unchanged).await?;
         if !self.ledger.rules.has_after_load {
             return Ok(());
         }

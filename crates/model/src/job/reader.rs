@@ -23,7 +23,7 @@ use crate::{Delimiter, Encoding, Secret, Span, Strings, limits};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
 pub struct Reader {
-    /// The name of an `ftp`, `ftps`, `sftp` or `local` data source.
+    /// The name of an `ftp`, `ftps`, `sftp`, `s3` or `local` data source.
     #[schema(required = true)]
     pub data_source: String,
     /// Files, folders or patterns. `*` and `?` match within a segment and `**` across segments.

@@ -130,12 +130,12 @@ pub enum CommitScope {
     File,
 }
 
-/// Writes one file to an FTP, FTPS or SFTP server or a local folder.
+/// Writes one file to an FTP, FTPS or SFTP server, an object store or a local folder.
 #[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
 pub struct FileWriter {
-    /// The name of an `ftp`, `ftps`, `sftp` or `local` data source.
+    /// The name of an `ftp`, `ftps`, `sftp`, `s3` or `local` data source.
     #[schema(required = true)]
     pub data_source: String,
     /// The output file. Missing folders are made.
@@ -143,6 +143,8 @@ pub struct FileWriter {
     pub path: String,
     /// What happens when the name is taken.
     pub write_mode: FileWriteMode,
+    /// How the file gets its name, for a server that allows no dot names or no rename. By default `rename`.
+    pub upload: Option<UploadMethod>,
     /// The start of the file's name that `writeMode` goes by: `overwrite` removes, and `nonConflict` fails on, every
     /// file in the folder that starts so. `append` puts its number after it.
     pub name_prefix: Option<String>,
@@ -176,6 +178,7 @@ impl Default for FileWriter {
             data_source: String::new(),
             path: String::new(),
             write_mode: FileWriteMode::Append,
+            upload: None,
             name_prefix: None,
             file_format: FileFormat::Csv,
             compress: Compression::Auto,
@@ -224,6 +227,19 @@ pub enum FileWriteMode {
     #[serde(alias = "truncate")]
     Overwrite,
     Replace,
+}
+
+/// `rename` writes under a name that starts with a dot. `direct` builds the file on this machine, and sends it once
+/// under its final name.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum UploadMethod {
+    Rename,
+    Direct,
+    /// Write under a name with this ending, such as `.part`, and then rename.
+    TempSuffix(String),
+    /// Write in this folder, and then move.
+    TempFolder(String),
 }
 
 /// A file that tells the next reader that the output is whole.

@@ -5,7 +5,7 @@ use chrono::{DateTime, Utc};
 use super::Findings;
 use crate::{
     AlertEvent, AlertRule, CommitScope, CountSource, DataDateOffset, Expect, Job, JobFile, Limits, Mapping, Meta,
-    OnRevised, OnlyNew, SourceType, Span, Violation, Writer,
+    OnRevised, OnlyNew, SourceType, Span, UploadMethod, Violation, Writer,
 };
 
 impl JobFile {
@@ -105,6 +105,16 @@ impl Job {
                     found.refuse(pointer, format!("`{name}` is a {kind} source: write to a `path`, not a `table`"))
                 }
             }
+        }
+        if let Writer::File(writer) = &self.writer {
+            let has_temp_name =
+                matches!(writer.upload, Some(UploadMethod::TempSuffix(_) | UploadMethod::TempFolder(_)));
+            let detail = "needs no temporary name on `s3`, where an upload shows only once it is whole";
+            found.refuse_if(
+                has_temp_name && type_of(&writer.data_source) == Some(SourceType::S3),
+                "/writer/upload",
+                detail,
+            );
         }
         if let Writer::Table(writer) = &self.writer {
             let is_elsewhere = type_of(&writer.data_source).is_some_and(|kind| kind != SourceType::Mysql);

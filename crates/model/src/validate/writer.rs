@@ -1,7 +1,7 @@
 use super::Findings;
 use crate::{
-    CommitScope, Compression, FileFormat, FileWriteMode, FileWriter, TableWriteMode, TableWriter, Violation, Writer,
-    paths,
+    CommitScope, Compression, FileFormat, FileWriteMode, FileWriter, TableWriteMode, TableWriter, UploadMethod,
+    Violation, Writer, paths,
 };
 
 impl Writer {
@@ -55,6 +55,14 @@ fn check_file(writer: &FileWriter, found: &mut Findings) {
     }
     if let Some((pointer, path)) = marker {
         found.refuse_if(paths::normalize(path) == paths::normalize(&writer.path), pointer, "must differ from `path`");
+    }
+    match &writer.upload {
+        Some(UploadMethod::TempSuffix(suffix)) => {
+            let is_ending = !suffix.is_empty() && !suffix.contains(['/', '\0', '\r', '\n']);
+            found.refuse_if(!is_ending, "/upload/tempSuffix", "must be the end of a name, such as `.part`");
+        }
+        Some(UploadMethod::TempFolder(folder)) => found.path("/upload/tempFolder", folder),
+        Some(UploadMethod::Rename | UploadMethod::Direct) | None => {}
     }
     if let Some(prefix) = &writer.name_prefix {
         let starts_name = !prefix.is_empty() && paths::file_name(&writer.path).starts_with(prefix);

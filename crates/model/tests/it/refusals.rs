@@ -184,3 +184,28 @@ fn a_job_reads_back_from_both_its_full_and_its_compact_form() {
     assert_eq!(parsed.compact(), job_json(changes));
     assert_eq!(from_json::<Job>(&json!(parsed)).unwrap(), parsed);
 }
+
+#[test]
+fn buckets_and_hops_name_one_address() {
+    let bucket = json!({"name": "b", "type": "s3", "bucket": "b"});
+    let server = json!({"name": "s", "type": "ftps", "host": "h"});
+    let database = json!({"name": "d", "type": "mysql", "host": "h", "database": "d", "username": "u"});
+    let proxy = json!({"type": "http", "host": "p"});
+    for (base, keys, pointer, naming) in [
+        (&bucket, json!({"bucket": "b/in"}), "/bucket", "`rootPath`"),
+        (&bucket, json!({"region": "x.example.com/"}), "/region", "eu-west-1"),
+        (&bucket, json!({"endpoint": "store:9000"}), "/endpoint", "`https://`"),
+        (&bucket, json!({"endpoint": "https://store/b"}), "/endpoint", "no path"),
+        (&bucket, json!({"endpoint": "https://store:99999"}), "/endpoint", "port"),
+        (&bucket, json!({"secretAccessKey": "s"}), "/secretAccessKey", "`accessKeyId`"),
+        (&server, json!({"proxy": proxy, "mode": "active"}), "/mode", "`proxy`"),
+        (&server, json!({"proxy": {"type": "socks5", "host": "p:1080"}}), "/proxy/host", "`port`"),
+        (&server, json!({"certificateFingerprint": "SHA256:abc"}), "/certificateFingerprint", "digest"),
+        (&database, json!({"proxy": proxy}), "/proxy", "not a key"),
+        (&database, json!({"jumpHost": {"host": "j", "username": "u", "hostKey": "x"}}), "/jumpHost/hostKey", "SHA256"),
+    ] {
+        let mut all = base.clone();
+        all.as_object_mut().unwrap().extend(keys.as_object().unwrap().clone());
+        assert_refused(from_json::<DataSource>(&all).unwrap().violations(), pointer, naming);
+    }
+}

@@ -1,31 +1,32 @@
 //! How a socket to a server is made. Every protocol connects through a [`Dialer`], and gets a plain TCP stream.
 
 mod direct;
-
-use std::io;
-use std::sync::Arc;
+mod proxy;
 
 use async_trait::async_trait;
-use longshore_model::{DataSource, ErrorCode, Result};
+use longshore_model::{DataSource, Error, Result};
 use tokio::net::TcpStream;
 
-use self::direct::Direct;
+pub(crate) use self::direct::Direct;
+pub(crate) use self::proxy::ThroughProxy;
 use crate::link::server;
 
 #[async_trait]
-pub(crate) trait Dialer: Send + Sync {
-    async fn dial(&self, host: &str, port: u16) -> io::Result<TcpStream>;
+pub trait Dialer: Send + Sync {
+    /// Each hop has the source's `timeout`. An error's message is only the cause, and says which hop failed.
+    async fn dial(&self, host: &str, port: u16) -> Result<TcpStream>;
 }
 
-pub(crate) fn dialer() -> Arc<dyn Dialer> {
-    Arc::new(Direct)
+/// Connects to the source's own `host` and `port`.
+pub async fn dial_source(dialer: &dyn Dialer, source: &DataSource) -> Result<TcpStream> {
+    dialer.dial(source.host(), source.port()).await.map_err(|error| unreachable_server(source, error))
 }
 
-/// Connects to the source's own `host` and `port`, within its `timeout`.
-pub(crate) async fn dial_source(dialer: &dyn Dialer, source: &DataSource) -> Result<TcpStream> {
-    let host = source.host().trim_matches(['[', ']']);
-    let dialled = tokio::time::timeout(source.timeout(), dialer.dial(host, source.port())).await;
-    dialled
-        .unwrap_or_else(|_| Err(io::ErrorKind::TimedOut.into()))
-        .map_err(|error| ErrorCode::Connection.because(format!("can't connect to {}: {error}", server(source))))
+pub(crate) fn unreachable_server(source: &DataSource, cause: Error) -> Error {
+    Error { message: format!("can't connect to {}: {}", server(source), cause.message), ..cause }
+}
+
+/// An IPv6 address without its brackets.
+pub(crate) fn bare(host: &str) -> &str {
+    host.trim_matches(['[', ']'])
 }

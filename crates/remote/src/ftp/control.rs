@@ -6,15 +6,17 @@
 use std::sync::Arc;
 use std::{fmt, io};
 
+use futures_util::FutureExt;
 use longshore_model::{DataSource, Error, ErrorCode, FtpsTls, Result, SourceType};
 use suppaftp::tokio::{AsyncRustlsConnector, AsyncRustlsFtpStream};
 use suppaftp::types::Response;
 use suppaftp::{FtpError, FtpResult};
 
-use super::tls::{Tls, untrusted};
+use super::tls::Tls;
 use crate::dial::{Dialer, dial_source};
 use crate::link::{greeted, in_time, lost, server};
 use crate::names::Spelling;
+use crate::tls::SourceTls;
 
 pub(super) struct Control {
     pub stream: AsyncRustlsFtpStream,
@@ -24,9 +26,17 @@ pub(super) struct Control {
     pub tls: Option<Tls>,
     /// False while a reply is outstanding. If the caller goes away meanwhile, the connection can't be used again.
     pub in_sync: bool,
-    pub has_mlsd: bool,
+    pub listing: Listing,
     pub has_mdtm: bool,
     pub has_epsv: bool,
+}
+
+/// The command that lists a folder. Each is the fallback for the one before it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Listing {
+    Mlsd,
+    List,
+    Nlst,
 }
 
 #[derive(Debug)]
@@ -38,7 +48,15 @@ pub(super) struct Reply {
 
 impl Control {
     pub async fn log_in(source: &Arc<DataSource>, dialer: Arc<dyn Dialer>) -> Result<Self> {
-        let tls = (source.kind == SourceType::Ftps).then(|| Tls::new(source)).transpose()?;
+        if source.kind != SourceType::Ftps {
+            return Self::open(source, dialer, None).await;
+        }
+        let settings = SourceTls::new(source)?;
+        let opened = Self::open(source, dialer, Some(Tls::new(source, &settings)?)).await;
+        opened.map_err(|error| settings.explain(source, &error.message).unwrap_or(error))
+    }
+
+    async fn open(source: &Arc<DataSource>, dialer: Arc<dyn Dialer>, tls: Option<Tls>) -> Result<Self> {
         let socket = dial_source(&*dialer, source).await?;
         let stream = greeted(source, greet(source, socket, tls.as_ref())).await??;
         let mut control = Self {
@@ -48,13 +66,21 @@ impl Control {
             spelling: Spelling::of(source),
             tls,
             in_sync: true,
-            has_mlsd: false,
+            listing: Listing::List,
             has_mdtm: true,
             has_epsv: true,
         };
         control.authenticate().await?;
         control.negotiate().await?;
         Ok(control)
+    }
+
+    /// Says goodbye, since some servers hold it against an account if it doesn't. This never waits, so it works in a
+    /// `drop` just before the process ends.
+    pub fn quit(&mut self) {
+        if std::mem::take(&mut self.in_sync) {
+            tokio::task::unconstrained(self.stream.quit()).now_or_never();
+        }
     }
 
     /// `action` says what the command is for, in errors.
@@ -102,6 +128,9 @@ impl Control {
             let message = format!("the `username` or `password` of `{}` holds a line break or a NUL", source.name);
             return Err(ErrorCode::InvalidConfig.because(message));
         }
+        if [username, password].iter().all(|text| !self.spelling.encoding.encode(text).2) {
+            self.stream.set_encoding(self.spelling.clone()).await;
+        }
         let Err(error) = in_time(&source, "log in", self.stream.login(username, password)).await? else {
             return Ok(());
         };
@@ -131,7 +160,9 @@ impl Control {
             }
         }
         let features = self.send("FEAT", action).await?;
-        self.has_mlsd = features.mentions(&["mlst", "mlsd"]) && features.is_done();
+        if features.mentions(&["mlst", "mlsd"]) && features.is_done() {
+            self.listing = Listing::Mlsd;
+        }
         if self.spelling.encoding == encoding_rs::UTF_8 {
             self.send("OPTS UTF8 ON", action).await?;
         } else if features.mentions(&["utf8"]) {
@@ -147,9 +178,14 @@ impl Control {
     }
 }
 
+impl Drop for Control {
+    fn drop(&mut self) {
+        self.quit();
+    }
+}
+
 async fn greet(source: &DataSource, socket: tokio::net::TcpStream, tls: Option<&Tls>) -> Result<AsyncRustlsFtpStream> {
     let failure = |error| match error {
-        FtpError::SecureError(cause) if cause.contains("peer certificate") => untrusted(source, &cause),
         FtpError::SecureError(cause) => lost(source, "start TLS", format_args!("{cause}; check `tls` and `port`")),
         FtpError::BadResponse => lost(source, "log in", "its greeting is not FTP; check `type` and `port`"),
         other => lost(source, "log in", other),

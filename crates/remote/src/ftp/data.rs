@@ -1,7 +1,7 @@
 //! FTP data connections.
 //!
 //! They are opened here and not by the library, which hides the text of a transfer's final reply. Whatever address a
-//! server gives, data only ever goes to or comes from the control connection's peer.
+//! server gives, data only ever goes to or comes from the host of the control connection.
 
 use std::io;
 use std::net::{IpAddr, SocketAddr};
@@ -37,7 +37,7 @@ impl Control {
         if self.has_epsv {
             match self.connect_to_offer("EPSV", theirs, action).await {
                 // Some firewalls only open the port for a PASV that they have seen.
-                Err(_) if self.in_sync && theirs.is_ipv4() => self.has_epsv = false,
+                Err(_) if self.in_sync && (theirs.is_ipv4() || self.source.proxy.is_some()) => self.has_epsv = false,
                 opened => return opened,
             }
         }
@@ -116,16 +116,20 @@ impl Control {
 
     async fn connect_to_offer(&mut self, command: &str, peer: IpAddr, action: &str) -> Result<Opening> {
         let reply = self.send(command, action).await?;
+        // Behind a proxy, the peer is the proxy.
+        let (host, hint) = match self.source.proxy {
+            Some(_) => (self.source.host().to_owned(), "Have the `proxy` allow the server's passive ports."),
+            None => {
+                (peer.to_string(), "Have the server's passive ports opened in the firewall, or set `mode` to `active`.")
+            }
+        };
         let blocked = |cause: &dyn std::fmt::Display| {
             ErrorCode::Connection
                 .because(format!("can't {action}: no passive data connection: {cause}"))
-                .with_hint("Have the server's passive ports opened in the firewall, or set `mode` to `active`.")
+                .with_hint(hint)
         };
         let port = offered_port(reply.value()).filter(|_| reply.is_done()).ok_or_else(|| blocked(&reply))?;
-        let host = peer.to_string();
-        let socket =
-            in_time(&self.source, action, self.dialer.dial(&host, port)).await.map_err(|_| blocked(&"no answer"))?;
-        socket.map(Opening::Connected).map_err(|error| blocked(&error))
+        self.dialer.dial(&host, port).await.map(Opening::Connected).map_err(|error| blocked(&error.message))
     }
 
     async fn listen(&mut self, ours: IpAddr, action: &str) -> Result<TcpListener> {

@@ -8,36 +8,41 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use chrono::{DateTime, Datelike, Days, NaiveDate, NaiveDateTime, NaiveTime, Utc};
 use longshore_model::{Modified, Precision};
 
+use super::locale::{day, is_total, month, month_and_day};
 use crate::{Kind, Stat};
 
-const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 /// Mode, links, owner and group, with room for spaces in the last two, then the size and the date.
 const MAX_COLUMNS: usize = 12;
+/// Mode, links and owner.
+const MIN_COLUMNS_BEFORE_SIZE: usize = 3;
 
 /// A line that names no file.
 pub(super) fn is_summary(line: &str) -> bool {
     let mut words = line.split_whitespace();
-    let is_total = |word| ["total", "Total", "总用量", "总计"].contains(&word);
     words.next().is_none_or(is_total) && words.count() <= 1
 }
 
 /// A line of MLSD or MLST. The folder itself and its parent get the name `.`.
 pub(super) fn parse_facts(line: &str) -> Option<(&str, Stat)> {
+    let line = line.trim_start();
     let (facts, mut name) = line.split_once("; ").or_else(|| line.split_once(' '))?;
+    if !facts.contains('=') {
+        return None;
+    }
     let fact = |wanted: &str| {
         let mut pairs = facts.split(';').filter_map(|fact| fact.split_once('='));
         pairs.find(|(key, _)| key.eq_ignore_ascii_case(wanted)).map(|(_, value)| value)
     };
     let size = fact("size").and_then(|size| size.parse().ok());
-    let kind = match fact("type")?.to_ascii_lowercase().as_str() {
+    let kind = match fact("type").unwrap_or_default().to_ascii_lowercase().as_str() {
         "file" if size.is_some() => Kind::File,
         "dir" => Kind::Folder,
         "cdir" | "pdir" => {
             name = ".";
             Kind::Folder
         }
-        // A file with no size needs a `stat`, as a link does.
-        other if other == "file" || other.contains("link") => Kind::Link,
+        "file" | "" => Kind::Unknown,
+        other if other.contains("link") => Kind::Link,
         _ => Kind::Special,
     };
     let identity = fact("unique").map(|unique| BuildHasherDefault::<DefaultHasher>::new().hash_one(unique));
@@ -94,42 +99,59 @@ fn parse_unix<'a>(words: &[Word<'a>], now: DateTime<Utc>) -> Option<(&'a str, St
         b'b' | b'c' | b'p' | b's' => Kind::Special,
         _ => return None,
     };
-    (1..words.len()).find_map(|at| {
-        let size = words[at].text.parse().ok()?;
-        let (modified, name) = unix_date(&words[at + 1..], now)?;
+    let with_date_after = |at: usize, months: Months| {
+        let (modified, name) = unix_date(&words[at + 1..], months, now)?;
         let name = name.split_once(" -> ").filter(|_| kind == Kind::Link).map_or(name, |(link, _)| link);
-        Some((name, Stat::new(kind, size, Some(modified))))
-    })
+        Some(match words[at].text.parse() {
+            Ok(size) => (name, Stat::new(kind, size, modified)),
+            Err(_) => (name, Stat::new(if kind == Kind::File { Kind::Unknown } else { kind }, 0, modified)),
+        })
+    };
+    // From the surest reading to the least sure. An owner named `may` must not pass for a month.
+    let sizes = (1..words.len()).filter(|&at| words[at].text.parse::<u64>().is_ok());
+    (sizes.clone().find_map(|at| with_date_after(at, Months::Known)))
+        .or_else(|| (1..words.len()).find_map(|at| with_date_after(at, Months::Known)))
+        .or_else(|| sizes.filter(|&at| at >= MIN_COLUMNS_BEFORE_SIZE).find_map(|at| with_date_after(at, Months::Any)))
 }
 
-/// `Mar 9 19:05`, `9 Mar 2024`, `3月 9 19:05` or `2024-03-09 19:05`, and the name after it.
-fn unix_date<'a>(words: &[Word<'a>], now: DateTime<Utc>) -> Option<(Modified, &'a str)> {
+#[derive(Clone, Copy)]
+enum Months {
+    Known,
+    /// Any word. The line then gives no time, and the server is asked for one when it is needed.
+    Any,
+}
+
+/// `Mar 9 19:05`, `9 Mar 2024`, `3月09日 19:05` or `2024-03-09 19:05`, and the name after it.
+fn unix_date<'a>(words: &[Word<'a>], months: Months, now: DateTime<Utc>) -> Option<(Option<Modified>, &'a str)> {
     let [first, second, rest @ ..] = words else { return None };
     let minute = |text| NaiveTime::parse_from_str(text, "%H:%M").ok();
     let modified = |date: NaiveDate, time, precision| Modified { at: date.and_time(time).and_utc(), precision };
     if let Ok(date) = NaiveDate::parse_from_str(first.text, "%Y-%m-%d") {
-        return Some((modified(date, minute(second.text)?, Precision::Minute), second.after));
+        return Some((Some(modified(date, minute(second.text)?, Precision::Minute)), second.after));
     }
-    let month_and_day = |name: &str, day: &str| Some((month(name)?, day.trim_end_matches('日').parse().ok()?));
-    let (month, day) = month_and_day(first.text, second.text).or_else(|| month_and_day(second.text, first.text))?;
-    let last = rest.first()?;
+    let in_two_words = |name: &str, number: &str| match months {
+        Months::Known => Some((Some(month(name)?), day(number)?)),
+        Months::Any if name.contains(|character: char| character.is_ascii_digit()) => None,
+        Months::Any => Some((None, day(number)?)),
+    };
+    let ((month, day), last) = match month_and_day(first.text) {
+        Some((month, day)) => ((Some(month), day), second),
+        None => {
+            (in_two_words(first.text, second.text).or_else(|| in_two_words(second.text, first.text))?, rest.first()?)
+        }
+    };
+    let date_in = |year| NaiveDate::from_ymd_opt(year, month?, day);
     if let Some(time) = minute(last.text) {
         // With no year, the date is in the past months, or a little ahead because of the server's zone.
         let latest = now.date_naive() + Days::new(2);
-        let mut dates = (0..=4).filter_map(|back| NaiveDate::from_ymd_opt(latest.year() - back, month, day));
-        return Some((modified(dates.find(|date| *date <= latest)?, time, Precision::Minute), last.after));
+        let date = (0..=4).filter_map(|back| date_in(latest.year() - back)).find(|date| *date <= latest);
+        return Some((date.map(|date| modified(date, time, Precision::Minute)), last.after));
     }
-    let year = last.text.parse().ok().filter(|_| last.text.len() == 4)?;
+    let digits = last.text.trim_end_matches(|character: char| !character.is_ascii());
+    let year = digits.parse().ok().filter(|_| digits.len() == 4)?;
     // The year is a column narrower than a time, and servers pad it on either side.
     let name = last.after.strip_prefix(' ').filter(|_| !last.padded).unwrap_or(last.after);
-    Some((modified(NaiveDate::from_ymd_opt(year, month, day)?, NaiveTime::MIN, Precision::Day), name))
-}
-
-fn month(name: &str) -> Option<u32> {
-    match name.strip_suffix('月') {
-        Some(number) => number.parse().ok(),
-        None => (1..).zip(MONTHS).find(|(_, month)| name.eq_ignore_ascii_case(month)).map(|(number, _)| number),
-    }
+    Some((date_in(year).map(|date| modified(date, NaiveTime::MIN, Precision::Day)), name))
 }
 
 #[cfg(test)]
@@ -156,6 +178,13 @@ mod tests {
             ("-rw-r--r-- 1 1000 may 7 Mar 09 10:00 a", "File 7 2025-03-09 10:00 Minute [a]"),
             ("drwxr-xr-x 2 u g 4096  9 Mar  2024 d", "Folder 4096 2024-03-09 00:00 Day [d]"),
             ("-rw-r--r-- 1 u g 5000000000 3月 9 19:05 订单", "File 5000000000 2025-03-09 19:05 Minute [订单]"),
+            ("-rw-r--r-- 1 u g 7 Mär  9 19:05 a", "File 7 2025-03-09 19:05 Minute [a]"),
+            ("-rw-r--r-- 1 u g 7  9. Okt 2024  a", "File 7 2024-10-09 00:00 Day [a]"),
+            ("-rw-r--r-- 1 u g 7  9 févr. 19:05 a", "File 7 2025-02-09 19:05 Minute [a]"),
+            ("-rw-r--r-- 1 u g 7  3月09日 19:05 a b", "File 7 2025-03-09 19:05 Minute [a b]"),
+            ("-rw-r--r-- 1 u g 7  3月 9日 2024年 a", "File 7 2024-03-09 00:00 Day [a]"),
+            ("-rw-r--r-- 1 u g 1.5K Mar 9 19:05 a", "Unknown 0 2025-03-09 19:05 Minute [a]"),
+            ("-rw-r--r-- 1 u g Mar 9 19:05 a", "Unknown 0 2025-03-09 19:05 Minute [a]"),
             ("lrwxrwxrwx 1 u g 2 2024-03-09 19:05 up -> ..", "Link 2 2024-03-09 19:05 Minute [up]"),
             ("crw-rw-rw- 1 u g 1, 3 Feb 29 19:05 null", "Special 3 2024-02-29 19:05 Minute [null]"),
             ("03-09-24  07:05PM       <DIR>          my files", "Folder 0 2024-03-09 19:05 Minute [my files]"),
@@ -168,13 +197,17 @@ mod tests {
     }
 
     #[test]
+    fn a_month_in_an_unknown_language_gives_no_time() {
+        let parsed = parse_line("-rw-r--r-- 1 u 20 2024 marras 9 19:05 a b", Utc::now());
+        assert_eq!(parsed, Some(("a b", Stat::new(Kind::File, 2024, None))));
+    }
+
+    #[test]
     fn other_lines_are_not_guessed_at() {
-        for line in
-            ["a.csv", "total a b.csv", "-rw-r--r-- 1 u g 1.5K Mar 9 19:05 a", "A.CSV;1  2/4  9-MAR-2024 19:05 [X]"]
-        {
+        for line in ["a.csv", "total a b.csv", "A.CSV;1  2/4  9-MAR-2024 19:05 [X]"] {
             assert!(parse_line(line, Utc::now()).is_none() && !is_summary(line), "{line}");
         }
-        assert!(is_summary("total 48") && is_summary(""));
+        assert!(is_summary("total 48") && is_summary("insgesamt 4") && is_summary(""));
     }
 
     #[test]
@@ -183,6 +216,7 @@ mod tests {
         assert_eq!(shown(parse_facts(line)), "File 7 2024-03-09 19:05 Exact [a; b.csv]");
         let line = "type=OS.unix=slink:/my files;modify=20240309190501; up";
         assert_eq!(shown(parse_facts(line)), "Link 0 2024-03-09 19:05 Exact [up]");
+        assert_eq!(shown(parse_facts(" size=7;modify=20240309190501; a")), "Unknown 7 2024-03-09 19:05 Exact [a]");
         assert_eq!(parse_facts("type=cdir; /in").unwrap().0, ".");
     }
 }

@@ -5,7 +5,9 @@
 
 mod control;
 mod data;
+mod folder;
 mod listing;
+mod locale;
 mod probe;
 mod tickets;
 mod tls;
@@ -21,7 +23,7 @@ use tokio::sync::{Mutex, OwnedMutexGuard};
 use self::control::{Control, Reply};
 use self::data::Data;
 use crate::dial::Dialer;
-use crate::file_system::{Change, Features, FileSystem, Reading, Wanted, Writing};
+use crate::file_system::{Change, Features, FileSystem, IfTaken, Reading, Wanted, Writing};
 use crate::link::lost;
 use crate::{Entry, Stat};
 
@@ -45,7 +47,12 @@ impl Ftp {
 #[async_trait]
 impl FileSystem for Ftp {
     fn features() -> Features {
-        Features { transfers_per_connection: Some(1), is_pipelined: false }
+        Features {
+            transfers_per_connection: Some(1),
+            is_pipelined: false,
+            may_omit_sizes: true,
+            is_object_store: false,
+        }
     }
 
     async fn stat(&self, path: &str) -> Result<Option<Stat>> {
@@ -56,7 +63,7 @@ impl FileSystem for Ftp {
         self.control().await?.list(folder).await
     }
 
-    async fn read(&self, path: &str, wanted: Wanted) -> Result<Box<dyn Reading>> {
+    async fn read(&self, path: &str, wanted: Wanted<'_>) -> Result<Box<dyn Reading>> {
         let mut control = self.control().await?;
         let action = format!("read {path}");
         let command = control.command_on("RETR", path)?;
@@ -76,7 +83,7 @@ impl FileSystem for Ftp {
         Ok(Box::new(FtpReading { data, control, action, chunk_bytes: wanted.buffer_bytes, skip }))
     }
 
-    async fn write(&self, path: &str) -> Result<Box<dyn Writing>> {
+    async fn write(&self, path: &str, _: IfTaken) -> Result<Box<dyn Writing>> {
         let mut control = self.control().await?;
         let action = format!("write {path}");
         let command = control.command_on("STOR", path)?;
@@ -198,7 +205,7 @@ impl DerefMut for ControlGuard {
 impl Drop for ControlGuard {
     fn drop(&mut self) {
         if self.tls.as_ref().is_some_and(|tls| tls.tickets.are_spent()) {
-            self.in_sync = false;
+            self.quit();
         }
         if !self.in_sync
             && let Some(socket) = futures_util::FutureExt::now_or_never(self.stream.get_ref())

@@ -3,17 +3,13 @@
 //! `550` stands for both "not there" and "not allowed". Taking the second for the first would skip files in silence,
 //! so a refusal is checked against the listing of the folder above.
 
-use chrono::Utc;
-use longshore_model::paths::{file_name, parent};
+use longshore_model::paths::{file_name, join, parent};
 use longshore_model::{ErrorCode, Modified, Result};
 
-use super::control::{Control, Reply};
-use super::listing::{is_summary, parse_facts, parse_line, parse_timestamp};
-use crate::file_system::check_folder_size;
+use super::control::{Control, Listing, Reply};
+use super::listing::{parse_facts, parse_timestamp};
 use crate::remote::is_link_fault;
-use crate::{CHUNK_BYTES, Entry, Kind, Stat};
-
-const MAX_LINE_BYTES: usize = 64 << 10;
+use crate::{Entry, Kind, Stat};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Sought {
@@ -24,13 +20,17 @@ enum Sought {
 impl Control {
     pub async fn stat(&mut self, path: &str) -> Result<Option<Stat>> {
         let action = &format!("look at {path}");
-        if self.has_mlsd {
+        if self.listing == Listing::Mlsd {
             let reply = self.send_path("MLST", path, action).await?;
-            let facts = reply.text.lines().skip(1).find_map(|line| parse_facts(line.trim_start()));
+            let facts = reply.text.lines().skip(1).find_map(|line| parse_facts(line));
             // ProFTPD shows a link to a file as a file, but with the link's own mode, size and time.
-            let may_be_link =
-                |stat: &Stat| stat.kind == Kind::Link || (stat.is_file() && reply.mentions(&["mode=0777"]));
-            if let Some((_, stat)) = facts.filter(|(_, stat)| reply.is_done() && !may_be_link(stat)) {
+            let may_be_link = |stat: &Stat| {
+                matches!(stat.kind, Kind::Link | Kind::Unknown) || (stat.is_file() && reply.mentions(&["mode=0777"]))
+            };
+            let may_lack_size = |stat: &Stat| stat.is_file() && stat.size == 0;
+            if let Some((_, stat)) =
+                facts.filter(|(_, stat)| reply.is_done() && !may_be_link(stat) && !may_lack_size(stat))
+            {
                 return Ok(Some(stat));
             }
         }
@@ -79,25 +79,29 @@ impl Control {
             self.explain_refusal(folder, Sought::Folder, action).await?;
             return Err(entered.refusal(ErrorCode::FileMissing, action));
         }
-        self.list_entered(folder, action).await
+        let mut entries = self.list_entered(&self.spelling.on_server(folder), action).await?;
+        for entry in entries.iter_mut().filter(|entry| entry.stat.kind == Kind::Unknown) {
+            entry.stat = match entry.garbled {
+                true => Stat { kind: Kind::File, ..entry.stat },
+                false => self.identify(&join(folder, &entry.name), entry.stat, action).await?,
+            };
+        }
+        Ok(entries)
     }
 
-    async fn list_entered(&mut self, folder: &str, action: &str) -> Result<Vec<Entry>> {
-        let (mut entries, mut reply) = self.list_here(action).await?;
-        if self.has_mlsd && reply.is_unsupported() {
-            self.has_mlsd = false;
-            (entries, reply) = self.list_here(action).await?;
+    /// Asks about a name that was listed with no type or no size. `CWD` comes first, since a folder may have a `SIZE`.
+    async fn identify(&mut self, path: &str, listed: Stat, action: &str) -> Result<Stat> {
+        let entered = self.send_path("CWD", path, action).await?;
+        if entered.is_transient() {
+            return Err(entered.refusal(ErrorCode::Connection, action));
         }
-        match reply.code {
-            _ if reply.mentions(&["truncated"]) => Err(reply
-                .refusal(ErrorCode::Permission, &format!("list all of {folder}"))
-                .with_hint("Move old files out of the folder, or ask the server's owner to raise its listing limit.")),
-            _ if reply.mentions(&["failed to open"]) => Err(reply.refusal(ErrorCode::Permission, action)),
-            _ if reply.is_done() => Ok(entries),
-            450 | 550 if entries.is_empty() && reply.mentions(&["no files"]) => Ok(entries),
-            _ if reply.is_transient() => Err(reply.refusal(ErrorCode::Connection, action)),
-            _ => Err(reply.refusal(ErrorCode::Permission, action)),
+        if entered.is_done() {
+            return Ok(Stat { kind: Kind::Folder, ..listed });
         }
+        let reply = self.send_path("SIZE", path, action).await?;
+        let size = reply.value().parse().ok().filter(|_| reply.is_done()).unwrap_or(listed.size);
+        let modified = if listed.modified.is_some() { listed.modified } else { self.exact_time(path).await? };
+        Ok(Stat { kind: Kind::File, size, modified, ..listed })
     }
 
     pub async fn check_access(&mut self, path: &str) -> Result<()> {
@@ -133,7 +137,7 @@ impl Control {
                 let must_be_folder = sought == Sought::Folder || refused != on_server;
                 must_be_folder && !reply.mentions(&["no such", "not found", "not exist"])
             }
-            Kind::File | Kind::Special => false,
+            Kind::File | Kind::Special | Kind::Unknown => false,
         };
         if reply.is_done() || !is_forbidden {
             return Ok(());
@@ -157,48 +161,5 @@ impl Control {
             Err(error) if error.code == ErrorCode::FileMissing => Ok(None),
             listed => Ok(listed?.iter().find(|entry| entry.name == file_name(path)).map(|entry| entry.stat)),
         }
-    }
-
-    async fn list_here(&mut self, action: &str) -> Result<(Vec<Entry>, Reply)> {
-        let (mut entries, mut unread) = (Vec::new(), Vec::new());
-        let opening = self.open_data(action).await?;
-        let mut data = match self.start(opening, if self.has_mlsd { "MLSD" } else { "LIST" }, action).await? {
-            Ok(data) => data,
-            Err(reply) => return Ok((entries, reply)),
-        };
-        while let Some(chunk) = self.read_data(&mut data, CHUNK_BYTES, action).await? {
-            unread.extend_from_slice(&chunk);
-            let unfinished = unread.iter().rev().take(MAX_LINE_BYTES).take_while(|&&byte| byte != b'\n').count();
-            let whole = unread.len() - unfinished;
-            self.parse(&unread[..whole], &mut entries, action)?;
-            unread.drain(..whole);
-            check_folder_size(entries.len(), action)?;
-        }
-        let reply = self.end(data, action).await?;
-        if reply.is_done() {
-            self.parse(&unread, &mut entries, action)?;
-        }
-        Ok((entries, reply))
-    }
-
-    fn parse(&self, lines: &[u8], entries: &mut Vec<Entry>, action: &str) -> Result<()> {
-        let now = Utc::now();
-        for line in lines.split(|&byte| byte == b'\n') {
-            let (line, invalid) = self.spelling.decode(line.strip_suffix(b"\r").unwrap_or(line));
-            match if self.has_mlsd { parse_facts(&line) } else { parse_line(&line, now) } {
-                Some((name, stat)) if !name.is_empty() => {
-                    let garbled = invalid && name.contains(char::REPLACEMENT_CHARACTER);
-                    entries.push(Entry { name: name.to_owned(), garbled, stat });
-                }
-                _ if is_summary(&line) => {}
-                _ => {
-                    let shown: String = line.chars().take(200).collect();
-                    return Err(ErrorCode::Connection
-                        .because(format!("can't {action}: this line is not in Unix, DOS or MLSD style: {shown:?}"))
-                        .with_hint("Ask the server's owner for Unix-style listings, or name each file in `path`."));
-                }
-            }
-        }
-        Ok(())
     }
 }

@@ -1,37 +1,32 @@
 //! SFTP. One SSH connection serves many transfers at once, which spares each of them a handshake.
 
-mod login;
 mod packet;
+mod probe;
 mod session;
-mod ssh;
 mod transfer;
 
-use std::collections::VecDeque;
 use std::sync::Arc;
-use std::time::Duration;
 
 use async_trait::async_trait;
-use longshore_model::paths::{file_name, parent};
-use longshore_model::{DataSource, Error, ErrorCode, Result};
+use longshore_model::{Error, ErrorCode, Result};
 use russh_sftp::extensions::{FSYNC, LIMITS, LimitsExtension};
 use russh_sftp::protocol::{OpenFlags, StatusCode};
 use tokio_util::task::AbortOnDropHandle;
 
-pub use self::login::check_private_key;
 use self::packet::{Raw, Reply, Request};
 use self::session::{Answer, OpenHandle, Session};
 use self::transfer::{SftpReading, SftpWriting};
-use crate::dial::Dialer;
-use crate::file_system::{Change, Features, FileSystem, IfTaken, Reading, Wanted, Writing, check_folder_size};
+use crate::file_system::{Change, Features, FileSystem, IfTaken, Reading, Wanted, Writing};
+use crate::link::stalled;
 use crate::names::Spelling;
-use crate::{CHUNK_BYTES, Entry, HostKeys, Kind, Stat};
+use crate::ssh::SshServer;
+use crate::{CHUNK_BYTES, Entry, Stat};
 
 const POSIX_RENAME: &str = "posix-rename@openssh.com";
 /// Every server takes reads and writes of this size.
 const SAFE_REQUEST_BYTES: usize = 32 << 10;
-const MAX_FOLDER_READS: usize = 16;
-/// How long a refused open waits for one of our own handles to close, in case the server has run out of them.
-const HANDLE_WAIT: Duration = Duration::from_secs(2);
+/// Only what was asked for is ever sent, so a wide window costs no memory.
+const WINDOW_BYTES: u32 = 64 << 20;
 
 pub(crate) struct Sftp {
     session: Arc<Session>,
@@ -43,8 +38,10 @@ pub(crate) struct Sftp {
 }
 
 impl Sftp {
-    pub async fn connect(source: &Arc<DataSource>, dialer: &dyn Dialer, host_keys: Arc<dyn HostKeys>) -> Result<Self> {
-        let (ssh, channel) = ssh::connect(source, dialer, host_keys).await?;
+    pub async fn connect(server: SshServer) -> Result<Self> {
+        let source = &server.source;
+        let ssh = server.connect(WINDOW_BYTES).await?;
+        let channel = ssh.start_sftp(source).await?;
         let (session, drive) = Session::start(source.clone(), ssh, channel);
         let _driver = AbortOnDropHandle::new(tokio::spawn(drive));
         let action = "start SFTP";
@@ -65,89 +62,57 @@ impl Sftp {
         Ok(Self { session, spelling: Spelling::of(source), read_bytes, can_replace, can_sync, _driver })
     }
 
+    /// A server that has run out of handles says only "failure". So an open that fails beside others is tried again
+    /// beside fewer, and if that works the session keeps to that number.
     async fn open(&self, request: Request<'_>, otherwise: ErrorCode, action: &str) -> Result<OpenHandle> {
-        loop {
-            let closed = self.session.handle_closed.notified();
-            let others_were_open = self.session.open_handles() > 0;
-            let refused = match self.session.answer(self.session.send(&request), action).await? {
-                Answer::Opened(handle) => return Ok(handle),
-                refused => refused,
+        let mut ceiling = usize::MAX;
+        let mut failure = None;
+        while let Some((pending, others)) = self.session.send_open(&request, ceiling).await {
+            let refused = match self.session.answer(pending, action).await? {
+                Answer::Opened(handle) => {
+                    self.session.limit_handles(ceiling);
+                    return Ok(handle);
+                }
+                refused => refusal(refused, otherwise, action),
             };
-            let is_vague = matches!(refused, Answer::Other(Reply::Status(StatusCode::Failure, _)));
-            let may_be_full = is_vague && (others_were_open || self.session.open_handles() > 0);
-            if !may_be_full || tokio::time::timeout(HANDLE_WAIT, closed).await.is_err() {
-                return Err(refusal(refused, otherwise, action));
+            if others == 0 || refused.code != otherwise {
+                return Err(refused);
             }
+            failure = Some(refused);
+            ceiling = others;
         }
-    }
-
-    /// Some servers answer a missing name or a link loop with a bare "failure". The folder above tells which it is.
-    async fn is_missing(&self, path: &str) -> Result<bool> {
-        if path == "/" {
-            return Ok(false);
-        }
-        if !self.stat(parent(path)).await?.is_some_and(|above| above.is_folder()) {
-            return Ok(true);
-        }
-        let entries = self.list(parent(path)).await?;
-        Ok(entries.iter().all(|entry| entry.name != file_name(path) || entry.stat.kind == Kind::Link))
+        Err(failure.unwrap_or_else(|| stalled(&self.session.source, action)))
     }
 }
 
 #[async_trait]
 impl FileSystem for Sftp {
     fn features() -> Features {
-        Features { transfers_per_connection: Some(8), is_pipelined: true }
+        Features { transfers_per_connection: Some(8), is_pipelined: true, may_omit_sizes: true, is_object_store: false }
     }
 
     async fn stat(&self, path: &str) -> Result<Option<Stat>> {
-        let action = &format!("look at {path}");
-        match self.session.ask(Request::Stat(Raw(&self.spelling.encode(path)?)), action).await? {
-            Answer::Other(Reply::Attributes(stat)) => Ok(Some(stat)),
-            Answer::Other(Reply::Status(StatusCode::NoSuchFile, _)) => Ok(None),
-            Answer::Other(Reply::Status(StatusCode::Failure, _)) if self.is_missing(path).await? => Ok(None),
-            other => Err(refusal(other, ErrorCode::Connection, action)),
-        }
+        self.probe(path).await
     }
 
     async fn list(&self, folder: &str) -> Result<Vec<Entry>> {
-        let action = &format!("list {folder}");
-        let path = self.spelling.encode(folder)?;
-        let handle = self.open(Request::OpenFolder(Raw(&path)), ErrorCode::Connection, action).await?;
-        let ask = || self.session.send(&Request::ReadFolder(handle.raw()));
-        let mut entries = Vec::new();
-        let mut reads = VecDeque::from([ask(), ask()]);
-        let mut ended = false;
-        // A server may serve the reads in any order, so names can still follow the one that says "end".
-        while let Some(pending) = reads.pop_front() {
-            let names = match self.session.answer(pending, action).await? {
-                Answer::Other(Reply::Names(names)) => names,
-                Answer::Other(Reply::Status(code, _)) if ended || code == StatusCode::Eof => Vec::new(),
-                other => return Err(refusal(other, ErrorCode::Connection, action)),
-            };
-            ended |= names.is_empty();
-            entries.extend(names.into_iter().map(|(name, stat)| {
-                let (name, garbled) = self.spelling.decode(&name);
-                Entry { name: name.into_owned(), garbled, stat }
-            }));
-            check_folder_size(entries.len(), action)?;
-            let more = if ended { 0 } else { (1 + entries.len() / 64).min(MAX_FOLDER_READS - reads.len()) };
-            reads.extend(std::iter::repeat_with(ask).take(more));
-        }
+        let mut entries = self.read_folder(folder).await?;
+        self.identify(folder, &mut entries).await?;
         Ok(entries)
     }
 
-    async fn read(&self, path: &str, wanted: Wanted) -> Result<Box<dyn Reading>> {
+    async fn read(&self, path: &str, wanted: Wanted<'_>) -> Result<Box<dyn Reading>> {
         let action = format!("read {path}");
         let path = self.spelling.encode(path)?;
         let handle = self.open(Request::Open(Raw(&path), OpenFlags::READ, 0), ErrorCode::Connection, &action).await?;
         Ok(Box::new(SftpReading::new(handle, wanted, self.read_bytes, action)))
     }
 
-    async fn write(&self, path: &str) -> Result<Box<dyn Writing>> {
+    async fn write(&self, path: &str, if_taken: IfTaken) -> Result<Box<dyn Writing>> {
         let action = format!("write {path}");
         let path = self.spelling.encode(path)?;
-        let flags = OpenFlags::WRITE | OpenFlags::CREATE | OpenFlags::TRUNCATE;
+        let taken = if if_taken == IfTaken::Refuse { OpenFlags::EXCLUDE } else { OpenFlags::TRUNCATE };
+        let flags = OpenFlags::WRITE | OpenFlags::CREATE | taken;
         let handle = self.open(Request::Open(Raw(&path), flags, 0), ErrorCode::Target, &action).await?;
         Ok(Box::new(SftpWriting::new(handle, self.can_sync, action)))
     }

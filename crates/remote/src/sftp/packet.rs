@@ -34,6 +34,8 @@ pub(super) enum Request<'a> {
     MakeFolder(Raw<'a>, u32),
     RemoveFolder(Raw<'a>),
     Stat(Raw<'a>),
+    LinkStat(Raw<'a>),
+    RealPath(Raw<'a>),
     Rename(Raw<'a>, Raw<'a>),
     Extended(&'a str),
     ExtendedOnHandle(&'a str, Raw<'a>),
@@ -60,11 +62,13 @@ impl Request<'_> {
             Self::Close(..) => 4,
             Self::Read(..) => 5,
             Self::Write(..) => 6,
+            Self::LinkStat(..) => 7,
             Self::OpenFolder(..) => 11,
             Self::ReadFolder(..) => 12,
             Self::Remove(..) => 13,
             Self::MakeFolder(..) => 14,
             Self::RemoveFolder(..) => 15,
+            Self::RealPath(..) => 16,
             Self::Stat(..) => 17,
             Self::Rename(..) => 18,
             Self::Extended(..) | Self::ExtendedOnHandle(..) | Self::ExtendedOnPaths(..) => 200,
@@ -107,9 +111,8 @@ fn string(packet: &mut Bytes) -> Option<Bytes> {
 fn name(packet: &mut Bytes) -> Option<(Bytes, Stat)> {
     let (name, line, attributes) = (string(packet)?, string(packet)?, attributes(packet)?);
     let mut stat = stat(&attributes, &line);
-    // A file with no size needs a `stat`, as a link does.
     if stat.is_file() && attributes.size.is_none() {
-        stat.kind = Kind::Link;
+        stat.kind = Kind::Unknown;
     }
     Some((name, stat))
 }
@@ -128,13 +131,17 @@ fn attributes(packet: &mut Bytes) -> Option<FileAttributes> {
 /// `line` is the entry as `ls -l` shows it, for servers that put no type in the attributes.
 fn stat(attributes: &FileAttributes, line: &[u8]) -> Stat {
     let has_type = attributes.permissions.is_some_and(|mode| mode >> 12 != 0);
-    let kind = match (attributes.file_type(), line.first()) {
+    // Some servers put only the name in `line`.
+    let mode = line.get(..10).filter(|mode| mode[1..].iter().all(|letter| b"-rwxsStT".contains(letter)));
+    let kind = match (attributes.file_type(), mode.map(|mode| mode[0])) {
         (FileType::Dir, _) => Kind::Folder,
         (FileType::File, _) => Kind::File,
         (FileType::Symlink, _) => Kind::Link,
         _ if has_type => Kind::Special,
         (_, Some(b'd')) => Kind::Folder,
-        _ => Kind::File,
+        (_, Some(b'l')) => Kind::Link,
+        // A server with no modes may show everything as `----------`.
+        _ => Kind::Unknown,
     };
     let at = attributes.mtime.and_then(|seconds| DateTime::from_timestamp(seconds.into(), 0));
     Stat::new(kind, attributes.len(), at.map(|at| Modified { at, precision: Precision::Exact }))
@@ -199,11 +206,11 @@ mod tests {
     #[test]
     fn extended_attributes_do_not_shift_the_next_name() {
         let mut packet = vec![104, 0, 0, 0, 7, 0, 0, 0, 2];
-        packet.extend(b"\0\0\0\x01a\0\0\0\x01d\x80\0\0\0\0\0\0\x01\0\0\0\x01k\0\0\0\x01v");
+        packet.extend(b"\0\0\0\x01a\0\0\0\x0adrwxr-xr-x\x80\0\0\0\0\0\0\x01\0\0\0\x01k\0\0\0\x01v");
         packet.extend(b"\0\0\0\x01b\0\0\0\0\0\0\0\x01\0\0\0\0\0\0\0\x09");
         let Some((7, Reply::Names(names))) = Reply::decode(packet.clone().into()) else { panic!("not names") };
         let names: Vec<_> = names.iter().map(|(name, stat)| (name[0], stat.kind, stat.size)).collect();
-        assert_eq!(names, [(b'a', Kind::Folder, 0), (b'b', Kind::File, 9)]);
+        assert_eq!(names, [(b'a', Kind::Folder, 0), (b'b', Kind::Unknown, 9)]);
         assert!((0..packet.len()).all(|cut| Reply::decode(Bytes::copy_from_slice(&packet[..cut])).is_none()));
     }
 }

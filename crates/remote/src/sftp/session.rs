@@ -15,9 +15,9 @@ use tokio::sync::{Notify, mpsc, oneshot};
 use tokio::time::Instant;
 
 use super::packet::{Framer, Raw, Reply, Request};
-use super::ssh::Ssh;
 use crate::connect::lock;
 use crate::link::{lost, stalled};
+use crate::ssh::Ssh;
 
 const REQUESTS_PER_SEND: usize = 256;
 
@@ -25,15 +25,23 @@ pub(super) struct Session {
     pub source: Arc<DataSource>,
     outgoing: mpsc::UnboundedSender<Bytes>,
     state: Mutex<State>,
-    pub handle_closed: Notify,
+    handle_closed: Notify,
 }
 
 struct State {
     next_id: u32,
-    waiting: HashMap<u32, oneshot::Sender<Answer>>,
+    waiting: HashMap<u32, Waiter>,
     last_progress: Instant,
-    open_handles: usize,
+    /// Those that are open or asked for.
+    handles: usize,
+    /// The most that the server has been found to allow.
+    max_handles: usize,
     ended: Option<End>,
+}
+
+struct Waiter {
+    answer: oneshot::Sender<Answer>,
+    wants_handle: bool,
 }
 
 enum End {
@@ -64,7 +72,8 @@ impl Session {
             next_id: russh_sftp::protocol::VERSION,
             waiting: HashMap::new(),
             last_progress: Instant::now(),
-            open_handles: 0,
+            handles: 0,
+            max_handles: usize::MAX,
             ended: None,
         };
         let session = Arc::new(Self { source, outgoing, state: Mutex::new(state), handle_closed: Notify::new() });
@@ -83,15 +92,46 @@ impl Session {
     }
 
     pub fn send(&self, request: &Request<'_>) -> Pending {
-        let (answer, pending) = oneshot::channel();
+        self.queue(&mut lock(&self.state), request, false)
+    }
+
+    /// Sends an open once fewer than `ceiling` handles are in use, and says how many were. `None` if none is closed
+    /// and the session is idle for its `timeout`: whoever holds them may be waiting for this caller.
+    pub async fn send_open(&self, request: &Request<'_>, ceiling: usize) -> Option<(Pending, usize)> {
+        loop {
+            let closed = self.handle_closed.notified();
+            let time_left = {
+                let mut state = lock(&self.state);
+                let others = state.handles;
+                if others < ceiling.min(state.max_handles) || state.ended.is_some() {
+                    state.handles += 1;
+                    return Some((self.queue(&mut state, request, true), others));
+                }
+                self.source.timeout().checked_sub(state.last_progress.elapsed())?
+            };
+            tokio::time::timeout(time_left, closed).await.ok();
+        }
+    }
+
+    pub fn limit_handles(&self, limit: usize) {
         let mut state = lock(&self.state);
+        state.max_handles = state.max_handles.min(limit);
+    }
+
+    fn release_handle(&self) {
+        lock(&self.state).handles -= 1;
+        self.handle_closed.notify_waiters();
+    }
+
+    fn queue(&self, state: &mut State, request: &Request<'_>, wants_handle: bool) -> Pending {
+        let (answer, pending) = oneshot::channel();
         let id = state.next_id;
         state.next_id = id.wrapping_add(1);
         if state.waiting.is_empty() {
             state.last_progress = Instant::now();
         }
         if state.ended.is_none() && request.encode(id).is_some_and(|packet| self.outgoing.send(packet).is_ok()) {
-            state.waiting.insert(id, answer);
+            state.waiting.insert(id, Waiter { answer, wants_handle });
         }
         Pending(pending)
     }
@@ -109,10 +149,6 @@ impl Session {
         lock(&self.state).ended.is_none() && !self.outgoing.is_closed()
     }
 
-    pub fn open_handles(&self) -> usize {
-        lock(&self.state).open_handles
-    }
-
     fn why_ended(&self, action: &str) -> Error {
         match &lock(&self.state).ended {
             Some(End::Stalled) => stalled(&self.source, action),
@@ -125,6 +161,7 @@ impl Session {
         let mut state = lock(&self.state);
         state.ended = Some(end);
         state.waiting.clear();
+        self.handle_closed.notify_waiters();
     }
 
     /// Returns why it stopped.
@@ -148,15 +185,16 @@ impl Session {
     }
 
     fn deliver(self: &Arc<Self>, id: u32, reply: Reply) {
-        let mut state = lock(&self.state);
-        let Some(waiting) = state.waiting.remove(&id) else { return };
-        state.open_handles += usize::from(matches!(reply, Reply::Handle(_)));
-        drop(state);
-        let answer = match reply {
-            Reply::Handle(handle) => Answer::Opened(OpenHandle { session: self.clone(), handle: Some(handle) }),
-            other => Answer::Other(other),
+        let Some(waiter) = lock(&self.state).waiting.remove(&id) else { return };
+        let answer = match (reply, waiter.wants_handle) {
+            (Reply::Handle(handle), true) => Answer::Opened(OpenHandle { session: self.clone(), handle: Some(handle) }),
+            (refusal, true) => {
+                self.release_handle();
+                Answer::Other(refusal)
+            }
+            (other, false) => Answer::Other(other),
         };
-        waiting.send(answer).ok();
+        waiter.answer.send(answer).ok();
     }
 
     /// Returns once the server has stalled.
@@ -199,8 +237,7 @@ impl OpenHandle {
     pub fn close(&mut self) -> Pending {
         let pending = self.session.send(&Request::Close(self.raw()));
         self.handle = None;
-        lock(&self.session.state).open_handles -= 1;
-        self.session.handle_closed.notify_one();
+        self.session.release_handle();
         pending
     }
 }

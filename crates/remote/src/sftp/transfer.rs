@@ -22,7 +22,8 @@ const WRITES_IN_FLIGHT: usize = 128;
 pub(super) struct SftpReading {
     handle: OpenHandle,
     action: String,
-    wanted: Wanted,
+    size: u64,
+    buffer_bytes: usize,
     /// Where the next new request starts.
     asked_to: u64,
     read_bytes: usize,
@@ -37,10 +38,11 @@ struct Read {
 }
 
 impl SftpReading {
-    pub fn new(handle: OpenHandle, wanted: Wanted, read_bytes: usize, action: String) -> Self {
+    pub fn new(handle: OpenHandle, wanted: Wanted<'_>, read_bytes: usize, action: String) -> Self {
         let read_bytes = read_bytes.min(wanted.buffer_bytes);
         let window_bytes = FIRST_WINDOW_BYTES.min(wanted.buffer_bytes);
-        Self { handle, action, wanted, asked_to: wanted.offset, read_bytes, window_bytes, reads: VecDeque::new() }
+        let Wanted { size, buffer_bytes, offset, .. } = wanted;
+        Self { handle, action, size, buffer_bytes, asked_to: offset, read_bytes, window_bytes, reads: VecDeque::new() }
     }
 
     fn ask(&self, offset: u64, length: usize) -> Read {
@@ -54,8 +56,8 @@ impl SftpReading {
     /// Asks for one byte past the listed size, which only a file that grew has.
     fn fill_window(&mut self) {
         let max_reads = (self.window_bytes / self.read_bytes).clamp(1, MAX_READS);
-        while self.reads.len() < max_reads && self.asked_to <= self.wanted.size {
-            let length = (self.wanted.size - self.asked_to).saturating_add(1).min(self.read_bytes as u64);
+        while self.reads.len() < max_reads && self.asked_to <= self.size {
+            let length = (self.size - self.asked_to).saturating_add(1).min(self.read_bytes as u64);
             self.reads.push_back(self.ask(self.asked_to, length as usize));
             self.asked_to += length;
         }
@@ -68,7 +70,7 @@ impl Reading for SftpReading {
         self.fill_window();
         let Some(Read { offset, length, pending }) = self.reads.pop_front() else { return Ok(None) };
         if !pending.is_answered() {
-            self.window_bytes = (2 * self.window_bytes).min(self.wanted.buffer_bytes);
+            self.window_bytes = (2 * self.window_bytes).min(self.buffer_bytes);
         }
         let data = match self.handle.session.answer(pending, &self.action).await? {
             Answer::Other(Reply::Data(data)) if data.len() <= length => data,
@@ -78,7 +80,7 @@ impl Reading for SftpReading {
         let end = offset + data.len() as u64;
         if data.is_empty() {
             return Ok(None);
-        } else if data.len() < length && end != self.wanted.size {
+        } else if data.len() < length && end != self.size {
             self.read_bytes = self.read_bytes.min(data.len().max(MIN_READ_BYTES));
             self.reads.push_front(self.ask(end, length - data.len()));
         }

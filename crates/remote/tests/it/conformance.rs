@@ -13,10 +13,18 @@ use serde_json::json;
 
 use crate::support::*;
 
-async fn lists_and_looks(server: FileServer) {
+fn make_empty_folder(server: &FileServer, path: &str) {
+    if server.is_object_store() {
+        server.put(format!("{path}/"), "")
+    } else {
+        fs::create_dir(server.path(path)).unwrap()
+    }
+}
+
+async fn lists_and_probes(server: FileServer) {
     server.put("/in/b.csv", "12345");
     server.put("/in/a/deep.csv", "");
-    fs::create_dir(server.path("/empty")).unwrap();
+    make_empty_folder(&server, "/empty");
     let remote = open(&server.source);
     remote.test().await.unwrap();
 
@@ -43,13 +51,23 @@ async fn lists_and_looks(server: FileServer) {
 async fn stays_under_its_root(server: FileServer) {
     server.put("/outside.csv", "1");
     server.put("/root/inside.csv", "1");
-    let remote = open(&with(&server.source, json!({"rootPath": server.path("/root/")})));
+    let remote = open(&with(&server.source, json!({"rootPath": format!("{}/root/", server.source.root_path())})));
     assert_eq!(paths(&search(&remote, "/").await.unwrap()), ["/inside.csv"]);
     fails(search(&remote, "/../outside.csv").await, ErrorCode::InvalidConfig, "rootPath");
     fails(store(&remote, "../new.csv", b"").await, ErrorCode::InvalidConfig, "rootPath");
+}
 
+async fn needs_its_folders_to_exist(server: FileServer) {
     let misrooted = open(&with(&server.source, json!({"rootPath": server.path("/nowhere")})));
     fails(misrooted.test().await, ErrorCode::InvalidConfig, "rootPath");
+    let remote = open(&server.source);
+    assert!(store(&remote, "/nowhere/data.bin", b"1").await.unwrap_err().message.contains("/nowhere/data.bin"));
+
+    assert_eq!(remote.make_folders("/a/b").await.unwrap(), ["/a", "/a/b"]);
+    assert!(remote.make_folders("/a/b").await.unwrap().is_empty());
+    assert!(remote.remove_folder("/a").await.is_err());
+    remote.remove_folder("/a/b").await.unwrap();
+    assert_eq!(fs::read_dir(server.path("/a")).unwrap().count(), 0);
 }
 
 async fn moves_every_byte_both_ways(server: FileServer) {
@@ -62,12 +80,11 @@ async fn moves_every_byte_both_ways(server: FileServer) {
     }
     store(&remote, "/data.bin", b"a\r\nb\n").await.unwrap();
     assert_eq!(fetch(&remote, "/data.bin").await.unwrap(), b"a\r\nb\n");
-    assert!(store(&remote, "/nowhere/data.bin", b"1").await.unwrap_err().message.contains("/nowhere/data.bin"));
 }
 
 async fn takes_names_as_text(server: FileServer) {
     let remote = open(&server.source);
-    let names = ["-l", "-rf x", "[ab]", "a b  c", "a;b=c", "q\"q'", "{a,b}", "~x", "订单 1"];
+    let names = ["-l", "-rf x", "[ab]", "a b  c", "a+b%41&<#", "a;b=c", "q\"q'", "{a,b}", "~x", "订单 1"];
     for name in names {
         let (draft, path) = (format!("/{name}/{name}.new"), format!("/{name}/{name}.csv"));
         remote.make_folders(&format!("/{name}")).await.unwrap();
@@ -114,8 +131,6 @@ async fn speaks_gbk_names(server: FileServer) {
 
 async fn renames_and_removes(server: FileServer) {
     let remote = open(&server.source);
-    assert_eq!(remote.make_folders("/a/b").await.unwrap(), ["/a", "/a/b"]);
-    assert!(remote.make_folders("/a/b").await.unwrap().is_empty());
     server.put("/a/b/old.csv", "old");
     store(&remote, "/.hidden.tmp", b"new").await.unwrap();
 
@@ -126,11 +141,9 @@ async fn renames_and_removes(server: FileServer) {
     assert!(remote.rename("/missing.csv", "/a/new.csv").await.is_err());
     assert_eq!(server.files(), [("a/new.csv".to_owned(), b"new".to_vec())].into());
 
-    assert!(remote.remove_folder("/a").await.is_err());
     remote.remove("/a/new.csv").await.unwrap();
     remote.remove("/a/new.csv").await.unwrap();
-    remote.remove_folder("/a/b").await.unwrap();
-    assert_eq!(fs::read_dir(server.path("/a")).unwrap().count(), 0);
+    assert_eq!(server.files().len(), 0);
 }
 
 async fn reads_links_to_files_and_notes_the_others(server: FileServer) {
@@ -157,7 +170,7 @@ async fn notices_files_that_change_after_listing(server: FileServer) {
     }
     let remote = open(&server.source);
     let files = search(&remote, "/").await.unwrap().files;
-    fs::remove_file(server.path("gone")).unwrap();
+    server.remove("gone");
     server.put("grown", "123456");
     server.put("shrunk", "1234");
     set_modified(&server, "touched", 1_500_000_000);
@@ -213,7 +226,7 @@ fn active(mut server: FileServer) -> FileServer {
 }
 
 macro_rules! cases {
-    ($server:expr; $($case:ident)*) => {$(
+    ($server:expr; [$($case:ident)*]) => {$(
         #[tokio::test]
         async fn $case() {
             super::$case($server).await;
@@ -221,29 +234,35 @@ macro_rules! cases {
     )*};
 }
 
+/// `$more` lists the cases for what only some have: folders, links, and names that are bytes.
 macro_rules! suite {
-    ($($name:ident: $server:expr,)*) => {$(
+    ($more:tt; $($name:ident: $server:expr,)*) => {$(
         mod $name {
             use super::*;
-            cases!($server;
-                lists_and_looks
+            cases!($server; $more);
+            cases!($server; [
+                lists_and_probes
                 stays_under_its_root
                 moves_every_byte_both_ways
                 takes_names_as_text
                 a_line_break_in_a_name_is_no_command
-                speaks_gbk_names
                 renames_and_removes
-                reads_links_to_files_and_notes_the_others
                 notices_files_that_change_after_listing
                 gives_times_to_the_second_on_request
                 serves_many_channels_at_once
                 carries_on_after_abandoned_transfers
-            );
+            ]);
         }
     )*};
 }
 
 suite! {
+    [];
+    minio: FileServer::s3(),
+}
+
+suite! {
+    [needs_its_folders_to_exist speaks_gbk_names reads_links_to_files_and_notes_the_others];
     local: FileServer::local(),
     openssh: FileServer::sftp(),
     vsftpd: FileServer::ftp(),

@@ -4,7 +4,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use longshore_model::{ErrorCode, Precision, SourceFile};
 use longshore_remote::{Search, find};
-use longshore_testkit::{Act, Ending, FileServer, ScriptedFtp, Tls, Transfer};
+use longshore_testkit::{Act, Ending, FileServer, ScriptedFtp, Tls, Transfer, eventually_async};
 use serde_json::json;
 
 use crate::support::*;
@@ -194,4 +194,19 @@ async fn the_wrong_protocol_is_named() {
     fails(open(&ftp_to_ssh).test().await, ErrorCode::Connection, "`type`");
     let ssh_to_ftp = with(&sftp.source, json!({"port": ftp.source.port, "timeout": "3s"}));
     fails(open(&ssh_to_ftp).test().await, ErrorCode::Timeout, "`type`");
+}
+
+#[tokio::test]
+async fn the_user_name_is_sent_in_the_servers_encoding() {
+    let server = ScriptedFtp::start();
+    open(&with(&server.source, json!({"username": "张三", "fileNameEncoding": "gbk"}))).test().await.unwrap();
+    assert_eq!(server.heard("USER"), [r"\xd5\xc5\xc8\xfd"]);
+}
+
+#[tokio::test]
+async fn every_session_ends_with_quit() {
+    let server = ScriptedFtp::start();
+    open(&server.source).test().await.unwrap();
+    fails(open(&with(&server.source, json!({"password": "mistyped"}))).test().await, ErrorCode::Authentication, "530");
+    eventually_async("both have said it", async || (server.heard("QUIT").len() == 2).then_some(())).await;
 }

@@ -153,7 +153,7 @@ async fn a_taken_name_is_moved_aside_where_a_rename_cannot_replace_it() {
         assert_eq!(server.files(), [("a.csv".to_owned(), b"new".to_vec())].into());
 
         std::fs::rename(server.path("/a.csv"), server.path("/.a.csv.longshore-old")).unwrap();
-        remote.recover_rename("/a.csv").await.unwrap();
+        remote.recover_rename("/a.csv", &longshore_remote::aside_path("/a.csv")).await.unwrap();
         assert_eq!(server.files().into_keys().collect::<Vec<_>>(), ["a.csv"]);
     }
 }

@@ -57,3 +57,55 @@ async fn sessions_are_reused_through_many_uploads_and_under_tls_1_2() {
         assert_eq!(fetch(&remote, "/7").await.unwrap(), b"1");
     }
 }
+
+#[tokio::test]
+async fn a_fingerprint_trusts_exactly_one_certificate_even_an_expired_or_old_one() {
+    for certificate in [Certificate::expired(), Certificate::version_1()] {
+        let folder = temp_folder();
+        let file = certificate.save_in(folder.path());
+        let server = FileServer::vsftpd(Tls::Explicit, &format!("rsa_cert_file={}", file.display()));
+        server.put("/a.csv", "1");
+        let pinned = |text: Option<&str>| {
+            open(&with(&server.source, json!({"caCertificate": null, "certificateFingerprint": text})))
+        };
+        let message = fails(pinned(None).test().await, ErrorCode::HostKey, "`certificateFingerprint`").message;
+        let quoted = message.split(' ').find(|word| word.starts_with("SHA256:")).unwrap();
+        let in_hex = format!("SHA256:{}", certificate.fingerprint());
+        assert!(message.contains(&certificate.fingerprint()), "{message}");
+        for text in [quoted, &in_hex] {
+            assert_eq!(fetch(&pinned(Some(text)), "/a.csv").await.unwrap(), b"1");
+        }
+        fails(pinned(Some(&format!("SHA256:{}", "A".repeat(43)))).test().await, ErrorCode::HostKey, quoted);
+    }
+}
+
+#[tokio::test]
+async fn a_client_certificate_is_shown_to_a_server_that_demands_one() {
+    let [own, other] = [Certificate::generate(), Certificate::generate()];
+    let folder = temp_folder();
+    let authority = folder.path().join("authority.pem");
+    std::fs::write(&authority, &own.authority).unwrap();
+    for version in ["TLSv1.2", "TLSv1.3"] {
+        let config = format!("TLSProtocol {version}\nTLSVerifyClient on\nTLSCACertificateFile {}", authority.display());
+        let server = FileServer::proftpd(Tls::Explicit, &config);
+        let showing = |certificate: &Certificate, key: &Certificate| {
+            open(&with(&server.source, json!({"clientCertificate": certificate.certificate, "clientKey": key.key})))
+        };
+        assert_eq!(store(&showing(&own, &own), "/a.csv", b"1").await, Ok(1), "{version}");
+        fails(open(&server.source).test().await, ErrorCode::Authentication, "demands a `clientCertificate`");
+        fails(showing(&other, &other).test().await, ErrorCode::Authentication, "refused the `clientCertificate`");
+        fails(showing(&own, &other).test().await, ErrorCode::InvalidConfig, "`clientKey`");
+    }
+}
+
+#[tokio::test]
+async fn a_server_with_only_old_ciphers_is_named_as_such() {
+    let folder = temp_folder();
+    let file = Certificate::self_signed().save_in(folder.path());
+    for cipher in ["AES128-GCM-SHA256", "ECDHE-RSA-AES128-SHA"] {
+        let config = format!("TLSProtocol TLSv1.2\nTLSCipherSuite {cipher}\nTLSRSACertificateFile {}", file.display());
+        let server = FileServer::proftpd(Tls::Explicit, &config);
+        let error = fails(open(&server.source).test().await, ErrorCode::InvalidConfig, "share no cipher");
+        assert!(error.message.contains("ECDHE and AES-GCM"), "{error}");
+    }
+}

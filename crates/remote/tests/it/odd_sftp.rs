@@ -1,4 +1,5 @@
-//! An SFTP server for what OpenSSH won't do here: it logs in by prompt only, and answers reads short.
+//! An SFTP server for what OpenSSH won't do here: it logs in by prompt only, answers reads short, gives no modes,
+//! and allows one open handle. It has the folders `/` and `/sub`, each with the files `0.csv` to `9.csv`.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,7 +9,7 @@ use longshore_testkit::{HOST, PASSWORD, USERNAME, data_source};
 use russh::keys::ssh_key::private::Ed25519Keypair;
 use russh::server::{Auth, ChannelOpenHandle, Config, Msg, Response, Session};
 use russh::{Channel, ChannelId, MethodKind};
-use russh_sftp::protocol::{Attrs, Data, FileAttributes, Handle, OpenFlags, StatusCode};
+use russh_sftp::protocol::{Attrs, Data, File, FileAttributes, Handle, Name, OpenFlags, Status, StatusCode};
 use serde_json::json;
 use tokio::net::TcpListener;
 use tokio_util::task::AbortOnDropHandle;
@@ -18,11 +19,13 @@ pub struct OddSftp {
     _accepting: AbortOnDropHandle<()>,
 }
 
-/// Every path leads to this file.
+/// Every path that ends in `.csv` leads to this file.
 #[derive(Clone)]
 struct OneFile {
     content: Arc<[u8]>,
     most_read: usize,
+    has_open_handle: bool,
+    has_listed: bool,
 }
 
 impl OddSftp {
@@ -31,7 +34,10 @@ impl OddSftp {
         config.keys = vec![Ed25519Keypair::from_seed(&[7; 32]).into()];
         config.methods = [MethodKind::KeyboardInteractive].as_slice().into();
         config.auth_rejection_time = Duration::ZERO;
-        let (config, file) = (Arc::new(config), OneFile { content: content.into(), most_read });
+        let (config, file) = (
+            Arc::new(config),
+            OneFile { content: content.into(), most_read, has_open_handle: false, has_listed: false },
+        );
 
         let listener = TcpListener::bind((HOST, 0)).await.unwrap();
         let port = listener.local_addr().unwrap().port();
@@ -45,6 +51,16 @@ impl OddSftp {
             json!({"name": "odd", "type": "sftp", "host": HOST, "port": port, "username": USERNAME, "password": PASSWORD}),
         );
         Self { source, _accepting: AbortOnDropHandle::new(accepting) }
+    }
+}
+
+impl OneFile {
+    fn take_handle(&mut self, id: u32, handle: String) -> Result<Handle, StatusCode> {
+        if std::mem::replace(&mut self.has_open_handle, true) {
+            Err(StatusCode::Failure)
+        } else {
+            Ok(Handle { id, handle })
+        }
     }
 }
 
@@ -98,7 +114,29 @@ impl russh_sftp::server::Handler for OneFile {
     }
 
     async fn open(&mut self, id: u32, path: String, _: OpenFlags, _: FileAttributes) -> Result<Handle, StatusCode> {
-        Ok(Handle { id, handle: path })
+        self.take_handle(id, path)
+    }
+
+    async fn opendir(&mut self, id: u32, path: String) -> Result<Handle, StatusCode> {
+        if path.ends_with(".csv") {
+            return Err(StatusCode::NoSuchFile);
+        }
+        self.take_handle(id, path)
+    }
+
+    async fn readdir(&mut self, id: u32, handle: String) -> Result<Name, StatusCode> {
+        if std::mem::replace(&mut self.has_listed, true) {
+            return Err(StatusCode::Eof);
+        }
+        let names = (0..10).map(|number| format!("{number}.csv")).chain((handle == "/").then(|| "sub".to_owned()));
+        let file = |name: String| File { longname: name.clone(), filename: name, attrs: FileAttributes::empty() };
+        Ok(Name { id, files: names.map(file).collect() })
+    }
+
+    async fn close(&mut self, id: u32, _handle: String) -> Result<Status, StatusCode> {
+        self.has_open_handle = false;
+        self.has_listed = false;
+        Ok(Status { id, status_code: StatusCode::Ok, error_message: String::new(), language_tag: String::new() })
     }
 
     async fn read(&mut self, id: u32, _handle: String, offset: u64, length: u32) -> Result<Data, StatusCode> {

@@ -1,6 +1,9 @@
 //! SSH: credentials, host keys and algorithms.
 
-use longshore_model::{DataSource, ErrorCode};
+use std::sync::Arc;
+
+use longshore_model::ErrorCode;
+use longshore_remote::{HostKeys, HostKeysInMemory, Remotes};
 use longshore_testkit::{FileServer, PASSPHRASE, PASSWORD, command, temp_folder};
 use serde_json::json;
 
@@ -93,12 +96,35 @@ async fn a_host_key_must_be_one_of_those_given() {
 
 #[tokio::test]
 async fn the_host_key_seen_first_is_kept_until_another_is_given() {
-    let (first, second, remotes) = (FileServer::sftp(), FileServer::sftp(), remotes());
-    let unpinned = |source: &DataSource| with(source, json!({"name": "bank", "hostKey": null}));
-    remotes.open(&unpinned(&first.source)).test().await.unwrap();
-    fails(remotes.open(&unpinned(&second.source)).test().await, ErrorCode::HostKey, fingerprint(&second));
-    remotes.open(&unpinned(&first.source)).test().await.unwrap();
-    remotes.open(&with(&second.source, json!({"name": "bank"}))).test().await.unwrap();
+    let server = FileServer::sftp();
+    let unpinned = with(&server.source, json!({"hostKey": null}));
+    let remembered = Arc::new(HostKeysInMemory::default());
+    Remotes::new(remembered.clone(), None).open(&unpinned).test().await.unwrap();
+    assert_eq!(remembered.first_seen(&unpinned, "SHA256:later").await.unwrap(), fingerprint(&server));
+
+    let outdated = Arc::new(HostKeysInMemory::default());
+    outdated.first_seen(&unpinned, "SHA256:earlier").await.unwrap();
+    let remotes = Remotes::new(outdated, None);
+    fails(remotes.open(&unpinned).test().await, ErrorCode::HostKey, fingerprint(&server));
+    remotes.open(&server.source).test().await.unwrap();
+}
+
+#[tokio::test]
+async fn the_given_host_key_may_be_any_of_the_servers() {
+    let folder = temp_folder();
+    let keys = ["rsa", "ecdsa"].map(|kind| {
+        let file = folder.path().join(kind).display().to_string();
+        assert!(command("ssh-keygen").args(["-q", "-t", kind, "-N", "", "-f", &file]).status().unwrap().success());
+        file
+    });
+    let server = FileServer::openssh(&format!("HostKey {}\nHostKey {}", keys[0], keys[1]));
+    for key in keys {
+        let description = command("ssh-keygen").args(["-l", "-f", &key]).output().unwrap().stdout;
+        let pinned = json!({"hostKey": str::from_utf8(&description).unwrap().split(' ').nth(1)});
+        assert_eq!(open(&with(&server.source, pinned)).test().await, Ok(()), "{key}");
+    }
+    let stranger = with(&server.source, json!({"hostKey": "SHA256:other"}));
+    fails(open(&stranger).test().await, ErrorCode::HostKey, fingerprint(&server));
 }
 
 #[tokio::test]

@@ -1,4 +1,3 @@
-use std::fs::File;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
@@ -63,7 +62,7 @@ pub async fn store(remote: &Remote, path: &str, content: &[u8]) -> Result<u64> {
 
 pub fn set_modified(server: &FileServer, path: &str, unix_seconds: u64) {
     let time = SystemTime::UNIX_EPOCH + Duration::from_secs(unix_seconds);
-    File::open(server.path(path)).unwrap().set_modified(time).unwrap();
+    server.put_at(path, &server.files()[path.trim_start_matches('/')], time);
 }
 
 #[track_caller]

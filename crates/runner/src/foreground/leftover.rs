@@ -51,6 +51,7 @@ impl OpenRun {
 /// Equal for two data sources that lead to the same files or tables.
 fn location_digest(source: &DataSource) -> String {
     let DataSource { host, username, database, root_path, path, .. } = source;
+    let host = source.bucket.as_ref().map(|_| source.server_name()).or(host.clone());
     digest_of(&serde_json::json!([source.kind, host, source.port(), username, database, root_path, path]).to_string())
 }
 

@@ -51,6 +51,8 @@ impl<'a> Remover<'a> {
 
     pub async fn take_away(&self, files: &[SourceFile]) -> Removed {
         let remote = &self.source.remote;
+        // A kept file is moved among the kept ones, whether or not the server lets the folder be made.
+        let remote = &if remote.keeps_downloads() { remote.as_drop_box() } else { remote.clone() };
         let folder = destination(self.action, self.key);
         let mut gone = Vec::new();
         let mut troubles = Vec::new();
@@ -96,9 +98,10 @@ impl<'a> Remover<'a> {
         folder: Option<&str>,
         made_folders: &mut HashSet<String>,
     ) -> Result<()> {
-        let is_there = state == FileState::Unchanged;
+        // A loaded file has left a `readOnce` server, so whatever has its name there is a newer delivery.
+        let is_there = state == FileState::Unchanged && !(remote.keeps_downloads() && self.key == "afterLoad");
         let Some(folder) = folder else {
-            for path in is_there.then(|| file.path.clone()).into_iter().chain(self.companions_of(&file.path)) {
+            for path in is_there.then(|| file.path.clone()).into_iter().chain(self.source.companions_of(&file.path)) {
                 remote.remove(&path).await?;
             }
             return Ok(());
@@ -117,19 +120,12 @@ impl<'a> Remover<'a> {
             self.check_out_of_sight(remote, file, &moved).await?;
             tracing::debug!("moved {} to {moved}", file.path);
         }
-        for (from, to) in self.companions_of(&file.path).zip(self.companions_of(&moved)) {
+        for (from, to) in self.source.companions_of(&file.path).zip(self.source.companions_of(&moved)) {
             if remote.stat(&from).await?.is_some() {
                 remote.rename(&from, &to).await?;
             }
         }
         Ok(())
-    }
-
-    fn companions_of(&self, path: &str) -> impl Iterator<Item = String> + use<> {
-        let reader = self.source.reader();
-        let checksum = reader.reconcile.as_ref().and_then(|reconcile| reconcile.checksum);
-        let marker = reader.success_marker.as_ref().and_then(|marker| marker.of_file(path));
-        checksum.map(|checksum| format!("{path}{}", checksum.suffix())).into_iter().chain(marker)
     }
 
     /// Puts the run's first moved file back if `to` is a link into what the reader lists. FTP has no way to ask where a

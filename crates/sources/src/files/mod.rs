@@ -67,6 +67,14 @@ impl FileSource {
     fn reader(&self) -> &Reader {
         &self.settings.reader
     }
+
+    /// A file's checksum and its own marker.
+    fn companions_of(&self, path: &str) -> impl Iterator<Item = String> + use<> {
+        let reader = self.reader();
+        let checksum = reader.reconcile.as_ref().and_then(|reconcile| reconcile.checksum);
+        let marker = reader.success_marker.as_ref().and_then(|marker| marker.of_file(path));
+        checksum.map(|checksum| format!("{path}{}", checksum.suffix())).into_iter().chain(marker)
+    }
 }
 
 #[async_trait]
@@ -77,7 +85,7 @@ impl Source for FileSource {
         }
         let source = self.remote.source();
         let root = paths::normalize(source.root_path()).unwrap_or_else(|| source.root_path().to_owned());
-        Ok(format!("{}@{}{root}", source.username(), source.host().to_lowercase()))
+        Ok(format!("{}@{}{root}", source.username(), source.server_name()))
     }
 
     fn check(&self) -> Result<()> {
@@ -123,6 +131,15 @@ impl Source for FileSource {
 
     async fn feed(&self, request: FeedRequest<'_>) -> Result<Box<dyn Feed>> {
         Ok(Box::new(FileFeed::open(self, request).await?))
+    }
+
+    async fn release(&self, files: &[SourceFile]) -> Result<()> {
+        let marker = self.reader().success_marker.as_ref().filter(|marker| marker.per_file.is_none());
+        for file in files.iter().filter(|_| self.remote.keeps_downloads()) {
+            let companions = self.companions_of(&file.path).chain(marker.map(|marker| marker.path.clone()));
+            self.remote.release(file, &companions.collect::<Vec<_>>()).await?;
+        }
+        Ok(())
     }
 
     async fn take_away(&self, files: &[SourceFile], key: Disposal) -> Removed {

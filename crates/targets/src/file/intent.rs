@@ -12,13 +12,36 @@ pub struct Intent {
     pub path: String,
     /// Known once the file is whole.
     pub size: Option<u64>,
-    /// Whether the rename may replace a file.
+    /// Whether the commit may replace a file.
     pub replaces: bool,
     /// What `overwrite` removes after the commit.
     pub old_files: Vec<OldFile>,
     pub marker: Option<String>,
     /// The folders that were missing, outermost first.
     pub new_folders: Vec<String>,
+    #[serde(default)]
+    pub method: Method,
+}
+
+/// Which publisher commits the output, and what it needs beside the names.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Method {
+    /// A rename from a name that starts with a dot.
+    #[default]
+    Hidden,
+    /// A rename from a name that a drop box allows.
+    Temporary(TempNames),
+    /// With the upload's id, once it has one.
+    Multipart(String),
+    Direct,
+}
+
+/// What stands around each temporary name.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TempNames {
+    pub prefix: String,
+    pub suffix: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -34,19 +57,47 @@ impl Intent {
             ErrorCode::CommitUnknown.because(message)
         })
     }
+
+    pub fn temp_names(&self) -> TempNames {
+        self.method.temp_names(&self.path)
+    }
+
+    pub fn attempt_id(&self) -> &str {
+        let TempNames { prefix, suffix } = self.temp_names();
+        let word = self.hidden.strip_prefix(&prefix).and_then(|rest| rest.strip_suffix(&suffix));
+        word.unwrap_or_default().trim_end_matches(".tmp")
+    }
+
+    /// The name under which the hidden file can no longer be committed.
+    pub fn withdrawn(&self) -> String {
+        self.temp_names().withdrawn(self.attempt_id())
+    }
 }
 
-/// Where the attempt with that id writes.
-pub fn hidden_path(folder: &str, id: &str) -> String {
-    paths::join(folder, &format!(".longshore-{id}.tmp"))
+impl Method {
+    pub fn temp_names(&self, output: &str) -> TempNames {
+        match self {
+            Self::Temporary(names) => names.clone(),
+            _ => TempNames { prefix: paths::join(paths::parent(output), ".longshore-"), suffix: String::new() },
+        }
+    }
 }
 
-/// The id in a [`hidden_path`].
-pub fn attempt_id(hidden: &str) -> &str {
-    paths::file_name(hidden).trim_start_matches(".longshore-").trim_end_matches(".tmp")
-}
+impl TempNames {
+    pub fn path(&self, word: &str) -> String {
+        format!("{}{word}{}", self.prefix, self.suffix)
+    }
 
-/// The name under which a hidden file can no longer be committed.
-pub fn withdrawn_path(hidden: &str) -> String {
-    format!("{hidden}.void")
+    /// Where the attempt with that id writes.
+    pub fn hidden(&self, id: &str) -> String {
+        self.path(&format!("{id}.tmp"))
+    }
+
+    pub fn withdrawn(&self, id: &str) -> String {
+        self.path(&format!("{id}.tmp.void"))
+    }
+
+    pub fn includes(&self, path: &str) -> bool {
+        path.starts_with(&self.prefix) && path.ends_with(&self.suffix)
+    }
 }

@@ -9,15 +9,14 @@ use std::time::Duration;
 use async_trait::async_trait;
 use bytes::Bytes;
 use longshore_engine::{CommitError, Load, crash_point};
-use longshore_model::{Counts, DirtyRecord, Error, FileWriteMode, Result, paths};
+use longshore_model::{Counts, DirtyRecord, Error, ErrorCode, FileWriteMode, Result, paths};
 use longshore_records::Batch;
 use longshore_remote::Remote;
-use uuid::Uuid;
 
 use super::FileDestination;
 use super::compressor::{CompressorThread, Packing};
-use super::intent::{Intent, hidden_path};
-use super::outlet::{Written, send_spool};
+use super::intent::{Intent, Method};
+use super::outlet::Written;
 use super::output::Output;
 use super::publish::{self, Publisher};
 
@@ -42,38 +41,30 @@ pub struct FileLoad {
 }
 
 impl FileLoad {
-    /// Changes nothing on the server: the intent isn't stored yet.
+    /// Leaves nothing that shows on the server: the intent isn't stored yet.
     pub(super) async fn begin(destination: &FileDestination) -> Result<Self> {
         let output = destination.output.clone();
-        let folder = paths::parent(&output.path);
-        let mut intent = Intent {
-            hidden: hidden_path(folder, &Uuid::now_v7().simple().to_string()),
-            path: output.path.clone(),
-            size: None,
-            replaces: matches!(output.mode, FileWriteMode::Overwrite | FileWriteMode::Replace),
-            old_files: Vec::new(),
-            marker: output.marker.clone(),
-            new_folders: Vec::new(),
-        };
-        let spare = output.spare_connection().await?;
+        let mut intent = output.intent();
+        let mut publisher = publish::publisher(&intent);
+        let spare = output.spare_connection().await.map_err(|error| of_output(error, &output, &intent))?;
         if let Some(remote) = &spare {
-            let mut folder = folder;
-            while folder != "/" && remote.stat(folder).await?.is_none() {
-                intent.new_folders.insert(0, folder.to_owned());
-                folder = paths::parent(folder);
-            }
-            output.check_name(remote).await?;
+            let probing = async {
+                intent.new_folders = output.missing_folders(remote).await?;
+                output.check_name(remote).await
+            };
+            probing.await.map_err(|error| of_output(error, &output, &intent))?;
         }
+        publisher.begin(&output, &mut intent).await?;
         Ok(Self {
-            output,
+            output: output.clone(),
             packing: destination.packing.clone(),
-            publisher: publish::publisher(),
+            publisher,
             published: destination.published.clone(),
             intent,
             spare,
             preamble: destination.preamble.clone(),
             compressor: None,
-            has_touched: false,
+            has_touched: matches!(output.method, Method::Multipart(_)),
         })
     }
 
@@ -82,10 +73,10 @@ impl FileLoad {
             return Ok(self.compressor.insert(compressor));
         }
         let spare = self.spare.take();
-        if let Some(remote) = &spare {
-            self.make_folders(remote).await?;
+        let outlet = spare.clone().and_then(|remote| self.publisher.outlet(remote, &self.intent));
+        if let Some(remote) = spare.filter(|_| outlet.is_some()) {
+            self.make_folders(&remote).await?;
         }
-        let outlet = spare.map(|remote| self.publisher.outlet(remote, &self.intent));
         let compressor = self.compressor.insert(CompressorThread::start(self.packing.clone(), outlet));
         compressor.write(self.preamble.clone()).await?;
         Ok(compressor)
@@ -96,6 +87,9 @@ impl FileLoad {
         let made = remote.make_folders(paths::parent(&self.output.path)).await?;
         if made.len() > self.intent.new_folders.len() {
             self.intent.new_folders = made;
+        }
+        if paths::parent(&self.intent.hidden) != paths::parent(&self.output.path) {
+            remote.make_folders(paths::parent(&self.intent.hidden)).await?;
         }
         Ok(())
     }
@@ -108,18 +102,24 @@ impl FileLoad {
             Written::Spooled(spool) => {
                 output.check_name(&output.remote).await?;
                 self.make_folders(&output.remote).await?;
-                let outlet = self.publisher.outlet(output.remote.clone(), &self.intent);
-                send_spool(spool, outlet.open().await?).await
+                self.publisher.stage(&output, &self.intent, spool).await
             }
         }
     }
+}
 
-    /// Adds the output's own name to an error, since the hidden one means nothing to a user.
-    fn of_output(&self, error: Error) -> Error {
-        let hidden = &self.intent.hidden;
-        let path = &self.output.path;
-        Error { message: error.message.replace(hidden, &format!("{path} (`writer.path`, as {hidden})")), ..error }
-    }
+/// Adds the output's own name to an error, since the hidden one means nothing to a user, and what to do about a server
+/// that may be a drop box.
+fn of_output(error: Error, output: &Output, intent: &Intent) -> Error {
+    let hidden = &intent.hidden;
+    let message = error.message.replace(hidden, &format!("{} (`writer.path`, as {hidden})", output.path));
+    let advice = match intent.method {
+        _ if !matches!(error.code, ErrorCode::Permission | ErrorCode::Target) => "",
+        Method::Hidden => "; if the server allows no dot names, listing or rename, set `writer.upload`",
+        Method::Temporary(_) => "; if the server allows no such name or no rename, change `writer.upload`",
+        Method::Multipart(_) | Method::Direct => "",
+    };
+    Error { message: message + advice, ..error }
 }
 
 #[async_trait]
@@ -130,15 +130,15 @@ impl Load for FileLoad {
 
     async fn write(&mut self, batch: Batch) -> Result<Vec<DirtyRecord>> {
         let written = async { self.compressor().await?.write(batch.bytes.into()).await }.await;
-        written.map(|()| Vec::new()).map_err(|error| self.of_output(error))
+        written.map(|()| Vec::new()).map_err(|error| of_output(error, &self.output, &self.intent))
     }
 
     async fn seal(&mut self) -> Result<Vec<DirtyRecord>> {
         let output = self.output.clone();
-        let size = self.finish_upload().await.map_err(|error| self.of_output(error))?;
+        let size = self.finish_upload().await.map_err(|error| of_output(error, &self.output, &self.intent))?;
         crash_point("file-uploaded");
         match output.mode {
-            FileWriteMode::Append => self.intent.path = output.free_name().await?,
+            FileWriteMode::Append => self.intent.path = self.publisher.choose_name(&output, &self.intent).await?,
             FileWriteMode::Overwrite => self.intent.old_files = output.old_files(&output.remote).await?,
             FileWriteMode::NonConflict | FileWriteMode::Replace => {}
         }
@@ -146,8 +146,11 @@ impl Load for FileLoad {
         Ok(Vec::new())
     }
 
-    async fn commit(self: Box<Self>, _counts: Counts) -> Result<(), CommitError> {
-        let path = publish::commit(&*self.publisher, &self.output, &self.intent).await?;
+    async fn commit(mut self: Box<Self>, _counts: Counts) -> Result<(), CommitError> {
+        let path = match publish::commit(&mut *self.publisher, &self.output, &self.intent).await {
+            Err(CommitError::Refused(error)) => Err(CommitError::Refused(of_output(error, &self.output, &self.intent))),
+            outcome => outcome,
+        }?;
         let _ = self.published.set((self.intent.hidden, path));
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! Writes a run's records to one file on an FTP, FTPS or SFTP server or in a local folder.
+//! Writes a run's records to one file on an FTP, FTPS or SFTP server, in an object store or in a local folder.
 //!
 //! The bytes stay out of sight until a [`Publisher`](publish::Publisher) makes them visible, which is the commit.
 
@@ -18,18 +18,18 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use bytes::Bytes;
 use chrono::Utc;
-use longshore_engine::{Begun, Capabilities, Destination, Resolution, Target};
+use longshore_engine::{Begun, Capabilities, Destination, Resolution, Target, TargetLedger};
 use longshore_model::{
     Commit, CommitPhase, Compression, ErrorCode, FileFormat, FileWriter, Job, Result, RunFile, SourceFile, paths,
 };
 use longshore_records::{Encoder, Schema};
-use longshore_remote::Remote;
+use longshore_remote::{OBJECT_UPLOAD_BYTES, Remote};
 
 use self::compressor::Packing;
 use self::encoder::LineEncoder;
 use self::intent::{Intent, OldFile};
 use self::load::{FileLoad, PublishedName};
-use self::output::Output;
+use self::output::{Output, is_same_server};
 
 /// The batches in the compressor's queue.
 const QUEUE_BYTES: usize = 3 << 20;
@@ -93,6 +93,14 @@ impl FileTarget {
     }
 }
 
+/// A file server has no ledger. Logging in now keeps a run from downloading what it has nowhere to put.
+async fn reach(target: &Remote, source: &Remote) -> Result<TargetLedger> {
+    if !is_same_server(target, source) {
+        target.connect().await?;
+    }
+    Ok(TargetLedger::default())
+}
+
 fn entry_name(writer: &FileWriter) -> String {
     let extension = if writer.file_format == FileFormat::Text { "txt" } else { "csv" };
     match &writer.entry_name {
@@ -103,6 +111,10 @@ fn entry_name(writer: &FileWriter) -> String {
 
 #[async_trait]
 impl Target for FileTarget {
+    async fn open_ledger(&self) -> Result<TargetLedger> {
+        reach(&self.output.remote, &self.output.source).await
+    }
+
     async fn prepare(&self, schema: &Schema) -> Result<Arc<dyn Destination>> {
         self.refuse_erasing_an_input().await?;
         let encoder = LineEncoder::new(&self.job, &self.writer, schema)?;
@@ -150,7 +162,8 @@ struct FileDestination {
 impl Destination for FileDestination {
     fn capabilities(&self) -> Capabilities {
         let compressor = if self.packing.compression == Compression::None { 0 } else { COMPRESSOR_BYTES };
-        Capabilities { max_loads: 1, in_file_order: false, held_bytes: QUEUE_BYTES + compressor }
+        let parts = if self.output.remote.features().is_object_store { OBJECT_UPLOAD_BYTES } else { 0 };
+        Capabilities { max_loads: 1, in_file_order: false, held_bytes: QUEUE_BYTES + compressor + parts }
     }
 
     fn encoder(&self) -> Box<dyn Encoder> {

@@ -4,13 +4,13 @@ use std::fs::File;
 
 use futures_util::TryStreamExt;
 use longshore_model::{ErrorCode, Result};
-use longshore_remote::{CHUNK_BYTES, Remote, Upload};
+use longshore_remote::{CHUNK_BYTES, Multipart, Remote, Upload};
 use tokio_util::io::ReaderStream;
 
-/// A connection to write over, and the path to write to.
-pub struct Outlet {
-    pub remote: Remote,
-    pub path: String,
+pub enum Outlet {
+    /// A connection to write over, and the path to write to.
+    File(Remote, String),
+    Parts(Multipart),
 }
 
 /// Where the bytes went.
@@ -23,7 +23,10 @@ pub enum Written {
 
 impl Outlet {
     pub async fn open(self) -> Result<Upload> {
-        self.remote.upload(&self.path).await
+        match self {
+            Self::File(remote, path) => remote.upload(&path).await,
+            Self::Parts(multipart) => multipart.open().await,
+        }
     }
 }
 

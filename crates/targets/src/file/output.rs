@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use longshore_model::{Error, ErrorCode, FileWriteMode, FileWriter, Result, paths};
+use longshore_model::{Error, ErrorCode, FileWriteMode, FileWriter, Result, UploadMethod, paths};
 use longshore_remote::Remote;
+use uuid::Uuid;
 
-use super::intent::OldFile;
+use super::intent::{Intent, Method, OldFile, TempNames};
 
 /// How long a load waits for a connection to stream over, before it spools instead.
 const LOGIN_TIMEOUT: Duration = Duration::from_secs(3);
@@ -22,6 +23,7 @@ pub struct Output {
     pub matches_by_stem: bool,
     pub mode: FileWriteMode,
     pub marker: Option<String>,
+    pub method: Method,
 }
 
 fn rooted(path: &str, key: &str) -> Result<String> {
@@ -29,17 +31,43 @@ fn rooted(path: &str, key: &str) -> Result<String> {
         .ok_or_else(|| ErrorCode::InvalidConfig.because(format!("`{key}`, {path}, leaves `rootPath`")))
 }
 
+pub fn is_same_server(a: &Remote, b: &Remote) -> bool {
+    a.source().server_name() == b.source().server_name() && a.source().port() == b.source().port()
+}
+
 pub fn taken(path: &str) -> Error {
     ErrorCode::TargetConflict
         .because(format!("{path} already exists, and `writer.writeMode` does not allow replacing it"))
+}
+
+fn method_of(writer: &FileWriter, path: &str, remote: &Remote) -> Result<Method> {
+    Ok(match writer.upload.as_ref().unwrap_or(&UploadMethod::Rename) {
+        UploadMethod::Direct => Method::Direct,
+        _ if remote.features().is_object_store => Method::Multipart(String::new()),
+        UploadMethod::Rename => Method::Hidden,
+        UploadMethod::TempSuffix(suffix) => {
+            Method::Temporary(TempNames { prefix: format!("{path}."), suffix: suffix.clone() })
+        }
+        UploadMethod::TempFolder(folder) => {
+            let prefix = paths::join(&rooted(folder, "writer.upload.tempFolder")?, "longshore-");
+            Method::Temporary(TempNames { prefix, suffix: String::new() })
+        }
+    })
+}
+
+/// For `append`, where the name can't change any more. The next attempt takes the next one.
+fn lost_name(path: &str) -> Error {
+    ErrorCode::Target.because(format!("another writer took the name {path} first")).with_hint("Retry the run.")
 }
 
 impl Output {
     pub fn new(writer: &FileWriter, source: Remote, remote: Remote) -> Result<Self> {
         let path = rooted(&writer.path, "writer.path")?;
         let marker = writer.success_marker.as_ref().map(|marker| rooted(&marker.path, "writer.successMarker.path"));
+        let method = method_of(writer, &path, &remote)?;
         Ok(Self {
-            remote,
+            remote: if matches!(method, Method::Temporary(_) | Method::Direct) { remote.as_drop_box() } else { remote },
+            method,
             source,
             stem: path.strip_suffix(writer.name_ending()).unwrap_or(&path).to_owned(),
             path,
@@ -49,15 +77,35 @@ impl Output {
         })
     }
 
+    /// For a new attempt.
+    pub fn intent(&self) -> Intent {
+        Intent {
+            hidden: self.temp_names().hidden(&Uuid::now_v7().simple().to_string()),
+            path: self.path.clone(),
+            size: None,
+            replaces: matches!(self.mode, FileWriteMode::Overwrite | FileWriteMode::Replace),
+            old_files: Vec::new(),
+            marker: self.marker.clone(),
+            new_folders: Vec::new(),
+            method: self.method.clone(),
+        }
+    }
+
+    fn temp_names(&self) -> TempNames {
+        self.method.temp_names(&self.path)
+    }
+
+    /// Why the commit is refused, once the name that was chosen for it is found taken.
+    pub fn conflict(&self, chosen: &str) -> Error {
+        if self.mode == FileWriteMode::Append { lost_name(chosen) } else { taken(chosen) }
+    }
+
     /// A connection to stream over, unless holding it could keep a reader from getting one.
     pub async fn spare_connection(&self) -> Result<Option<Remote>> {
         if self.remote.features().transfers_per_connection.is_none() {
             return Ok(Some(self.remote.clone()));
         }
-        let target = self.remote.source();
-        let source = self.source.source();
-        let is_source = target.host().eq_ignore_ascii_case(source.host()) && target.port() == source.port();
-        if is_source || target.max_connections.is_some() {
+        if is_same_server(&self.remote, &self.source) || self.remote.source().max_connections.is_some() {
             return Ok(None);
         }
         match tokio::time::timeout(LOGIN_TIMEOUT, self.remote.reserve()).await {
@@ -65,6 +113,17 @@ impl Output {
             // The server may have a limit of its own, which other runs have reached.
             outcome => Ok(outcome.ok().and_then(Result::ok)),
         }
+    }
+
+    /// Outermost first. A drop box that hides its folders must not have them removed after a failure.
+    pub async fn missing_folders(&self, remote: &Remote) -> Result<Vec<String>> {
+        let mut missing = Vec::new();
+        let mut folder = paths::parent(&self.path);
+        while self.method == Method::Hidden && folder != "/" && remote.stat(folder).await?.is_none() {
+            missing.insert(0, folder.to_owned());
+            folder = paths::parent(folder);
+        }
+        Ok(missing)
     }
 
     /// Fails early if the name is one that the commit could not take.
@@ -91,7 +150,11 @@ impl Output {
     }
 
     pub async fn free_name(&self) -> Result<String> {
-        if self.remote.stat(&self.path).await?.is_none() {
+        self.free_name_except(&[]).await
+    }
+
+    pub async fn free_name_except(&self, reserved: &[String]) -> Result<String> {
+        if !reserved.contains(&self.path) && self.remote.stat(&self.path).await?.is_none() {
             return Ok(self.path.clone());
         }
         // One listing saves a round trip for each earlier output. A drop box may give none.
@@ -100,8 +163,8 @@ impl Output {
         let mut number = 2;
         loop {
             let path = format!("{}__{number}{}", self.stem, &self.path[self.stem.len()..]);
-            let is_marker = self.marker.as_ref() == Some(&path);
-            if !is_marker && !listed.contains(paths::file_name(&path)) && self.remote.stat(&path).await?.is_none() {
+            let is_reserved = self.marker.as_ref() == Some(&path) || reserved.contains(&path);
+            if !is_reserved && !listed.contains(paths::file_name(&path)) && self.remote.stat(&path).await?.is_none() {
                 return Ok(path);
             }
             number += 1;
@@ -110,10 +173,17 @@ impl Output {
 
     pub async fn old_files(&self, remote: &Remote) -> Result<Vec<OldFile>> {
         let folder = paths::parent(&self.path);
-        let files = remote.list(folder).await?.into_iter().filter(|entry| entry.stat.is_file() && !entry.garbled);
+        let entries = match remote.list(folder).await {
+            // In an object store, the folder comes only with the commit.
+            Err(error) if error.code == ErrorCode::FileMissing => Vec::new(),
+            listed => listed?,
+        };
+        let files = entries.into_iter().filter(|entry| entry.stat.is_file() && !entry.garbled);
         let files = files.map(|entry| OldFile { path: paths::join(folder, &entry.name), size: entry.stat.size });
         let start = if self.matches_by_stem { &self.stem } else { &self.path };
         let is_old = |path: &String| path.starts_with(start) || paths::unnumbered(path).as_ref() == Some(&self.path);
-        Ok(files.filter(|file| is_old(&file.path) && self.marker.as_ref() != Some(&file.path)).collect())
+        let temp_names = self.temp_names();
+        let is_ours = |path: &String| self.marker.as_ref() == Some(path) || temp_names.includes(path);
+        Ok(files.filter(|file| is_old(&file.path) && !is_ours(&file.path)).collect())
     }
 }

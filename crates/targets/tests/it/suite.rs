@@ -129,4 +129,5 @@ suite!(mariadb, Landing::Database(Database::mariadb()));
 suite!(mysql, Landing::Database(Database::mysql()));
 suite!(mysql_without_local_files, Landing::Database(Database::mysql_without_local_files()));
 suite!(sqlite, Landing::sqlite());
+suite!(s3, Landing::Files(FileServer::s3()));
 suite!(folder, Landing::Files(FileServer::local()));

@@ -27,7 +27,7 @@ struct End {
 impl End {
     fn new(landing: Landing, name: &str, daemon: &Daemon) -> Self {
         let mut source = landing.source();
-        let proxy = source.host.is_some().then(|| Proxy::to(&source));
+        let proxy = (source.host.is_some() || source.endpoint.is_some()).then(|| Proxy::to(&source));
         if let Some(proxy) = &proxy {
             proxy.set_latency(LATENCY);
             source = proxy.source.clone();
@@ -73,6 +73,18 @@ impl Lane<'_> {
                 daemon.api("POST", &format!("/runs/{id}/retry"), &json!({}));
                 self.retried_by_hand += 1;
             }
+            // Only the receiver knows what became of a direct upload. It keeps a whole file, and drops a part of one.
+            Some("failed") if run["error"]["code"] == "commitUnknown" && self.name.ends_with("direct") => {
+                let Landing::Files(server) = self.target else { panic!("not a file server") };
+                let path = server.path(format!("{}/{}/out.csv", self.name, run["dataDate"].as_str().unwrap()));
+                let lines = std::fs::read_to_string(&path).unwrap_or_default().matches('\n').count() as u64;
+                let is_whole = lines == FILES_PER_RUN * RECORDS_PER_FILE;
+                if !is_whole {
+                    std::fs::remove_file(path).ok();
+                }
+                daemon.api("POST", &format!("/runs/{id}/retry"), &json!({"committed": is_whole}));
+                self.retried_by_hand += 1;
+            }
             Some("queued" | "waiting" | "running") => {}
             _ => panic!("{run:#}\n{:#}", daemon.api("GET", &format!("/runs/{id}/logs"), &Value::Null)),
         }
@@ -98,9 +110,10 @@ impl Lane<'_> {
 
 fn lanes<'a>(ends: &'a BTreeMap<&str, End>, daemon: &Daemon) -> Vec<Lane<'a>> {
     let tables = ["postgres", "mariadb", "sqlite"].map(|end| [(end, "commit", "run"), (end, "commit", "file")]);
-    let files = ["sftp", "ftp"].map(|end| [(end, "writeMode", "append"), (end, "writeMode", "overwrite")]);
-    let inboxes = ["sftp_inbox", "ftp_inbox", "sftp_inbox"].into_iter().cycle();
-    let lanes = tables.into_iter().chain(files).flatten().zip(inboxes).map(|((end, key, value), inbox)| {
+    let files = ["sftp", "ftp", "s3"].map(|end| [(end, "writeMode", "append"), (end, "writeMode", "overwrite")]);
+    let inboxes = ["sftp_inbox", "ftp_inbox", "s3_inbox"].into_iter().cycle();
+    let writers = tables.into_iter().chain(files).flatten().chain([("ftp", "upload", "direct")]);
+    let lanes = writers.zip(inboxes).map(|((end, key, value), inbox)| {
         let (name, target) = (format!("to_{end}_{value}"), &ends[end].landing);
         let job = json!({
             "name": name,
@@ -155,6 +168,8 @@ pub fn are_survived(binary: &Path, faults: u32, seed: u64) -> bool {
         ("sqlite", Landing::sqlite()),
         ("sftp", Landing::Files(FileServer::sftp())),
         ("ftp", Landing::Files(FileServer::ftp())),
+        ("s3", Landing::Files(FileServer::s3())),
+        ("s3_inbox", Landing::Files(FileServer::s3())),
         ("sftp_inbox", Landing::Files(FileServer::sftp())),
         ("ftp_inbox", Landing::Files(FileServer::ftp())),
     ];

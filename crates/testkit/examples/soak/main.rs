@@ -22,6 +22,7 @@ fn deliveries_are_sound(binary: &Path, events: u32, seed: u64) -> bool {
         ("local to sqlite", FileServer::local(), Landing::sqlite()),
         ("ftp to sftp", FileServer::ftp(), Landing::Files(FileServer::sftp())),
         ("sftp to ftp", FileServer::sftp(), Landing::Files(FileServer::ftp())),
+        ("sftp to s3", FileServer::sftp(), Landing::Files(FileServer::s3())),
         ("local to local", FileServer::local(), Landing::Files(FileServer::local())),
     ];
     let events_each = events.div_ceil(ends.len() as u32);

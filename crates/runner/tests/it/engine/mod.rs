@@ -11,6 +11,7 @@ mod limits;
 mod misreads;
 mod planning;
 mod progress;
+mod read_once;
 mod reconciling;
 mod rig;
 mod seen_before;

@@ -16,15 +16,14 @@ use tokio::sync::OwnedMutexGuard;
 use tokio::time::{Instant, sleep};
 
 use super::requests::{is_granted, rename_if_there};
-use crate::file::intent::{attempt_id, hidden_path, withdrawn_path};
+use crate::file::intent::{Intent, TempNames};
 
-const NAME: &str = ".longshore-lock";
 const POLL: Duration = Duration::from_millis(50);
 
-/// One attempt's view of the lock. All its paths follow from the hidden file's, so recovery can clear up.
+/// One attempt's view of the lock. All its paths follow from the intent, so recovery can clear up.
 pub struct FolderLock<'a> {
     remote: &'a Remote,
-    folder: &'a str,
+    names: TempNames,
     id: &'a str,
     path: String,
     /// Where the lock is prepared.
@@ -32,15 +31,10 @@ pub struct FolderLock<'a> {
 }
 
 impl<'a> FolderLock<'a> {
-    pub fn new(remote: &'a Remote, hidden: &'a str) -> Self {
-        let folder = paths::parent(hidden);
-        Self {
-            remote,
-            folder,
-            id: attempt_id(hidden),
-            path: paths::join(folder, NAME),
-            draft: format!("{hidden}.lock"),
-        }
+    pub fn new(remote: &'a Remote, intent: &'a Intent) -> Self {
+        let names = intent.temp_names();
+        let id = intent.attempt_id();
+        Self { remote, id, path: names.path("lock"), draft: names.path(&format!("{id}.tmp.lock")), names }
     }
 
     /// For an account that can't keep a lock on the server, gives one that holds within this process.
@@ -49,7 +43,7 @@ impl<'a> FolderLock<'a> {
             self.remove_draft().await?;
             tracing::info!(
                 "this account can't make, rename and remove a folder in {}, so other processes must not write {output}",
-                self.folder
+                paths::parent(&self.path)
             );
             return Ok(Some(lock_in_process(paths::file_name(output)).await));
         }
@@ -123,9 +117,9 @@ impl<'a> FolderLock<'a> {
 
     /// Frees the lock once its owner has no file left to rename. A stalled owner's file is withdrawn first.
     async fn evict(&self, owner: &str, has_stalled: bool) -> Result<bool> {
-        let hidden = hidden_path(self.folder, owner);
+        let hidden = self.names.hidden(owner);
         if has_stalled {
-            is_granted(rename_if_there(self.remote, &hidden, &withdrawn_path(&hidden)).await)?;
+            is_granted(rename_if_there(self.remote, &hidden, &self.names.withdrawn(owner)).await)?;
         }
         if self.remote.stat(&hidden).await?.is_some() {
             return Ok(false);
@@ -143,7 +137,7 @@ impl<'a> FolderLock<'a> {
 }
 
 /// It goes by the file's name alone, since one folder may be reached by many hosts, accounts and roots.
-async fn lock_in_process(file_name: &str) -> OwnedMutexGuard<()> {
+pub async fn lock_in_process(file_name: &str) -> OwnedMutexGuard<()> {
     static LOCKS: Mutex<BTreeMap<String, Weak<tokio::sync::Mutex<()>>>> = Mutex::new(BTreeMap::new());
     let lock = {
         let mut locks = LOCKS.lock().unwrap_or_else(PoisonError::into_inner);

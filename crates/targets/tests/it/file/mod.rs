@@ -2,8 +2,10 @@
 
 mod commit;
 mod content;
+mod drop_box;
 mod lock;
 mod modes;
+mod object_store;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -3,7 +3,7 @@
 use longshore_engine::Resolution;
 use longshore_model::ErrorCode::{self, Authentication, Connection, HostKey, InvalidConfig};
 use longshore_model::{CommitPhase, DataSource, SourceType, SslMode};
-use longshore_testkit::{Audit, Certificate, Database, Landing, PASSWORD, Port, numbered_records};
+use longshore_testkit::{Audit, Certificate, Database, FileServer, Landing, PASSWORD, Port, numbered_records};
 use serde_json::json;
 
 use super::{account, all, is_mariadb, sql};
@@ -26,7 +26,23 @@ async fn a_failed_login_says_why(landing: &Landing) {
     }
 }
 
-in_every_server!(a_failed_login_says_why);
+async fn a_jump_host_carries_a_load_and_is_named_when_it_fails(landing: &Landing) {
+    let jump_host = FileServer::jump_host();
+    let source = jump_host.carrying(&landing.source());
+    let load = Loading::new(source.clone(), landing.writer("t", json!({}))).columns(&["id:long", "name"]);
+    load.lands(&numbered_records(0..40_000)).await;
+    assert_eq!(landing.audit("t", 0..40_000), Audit::default());
+    assert!(jump_host.log().contains("Accepted publickey"));
+
+    let closed = Port::reserve();
+    let dead_server = DataSource { port: Some(closed.number), ..source.clone() };
+    assert_error(targets().test(&dead_server).await.unwrap_err(), Connection, "could not reach it");
+    let mut stranger = source;
+    stranger.jump_host.as_mut().unwrap().host_key = serde_json::from_value(json!("SHA256:other")).unwrap();
+    assert_error(targets().test(&stranger).await.unwrap_err(), HostKey, "`jumpHost.hostKey`");
+}
+
+in_every_server!(a_failed_login_says_why, a_jump_host_carries_a_load_and_is_named_when_it_fails);
 
 /// Whether a load's connection is encrypted.
 async fn is_encrypted(landing: &Landing, source: DataSource) -> Result<bool, ErrorCode> {

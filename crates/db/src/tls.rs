@@ -3,25 +3,22 @@
 //!
 //! Neither driver takes a verifier or a stream from outside. So the driver talks plain text to a relay in this
 //! process, and the relay holds the encrypted link. Each database has its own few steps before [`pipe`] takes over.
-
-mod certificate;
-mod verifier;
+//! A link through a jump host takes the same way.
 
 use std::fmt::Display;
 use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use longshore_model::DataSource;
-use rustls::ClientConfig;
+use longshore_model::{DataSource, SslMode};
+use longshore_remote::Dialer;
+use longshore_remote::tls::{NameCheck, Trust, Verifier, certificates_in, client_config, system_roots};
 use rustls::pki_types::ServerName;
-use socket2::{SockRef, TcpKeepalive};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::net::TcpStream;
+use tokio::task::JoinHandle;
 use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
-
-use self::verifier::Verifier;
 
 pub const KEEPALIVE: Duration = Duration::from_secs(30);
 const BUFFER_BYTES: usize = 64 << 10;
@@ -43,33 +40,30 @@ pub fn warn_of_plain_text(source: &DataSource, cause: &impl Display) {
     );
 }
 
-fn bare_host(source: &DataSource) -> &str {
-    source.host().trim_matches(['[', ']'])
+/// The drivers carry only an `io::Error`, so [`dial_fault`] takes the dialer's own out of it again.
+pub async fn dial(source: &DataSource, dialer: &dyn Dialer) -> io::Result<TcpStream> {
+    dialer.dial(source.host(), source.port()).await.map_err(io::Error::other)
 }
 
-pub async fn dial(source: &DataSource) -> io::Result<TcpStream> {
-    let socket = TcpStream::connect((bare_host(source), source.port())).await?;
-    socket.set_nodelay(true)?;
-    SockRef::from(&socket).set_tcp_keepalive(&TcpKeepalive::new().with_time(KEEPALIVE))?;
-    Ok(socket)
+pub fn dial_fault(error: &io::Error) -> Option<&longshore_model::Error> {
+    error.get_ref()?.downcast_ref()
 }
 
-/// Checks as much of the certificate as `sslMode` and `caCertificate` ask for.
+/// Checks as much of the certificate as `sslMode` and `caCertificate` ask for, as libpq does.
 pub async fn secure(source: &DataSource, socket: TcpStream) -> io::Result<TlsStream<TcpStream>> {
-    let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
-    let verifier = Verifier::new(source, provider.signature_verification_algorithms);
-    let config = ClientConfig::builder_with_provider(provider)
-        .with_safe_default_protocol_versions()
-        .map_err(io::Error::other)?
-        .dangerous()
-        .with_custom_certificate_verifier(Arc::new(verifier))
-        .with_no_client_auth();
-    let name = ServerName::try_from(bare_host(source).to_owned()).map_err(io::Error::other)?;
-    TlsConnector::from(Arc::new(config)).connect(name, socket).await
+    let mode = source.ssl_mode.unwrap_or_default();
+    let name_check = if mode == SslMode::VerifyFull { NameCheck::Always } else { NameCheck::Never };
+    let trust = match (&source.ca_certificate, mode) {
+        (Some(pem), _) => Trust::Issuers(certificates_in(pem), name_check),
+        (None, SslMode::VerifyCa | SslMode::VerifyFull) => Trust::Issuers(system_roots(), name_check),
+        (None, _) => Trust::Anyone,
+    };
+    let name = ServerName::try_from(source.host().trim_matches(['[', ']']).to_owned()).map_err(io::Error::other)?;
+    TlsConnector::from(Arc::new(client_config(Verifier::new(trust)))).connect(name, socket).await
 }
 
 /// Passes bytes both ways in the background, until either side closes.
-pub fn pipe(driver: impl Stream, server: impl Stream) {
+pub fn pipe(driver: impl Stream, server: impl Stream) -> JoinHandle<()> {
     tokio::spawn(async move {
         let (from_driver, to_driver) = tokio::io::split(driver);
         let (from_server, to_server) = tokio::io::split(server);
@@ -77,7 +71,7 @@ pub fn pipe(driver: impl Stream, server: impl Stream) {
             _ = forward(from_driver, to_server) => {}
             _ = forward(from_server, to_driver) => {}
         }
-    });
+    })
 }
 
 async fn forward(mut from: impl AsyncRead + Unpin, mut to: impl AsyncWrite + Unpin) -> io::Result<()> {

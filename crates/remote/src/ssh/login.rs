@@ -7,11 +7,15 @@ use russh::MethodKind;
 use russh::client::{AuthResult, Handle, KeyboardInteractiveAuthResponse as Prompting};
 use russh::keys::{HashAlg, PrivateKey, PrivateKeyWithHashAlg, decode_secret_key};
 
-use super::ssh::{Failure, HostCheck};
+use super::jump_host::name_jump_host_keys;
+use super::{Failure, HostCheck};
 use crate::link::server;
 
-/// Whether the source's `privateKey`, if it has one, can be read with its `passphrase`.
+/// Whether the `privateKey` of the source and of its jump host, if they have one, can be read with its `passphrase`.
 pub async fn check_private_key(source: &DataSource) -> Result<()> {
+    if let Some(jump_host) = source.jump_host_source() {
+        decode_key(&jump_host).await.map_err(name_jump_host_keys)?;
+    }
     decode_key(source).await.map(drop)
 }
 
@@ -73,7 +77,7 @@ pub(super) async fn log_in(
     }
     let AuthResult::Failure { remaining_methods, .. } = result else { return Ok(()) };
     let methods: Vec<&str> = remaining_methods.iter().map(Into::into).collect();
-    Err(Failure::Refused(ErrorCode::Authentication.because(format!(
+    Err(Failure::Other(ErrorCode::Authentication.because(format!(
         "{} refused {username}; check `username`, `password` and `privateKey` (it takes: {})",
         server(source),
         methods.join(", ")
