@@ -89,6 +89,24 @@ pub(crate) async fn insert_deadlines(db: &mut Db, rows: Vec<Vec<Value>>) -> Resu
 }
 
 impl Store {
+    /// Tells the admins in their inboxes, once a day, that the mail server refuses the login.
+    pub async fn announce_refused_mail(&self, reply: &str) -> Result<()> {
+        let now = self.now();
+        let mut tx = self.write().await?;
+        let admins = sql("SELECT name FROM users WHERE role = 'admin'").all(&mut tx).await?;
+        let rule = AlertRule {
+            recipients: admins.iter().map(|admin| admin.get("name")).collect::<Result<_>>()?,
+            channels: vec![AlertRule::IN_APP.to_owned()],
+            ..AlertRule::default()
+        };
+        let about = About::Job { job: "", occasion: &now.date_naive().to_string() };
+        let detail = AlertDetail::MailRefused(reply.to_owned());
+        Alert { detail: Some(&detail), ..Alert::new(about, &rule, AlertEvent::MailRefused) }
+            .insert(&mut tx, now)
+            .await?;
+        Ok(tx.commit().await?)
+    }
+
     /// Looks at one batch of the deadlines that have passed, and alerts on the runs that missed theirs. Returns how
     /// many it looked at. A run is judged by its own times, so looking late changes nothing.
     pub async fn alert_late_runs(&self) -> Result<usize> {

@@ -44,7 +44,10 @@ struct Shared {
 
 impl MailCatcher {
     pub fn start(tls: Tls) -> Self {
-        let certificate = Certificate::generate();
+        Self::showing(Certificate::generate(), tls)
+    }
+
+    pub fn showing(certificate: Certificate, tls: Tls) -> Self {
         let shared = Arc::new(Shared {
             tls,
             config: certificate.server_config(),
@@ -89,7 +92,9 @@ fn read_line(link: &mut impl BufRead) -> io::Result<String> {
 }
 
 fn reply(link: &mut impl Write, text: &str) -> io::Result<()> {
-    link.write_all(format!("{text}\r\n").as_bytes())?;
+    // Servers in China word their replies in GBK, as the end of this one is.
+    let ending: &[u8] = if text.starts_with("250-") { b"" } else { b" \xba\xc3" };
+    link.write_all(&[text.as_bytes(), ending, b"\r\n"].concat())?;
     link.flush()
 }
 

@@ -25,6 +25,13 @@ impl Message {
                         .to_owned(),
                 link: format!("/calendars/{}", in_url(name)),
             },
+            (None, Some(AlertDetail::MailRefused(reply))) => Self {
+                subject: "the mail server refuses the login".to_owned(),
+                what_happened: format!("No mail is going out, and the login is tried every 15 minutes: {reply}"),
+                what_to_do: "Correct the login under `[smtp]` and restart the daemon. The waiting mail then goes."
+                    .to_owned(),
+                link: "/inbox".to_owned(),
+            },
             (None, detail) => Self {
                 subject: format!("{} has had no delivery", alert.job),
                 what_happened: if let Some(AlertDetail::Miss(miss)) = detail { missing(miss) } else { String::new() },
@@ -58,7 +65,9 @@ impl Message {
                 format!("The run had not ended by {deadline}. {}", whereabouts(run)),
                 "Look at the run's progress and log, and tell those who depend on its data.".to_owned(),
             ),
-            AlertEvent::NoDelivery | AlertEvent::CalendarEnding => ("needs a look", whereabouts(run), String::new()),
+            AlertEvent::NoDelivery | AlertEvent::CalendarEnding | AlertEvent::MailRefused => {
+                ("needs a look", whereabouts(run), String::new())
+            }
         };
         let subject = format!("{} {event} for {}", alert.job, run.data_date);
         Self { subject, what_happened, what_to_do, link: format!("/runs/{}", run.id) }

@@ -3,6 +3,7 @@
 mod mail;
 mod message;
 mod outbox;
+mod smtp;
 mod webhook;
 
 use std::time::Duration;
@@ -32,6 +33,8 @@ enum Undelivered {
     Unavailable { reason: String, retry_after: Option<Duration> },
     /// This message or its recipient was turned away. Others may pass.
     Refused(String),
+    /// The service refused the password. Trying it again and again could lock the account.
+    LoginRefused(String),
 }
 
 impl Undelivered {

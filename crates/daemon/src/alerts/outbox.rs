@@ -19,6 +19,7 @@ use crate::config::Config;
 
 const MAX_WAIT_FOR_A_SERVICE: Duration = Duration::from_secs(30);
 const MAX_WAIT_AFTER_A_REFUSAL: Duration = Duration::from_secs(900);
+const PAUSE_AFTER_A_REFUSED_LOGIN: Duration = Duration::from_secs(900);
 const FIRST_TIMEOUT: Duration = Duration::from_secs(15);
 const CLOCK_CHECK: Duration = Duration::from_millis(200);
 
@@ -92,6 +93,10 @@ impl Courier {
                     continue;
                 }
                 Err(Undelivered::Refused(reason)) => (reason, backoff(alert.tries, MAX_WAIT_AFTER_A_REFUSAL), false),
+                Err(Undelivered::LoginRefused(reason)) => {
+                    self.store.announce_refused_mail(&reason).await?;
+                    (reason, PAUSE_AFTER_A_REFUSED_LOGIN, true)
+                }
                 Err(Undelivered::Unavailable { reason, retry_after }) => {
                     let asked = retry_after.unwrap_or_default().min(MAX_WAIT_AFTER_A_REFUSAL);
                     outages += 1;

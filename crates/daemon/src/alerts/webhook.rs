@@ -109,7 +109,7 @@ impl Webhook {
         let code = match self.config.kind {
             WebhookKind::Dingtalk | WebhookKind::Wecom => body["errcode"].as_i64(),
             WebhookKind::Feishu => body["code"].as_i64().or(body["StatusCode"].as_i64()),
-            WebhookKind::Slack => (reply.trim() == "ok").then_some(0),
+            WebhookKind::Slack => (reply.trim() == "ok" || body["ok"] == true).then_some(0),
             WebhookKind::Json => Some(0),
         };
         match code {

@@ -30,9 +30,9 @@ pub fn routes() -> Routes {
 struct Notification {
     id: String,
     event: AlertEvent,
-    /// Empty for `calendarEnding`.
+    /// Empty for `calendarEnding` and `mailRefused`.
     job: String,
-    /// Null for `noDelivery` and `calendarEnding`, which are about no run.
+    /// Null for `noDelivery`, `calendarEnding` and `mailRefused`, which are about no run.
     run_id: Option<String>,
     data_date: Option<NaiveDate>,
     /// Plain text: a heading, what happened, what to do, and a link, each on a line of its own.

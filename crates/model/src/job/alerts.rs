@@ -56,6 +56,7 @@ pub enum AlertEvent {
     Warning,
     Recovered,
     CalendarEnding,
+    MailRefused,
 }
 
 /// What an alert knows besides its run. It is stored as JSON.
@@ -72,6 +73,8 @@ pub enum AlertDetail {
         name: String,
         through: NaiveDate,
     },
+    /// What the mail server said to the login.
+    MailRefused(String),
 }
 
 /// A delivery that didn't come. Its times are on the job's clock.

@@ -234,6 +234,8 @@ fn alert_violations(rule: &AlertRule) -> Vec<Violation> {
     found.refuse_if(reaches_people && rule.recipients.is_empty(), "/recipients", "is required with `inApp` or `email`");
     let detail = "`calendarEnding` goes to the admins, and needs no rule";
     found.refuse_if(rule.on.contains(&AlertEvent::CalendarEnding), "/on", detail);
+    let detail = "`mailRefused` goes to the admins, and needs no rule";
+    found.refuse_if(rule.on.contains(&AlertEvent::MailRefused), "/on", detail);
     let is_idle = rule.repeat_after.is_some() && rule.reminder_interval().is_none();
     found.refuse_if(is_idle, "/repeatAfter", "needs `finalFailure` in `on`, without `everyFailure`");
     found.longer_than_zero("/repeatAfter", rule.repeat_after);

@@ -1,10 +1,10 @@
 //! Alerts by email.
 
-use longshore_testkit::{HOST, MailCatcher, PASSWORD, Tls, USERNAME, eventually_async, write_old_file};
+use longshore_testkit::{Certificate, HOST, MailCatcher, PASSWORD, Tls, USERNAME, eventually_async, write_old_file};
 use serde_json::json;
 
 use super::{alerting, failure, until_delivered};
-use crate::client::{Api, DATA_DATE};
+use crate::client::{Api, DATA_DATE, each};
 use crate::state::{State, on_both_databases};
 
 on_both_databases!(mail_outlives_a_wrong_password_and_a_restart, one_missing_address_holds_up_no_other);
@@ -44,6 +44,14 @@ async fn mail_goes_over_starttls_implicit_tls_or_neither_after_a_login() {
 }
 
 #[tokio::test]
+async fn a_self_signed_certificate_can_be_trusted() {
+    let server = MailCatcher::showing(Certificate::self_signed(), Tls::Explicit).with_login();
+    let api = after_a_success(State::on(None).await, &smtp(&server, "starttls", &trusting(&server, PASSWORD))).await;
+    until_delivered(&api).await;
+    assert!(server.mail()[0].raw.contains("MIME-Version: 1.0"));
+}
+
+#[tokio::test]
 async fn mail_never_goes_in_the_clear_or_to_an_unknown_certificate() {
     for (tls, name, cause) in [
         (Tls::None, "starttls", "STARTTLS"),
@@ -74,10 +82,15 @@ async fn mail_outlives_a_wrong_password_and_a_restart(state: State) {
     let server = MailCatcher::start(Tls::Explicit).with_login();
     let api = after_a_success(state, &smtp(&server, "starttls", &trusting(&server, "outdated-password"))).await;
     let reason = failure(&api).await;
-    assert!(reason.contains("535") && !reason.contains("outdated-password"), "{reason}");
+    assert!(
+        reason.contains("535") && reason.contains("wrong password 好") && !reason.contains("outdated-password"),
+        "{reason}"
+    );
+    let inbox = api.get("/notifications").await;
+    assert_eq!(each(&inbox, "event"), ["mailRefused"]);
     let api = Api::start(api.stop().await, &smtp(&server, "starttls", &trusting(&server, PASSWORD))).await;
     until_delivered(&api).await;
-    assert_eq!(server.mail().len(), 1);
+    assert_eq!((server.mail().len(), server.connections()), (1, 2));
 }
 
 async fn one_missing_address_holds_up_no_other(state: State) {

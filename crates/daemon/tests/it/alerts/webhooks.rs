@@ -152,6 +152,11 @@ async fn slack() {
 }
 
 #[tokio::test]
+async fn a_service_like_slack_may_answer_in_json() {
+    delivered_after("slack", &[(200, r#"{"ok": false}"#), (200, r#"{"ok": true}"#)]).await;
+}
+
+#[tokio::test]
 async fn plain_json() {
     let (request, run) = delivered_after("json", &[(503, ""), (302, ""), (204, "")]).await;
     let header = |name: &str| request.headers[name].to_str().unwrap();
