@@ -58,7 +58,8 @@ impl BlockQueue {
             let Ok(room) = self.slots.reserve().await else { return Ok(()) };
             let is_small = block.bytes() < MIN_SHARED_BYTES;
             let mut encoder = self.destination.encoder();
-            let convert = move || Converted::Batch(block.convert(encoder.as_mut()), large_record);
+            let convert =
+                move || Converted::Batch(block.convert(encoder.as_mut()).finished_by(encoder.as_mut()), large_record);
             room.send(match is_small {
                 true => Slot::Ready(convert()),
                 false => Slot::Converting(AbortOnDropHandle::new(tokio::spawn(async { convert() }))),

@@ -19,7 +19,8 @@ pub(crate) struct Unit<'a> {
 }
 
 impl Unit<'_> {
-    /// A load may fail on its content only because a file is still arriving, or because its rows are there already.
+    /// A load may fail on its content only because a file is still arriving, because its rows are there already, or
+    /// because a PGP file was changed, which shows as dirty records long before the check at its end.
     pub async fn true_cause(
         &self,
         context: &Context,
@@ -39,10 +40,14 @@ impl Unit<'_> {
             if may_be_repeat && reviewer.would_turn_away(self.files, self.source).await? {
                 return Err(Halt::Again);
             }
-            Ok(())
+            if error.code == ErrorCode::DirtyLimit && context.job.reader.pgp.is_some() {
+                return Ok(reviewer.examine(files.to_vec(), Some(self.source)).await?);
+            }
+            Ok(None)
         };
         match context.unless_stopped(checking).await {
-            Ok(()) | Err(Halt::Failed(_)) => halt,
+            Ok(Some(damage)) if damage.code == ErrorCode::BadFile => Halt::Failed(damage),
+            Ok(_) | Err(Halt::Failed(_)) => halt,
             Err(other) => other,
         }
     }

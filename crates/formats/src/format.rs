@@ -255,5 +255,14 @@ fn compile_column(position: usize, column: &Column, of_reader: &Notation, run_id
     };
     let time_of_day = column.format.as_ref().filter(|format| format.is_time_of_day());
     let time_type = time_of_day.map(|format| if format.has_fraction() { "time(6)" } else { "time" }.to_owned());
-    Ok((Field { name, kind: column.kind, sql_type: column.sql_type.clone().or(time_type), notation }, source))
+    Ok((
+        Field {
+            name,
+            kind: column.kind,
+            sql_type: column.sql_type.clone().or(time_type),
+            notation,
+            ..Field::default()
+        },
+        source,
+    ))
 }

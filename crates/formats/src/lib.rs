@@ -1,4 +1,4 @@
-//! File formats: bytes to blocks of records.
+//! File formats: bytes to blocks of records, and back.
 //!
 //! A [`Format`] is a job's reader, compiled once. An [`InputFormat`] gives a [`Cutter`] for each file, which takes its
 //! bytes in order and hands out blocks of whole records.
@@ -13,6 +13,7 @@ mod format;
 mod guess;
 mod input;
 mod layout;
+mod output;
 mod reread;
 mod sort;
 mod split;
@@ -21,4 +22,5 @@ pub use delimited::Delimited;
 pub use format::Format;
 pub use guess::{End, guess};
 pub use input::{Cutter, InputFormat, LoneRecord, Summary};
+pub use output::{OutputColumn, OutputFormat, OutputPlan, Part, Parts, Sink, output_format};
 pub use split::InstructionSet;

@@ -34,13 +34,26 @@ pub fn below<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
     path.strip_prefix(folder.trim_end_matches('/'))?.strip_prefix('/')
 }
 
-/// A file name before and from its extension. That of a packed file takes in the one before it: `a` and `.csv.gz`.
+pub const PGP_EXTENSIONS: [&str; 3] = ["pgp", "gpg", "asc"];
+
+/// A file name before and from its extension. That of a packed or encrypted file takes in the one before it: `a` and
+/// `.csv.gz.pgp`.
 pub fn split_extension(name: &str) -> (&str, &str) {
     let last_dot = |text: &str| text.rfind('.').filter(|&at| at > 0);
-    let Some(dot) = last_dot(name) else { return (name, "") };
-    let is_packed = [".gz", ".gzip", ".bz2", ".zst", ".zstd", ".zip"].contains(&name[dot..].to_lowercase().as_str());
-    let is_word = |inner: &usize| name[inner + 1..dot].bytes().all(|byte| byte.is_ascii_alphabetic());
-    name.split_at(last_dot(&name[..dot]).filter(|inner| is_packed && is_word(inner)).unwrap_or(dot))
+    let Some(mut dot) = last_dot(name) else { return (name, "") };
+    let mut extension = name[dot + 1..].to_lowercase();
+    let is_packed = |extension: &str| ["gz", "gzip", "bz2", "zst", "zstd", "zip"].contains(&extension);
+    let is_word = |text: &str| text.bytes().all(|byte| byte.is_ascii_alphabetic());
+    if PGP_EXTENSIONS.contains(&extension.as_str())
+        && let Some(inner) = last_dot(&name[..dot])
+    {
+        extension = name[inner + 1..dot].to_lowercase();
+        if is_packed(&extension) || is_word(&extension) {
+            dot = inner;
+        }
+    }
+    let inner = last_dot(&name[..dot]).filter(|inner| is_packed(&extension) && is_word(&name[inner + 1..dot]));
+    name.split_at(inner.unwrap_or(dot))
 }
 
 /// The name that stands in for a taken `path`: `a.csv.gz` and 2 give `a__2.csv.gz`.
@@ -75,6 +88,8 @@ mod tests {
         let cases = [
             ("/a.csv.gz", "/a__2.csv.gz"),
             ("/d/v1.2.txt", "/d/v1.2__2.txt"),
+            ("/a.csv.bz2.pgp", "/a__2.csv.bz2.pgp"),
+            ("/a.0301.gpg", "/a.0301__2.gpg"),
             ("/a", "/a__2"),
             ("/a.0301.gz", "/a.0301__2.gz"),
         ];

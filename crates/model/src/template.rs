@@ -170,6 +170,9 @@ impl Writer {
                 let mut texts = vec![("/path".to_owned(), &mut writer.path)];
                 texts.extend(writer.name_prefix.as_mut().map(|prefix| ("/namePrefix".to_owned(), prefix)));
                 texts.extend(writer.entry_name.as_mut().map(|name| ("/entryName".to_owned(), name)));
+                texts.extend(writer.header_line.as_mut().map(|line| ("/headerLine".to_owned(), line)));
+                texts.extend(writer.footer_line.as_mut().map(|line| ("/footerLine".to_owned(), line)));
+                texts.extend(writer.sheet.as_mut().map(|name| ("/sheet".to_owned(), name)));
                 let marker = writer.success_marker.as_mut();
                 texts.extend(marker.map(|marker| ("/successMarker/path".to_owned(), &mut marker.path)));
                 texts

@@ -1,5 +1,6 @@
 //! Rows in a target's own wire format, with enough kept to account for any that the target refuses.
 
+use std::any::Any;
 use std::fmt::Debug;
 use std::ops::Range;
 use std::sync::Arc;
@@ -13,7 +14,15 @@ pub trait Encoder: Send {
     /// Appends one row, which has a value for each field of the schema. After a refusal the caller takes back
     /// whatever was appended.
     fn encode(&mut self, row: &[Value<'_>], out: &mut Vec<u8>) -> Result<(), Refusal>;
+
+    /// After a block's last row: takes what it has gathered besides the rows' bytes.
+    fn finish(&mut self) -> Option<Gathered> {
+        None
+    }
 }
+
+/// What an encoder makes of a whole block, such as sums or columns. Only its own target knows the type.
+pub type Gathered = Box<dyn Any + Send + Sync>;
 
 /// Why a record is dirty.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,6 +47,7 @@ pub struct Batch {
     pub bytes: Vec<u8>,
     pub dirty: Vec<DirtyRecord>,
     pub records_read: u64,
+    pub gathered: Option<Gathered>,
     rows: Vec<Row>,
     advice: Option<Arc<dyn Advice>>,
     /// The block's text, from which a refused row's `raw` is taken.
@@ -73,6 +83,7 @@ impl Batch {
             bytes: Vec::with_capacity(bytes),
             dirty: Vec::new(),
             records_read: records as u64,
+            gathered: None,
             rows: Vec::with_capacity(records),
             advice: None,
             text: String::new(),
@@ -98,6 +109,11 @@ impl Batch {
     /// Ends the batch with its block's text.
     pub fn with_text(self, text: String) -> Self {
         Self { text, ..self }
+    }
+
+    /// Adds what the encoder of its rows has gathered.
+    pub fn finished_by(self, encoder: &mut dyn Encoder) -> Self {
+        Self { gathered: encoder.finish(), ..self }
     }
 
     /// The number of rows.

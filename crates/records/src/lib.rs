@@ -9,8 +9,8 @@ mod schema;
 mod table;
 mod value;
 
-pub use batch::{Advice, Batch, Encoder, Origin, Refusal};
+pub use batch::{Advice, Batch, Encoder, Gathered, Origin, Refusal};
 pub use block::{Block, BlockSize};
-pub use schema::{Field, Schema, header_key};
+pub use schema::{Detail, Field, Schema, header_key};
 pub use table::TableColumns;
 pub use value::{DateValue, Decimal, Fill, Notation, Total, Usual, Value, Window, Words, quote, trim};

@@ -21,6 +21,24 @@ pub struct Field {
     pub sql_type: Option<String>,
     /// How its text spells numbers and dates. This also holds for a string that goes to a typed table column.
     pub notation: Notation,
+    pub detail: Detail,
+}
+
+/// What a source with types of its own knows of a column, besides its [`ColumnType`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Detail {
+    #[default]
+    None,
+    /// A `decimal` of so many digits, of which `scale` are decimals.
+    Digits { precision: u32, scale: u32 },
+    /// A `date` with no time of day.
+    Day,
+    /// A `date` with a time and no zone.
+    WallClock,
+    /// A `date` with a time and an offset.
+    Instant,
+    /// `bytes` that need not be text.
+    Binary,
 }
 
 impl Field {
@@ -30,7 +48,7 @@ impl Field {
 
     /// Whether a date in this column may have a time of day.
     pub fn has_time(&self) -> bool {
-        self.notation.format.as_ref().is_none_or(DateFormat::has_time)
+        self.detail != Detail::Day && self.notation.format.as_ref().is_none_or(DateFormat::has_time)
     }
 }
 

@@ -56,9 +56,35 @@ pub fn program(name: &str) -> PathBuf {
 
 /// One of MySQL's programs. They are kept off the search path, where MariaDB's go by the same names.
 pub(crate) fn mysql_program(name: &str) -> PathBuf {
-    let path = tools().join("mysql/bin").join(name);
-    assert!(path.is_file(), "MySQL's {name} is missing: run scripts/get-servers");
+    conda_program("mysql", name)
+}
+
+/// A program in one of the folders that `scripts/get-servers` fills from conda-forge.
+pub(crate) fn conda_program(folder: &str, name: &str) -> PathBuf {
+    let path = tools().join(folder).join("bin").join(name);
+    assert!(path.is_file(), "{} is missing: run scripts/get-servers", path.display());
     path
+}
+
+/// What a Python script prints. It can import openpyxl, pyarrow and duckdb.
+#[track_caller]
+pub fn python(script: &str, input: &[u8]) -> String {
+    let mut python = Command::new(conda_program("python", "python"));
+    String::from_utf8(output_of(python.args(["-I", "-X", "utf8", "-c", script]), input)).unwrap()
+}
+
+#[track_caller]
+pub(crate) fn output_of(command: &mut Command, input: &[u8]) -> Vec<u8> {
+    let output = command.stdin(file_of(input)).output().unwrap();
+    assert!(output.status.success(), "{command:?} failed: {}", String::from_utf8_lossy(&output.stderr));
+    output.stdout
+}
+
+fn file_of(bytes: &[u8]) -> fs::File {
+    let mut file = tempfile::tempfile().unwrap();
+    file.write_all(bytes).unwrap();
+    file.rewind().unwrap();
+    file
 }
 
 /// A command for that program, which can find the libraries and programs that were unpacked with it.
@@ -81,10 +107,7 @@ pub(crate) fn plain_user_command(name: &str, folder: &Path) -> Command {
 
 /// What the command prints, or else what it complains of.
 pub(crate) fn try_run(command: &mut Command, input: &str) -> Result<String, String> {
-    let mut stdin = tempfile::tempfile().unwrap();
-    stdin.write_all(input.as_bytes()).unwrap();
-    stdin.rewind().unwrap();
-    let output = command.stdin(stdin).output().map_err(|error| error.to_string())?;
+    let output = command.stdin(file_of(input.as_bytes())).output().map_err(|error| error.to_string())?;
     let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
     if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(&output.stderr) + &text(&output.stdout)) }
 }

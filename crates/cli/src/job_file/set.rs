@@ -90,9 +90,11 @@ impl FileSet {
         Invalid(violations.into_iter().map(|violation| self.describe(violation)).collect())
     }
 
-    /// Where the job names a data source or a calendar that the files lack, or that doesn't fit.
+    /// Where the job names a data source or a calendar that the files lack or that doesn't fit, and which secrets
+    /// it lacks.
     pub fn reference_violations(&self, job: &Job) -> Vec<Violation> {
         let mut violations = job.source_violations(|name| Some(self.source(name)?.kind));
+        violations.extend(job.secret_violations());
         let unknown = job.calendar_names().filter(|(_, name)| self.calendar(name).is_none());
         violations.extend(
             unknown.map(|(pointer, name)| Violation::new(pointer, format!("there is no calendar called `{name}`"))),

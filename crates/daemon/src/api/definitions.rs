@@ -102,7 +102,7 @@ impl Services {
             sources.extend(if_exists(self.store.source(name).await)?.map(|stored| stored.source));
         }
         let kind_of = |name: &str| sources.iter().find(|source| source.name == name).map(|source| source.kind);
-        let mut violations = job.violations();
+        let mut violations = [job.violations(), job.secret_violations()].concat();
         for violation in job.source_violations(kind_of) {
             if violations.iter().all(|earlier| earlier.pointer != violation.pointer) {
                 violations.push(violation);

@@ -7,8 +7,8 @@ use axum::extract::{Path, Query, State};
 use chrono::{DateTime, NaiveDate, Utc};
 use chrono_tz::Tz;
 use longshore_model::{
-    DataDateOffset, DataSource, Error, FolderEntry, Guess, Job, Preview, Reader, Role, RunDates, Schedule, Secret,
-    Strings, TableInfo, TargetColumn, Violation, instant_of,
+    DataDateOffset, DataSource, Error, FolderEntry, Guess, Job, Preview, Reader, ReaderPgp, Role, RunDates, Schedule,
+    Secret, Strings, TableInfo, TargetColumn, Violation, instant_of,
 };
 use longshore_runner::{Inspector, machine_timezone};
 use serde::{Deserialize, Serialize};
@@ -226,6 +226,8 @@ struct GuessRequest {
     entry_filter: Option<Strings>,
     /// The password of a zip. It is not returned.
     archive_password: Option<Secret>,
+    /// As in a reader. It is not returned.
+    pgp: Option<ReaderPgp>,
     /// By default yesterday.
     data_date: Option<NaiveDate>,
     /// By default the machine's.
@@ -258,6 +260,7 @@ async fn guess(
         exclude: request.exclude,
         entry_filter: request.entry_filter.unwrap_or_else(|| Reader::default().entry_filter),
         archive_password: request.archive_password,
+        pgp: request.pgp,
         ..Reader::default()
     };
     given = app.with_saved_secrets(given, request.job.as_deref()).await?;

@@ -138,11 +138,16 @@ impl Reviewer<'_> {
         review.admitted.push(Admitted { replaced: replaced.collect(), effects, candidate });
     }
 
-    /// Reads files for their fingerprints alone. One that can't be read is left for its load to fail on.
-    pub(super) async fn examine(&self, mut files: Vec<SourceFile>, source: Option<&dyn Source>) -> Result<()> {
+    /// Reads files for their fingerprints alone. One that can't be read is left for its load to fail on, and the
+    /// first such error is returned.
+    pub(crate) async fn examine(
+        &self,
+        mut files: Vec<SourceFile>,
+        source: Option<&dyn Source>,
+    ) -> Result<Option<Error>> {
         files.retain(|file| !self.context.fingerprints.is_known(&file.path));
         if files.is_empty() {
-            return Ok(());
+            return Ok(None);
         }
         tracing::info!("reading {} files to compare them with the ledger", files.len());
         let request = FeedRequest {
@@ -160,17 +165,21 @@ impl Reviewer<'_> {
         };
         let mut channel = channels.open().await?;
         let room = LargeRecordRoom::default();
+        let mut first_error = None;
         while let Some(mut file) = channel.next_file() {
             loop {
                 match file.next(&room).await {
                     Ok(Some(_)) => {}
                     Ok(None) => break,
-                    Err(error) if is_of_one_file(&error) => break,
+                    Err(error) if is_of_one_file(&error) => {
+                        first_error.get_or_insert(error);
+                        break;
+                    }
                     Err(error) => return Err(error),
                 }
             }
         }
-        Ok(())
+        Ok(first_error)
     }
 
     fn with_fingerprints<'a>(

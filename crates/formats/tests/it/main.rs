@@ -4,6 +4,7 @@ mod guess;
 mod harness;
 mod headers;
 mod lines;
+mod output;
 mod properties;
 mod statements;
 mod text;

@@ -45,7 +45,7 @@ pub struct Column {
     pub decimal_separator: Option<String>,
     /// For a number: overrides the reader's `groupSeparator`.
     pub group_separator: Option<String>,
-    /// The column's type in a table that `createTable` makes.
+    /// The column's type in a table that `createTable` makes, or in a Parquet file, such as `decimal(12,2)`.
     pub sql_type: Option<String>,
 }
 

@@ -5,10 +5,14 @@ mod column;
 mod delivery;
 mod dialect;
 mod expect;
+mod footer_line;
+mod format;
+mod pgp;
 mod reader;
 mod reconcile;
 mod run_limits;
 mod writer;
+mod writer_format;
 
 use std::sync::Arc;
 
@@ -18,6 +22,9 @@ pub use column::*;
 pub use delivery::*;
 pub use dialect::*;
 pub use expect::*;
+pub use footer_line::*;
+pub use format::*;
+pub use pgp::*;
 pub use reader::*;
 pub use reconcile::*;
 pub use run_limits::*;
@@ -25,6 +32,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 pub use writer::*;
+pub use writer_format::*;
 
 use crate::{Calendar, DataDateOffset, DataSource, Schedule, Span};
 

@@ -62,6 +62,8 @@ pub struct Reader {
     pub entry_filter: Strings,
     /// The password of ZipCrypto and AES zips.
     pub archive_password: Option<Secret>,
+    /// The keys with which files are decrypted and their signatures checked.
+    pub pgp: Option<super::ReaderPgp>,
     /// The most unpacked bytes for each packed byte, past a file's first 64 MiB.
     pub max_expansion: u64,
     /// The files' encoding. A byte order mark overrides it.
@@ -134,6 +136,7 @@ impl Default for Reader {
             compress: Compression::Auto,
             entry_filter: Strings::of(&["*.csv", "*.txt", "*.tsv", "*.dat"]),
             archive_password: None,
+            pgp: None,
             max_expansion: limits::EXPANSION,
             encoding: Encoding::default(),
             file_format: FileFormat::Csv,

@@ -6,12 +6,13 @@ use serde_json::Value;
 use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 
-use super::{Compression, FileFormat};
+use super::{Compression, Extensions, WidthUnit, WriterFormat, WriterPgp};
 use crate::{DatePattern, Delimiter, Encoding, paths};
 
 /// Where records go: a `table`, or the file at a `path`.
 #[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
 #[serde(untagged)]
+#[allow(clippy::large_enum_variant, reason = "a job has one writer")]
 pub enum Writer {
     Table(TableWriter),
     File(FileWriter),
@@ -148,11 +149,12 @@ pub struct FileWriter {
     /// The start of the file's name that `writeMode` goes by: `overwrite` removes, and `nonConflict` fails on, every
     /// file in the folder that starts so. `append` puts its number after it.
     pub name_prefix: Option<String>,
-    /// `csv` quotes what would not read back the same. `text` never quotes.
-    pub file_format: FileFormat,
-    /// How the file is packed. `auto` goes by its extension.
+    /// By default the extension's: `.xlsx`, `.parquet`, `.jsonl`, `.json`, or else `csv`. `csv` quotes what would not
+    /// read back the same, and `text` never quotes.
+    pub file_format: WriterFormat,
+    /// How the file is packed. `auto` goes by its extension. In Parquet: how pages are, by default with Snappy.
     pub compress: Compression,
-    /// The name of a zip's one entry. By default the file's stem and `.csv` or `.txt`.
+    /// The name of a zip's one entry. By default the file's stem and the format's extension.
     pub entry_name: Option<String>,
     /// What stands between fields.
     pub field_delimiter: Delimiter,
@@ -168,6 +170,21 @@ pub struct FileWriter {
     pub header_names: Option<Vec<String>>,
     /// A Java-style pattern for dates. By default each is as precise as it was read.
     pub date_format: Option<DatePattern>,
+    /// A line before all others, which may hold dates.
+    pub header_line: Option<String>,
+    /// A line after the records. It may hold dates, `{count}` and `{sum:amount}`, or `{count:6}` and
+    /// `{sum:amount:12}` to pad with zeros.
+    pub footer_line: Option<String>,
+    /// For `fixed`: each column's width. A record with a longer value is dirty.
+    pub widths: Option<Vec<usize>>,
+    /// For `fixed`: what `widths` count. By default bytes of `encoding`.
+    pub width_unit: Option<WidthUnit>,
+    /// For `fixed`: write `decimal` and `double` columns, and their sums, with so many decimals and no point.
+    pub implied_scale: Option<u8>,
+    /// For `excel`: the sheet's name, which may hold dates. By default `Sheet1`.
+    pub sheet: Option<String>,
+    /// The keys with which the file is encrypted and signed.
+    pub pgp: Option<WriterPgp>,
     /// An empty file that is written last.
     pub success_marker: Option<OutputMarker>,
 }
@@ -180,7 +197,7 @@ impl Default for FileWriter {
             write_mode: FileWriteMode::Append,
             upload: None,
             name_prefix: None,
-            file_format: FileFormat::Csv,
+            file_format: WriterFormat::Auto,
             compress: Compression::Auto,
             entry_name: None,
             field_delimiter: ",".into(),
@@ -190,6 +207,13 @@ impl Default for FileWriter {
             header: false,
             header_names: None,
             date_format: None,
+            header_line: None,
+            footer_line: None,
+            widths: None,
+            width_unit: None,
+            implied_scale: None,
+            sheet: None,
+            pgp: None,
             success_marker: None,
         }
     }
@@ -203,17 +227,33 @@ impl FileWriter {
         after_prefix.unwrap_or(paths::split_extension(name).1)
     }
 
-    /// How the output is packed; never `Auto`.
-    pub fn compression(&self) -> Compression {
-        let extension = self.path.rsplit_once('.').map(|(_, extension)| extension.to_lowercase());
-        match (self.file_format.compression().unwrap_or(self.compress), extension.as_deref()) {
-            (Compression::Auto, Some("gz" | "gzip")) => Compression::Gzip,
-            (Compression::Auto, Some("bz2")) => Compression::Bzip2,
-            (Compression::Auto, Some("zip")) => Compression::Zip,
-            (Compression::Auto, Some("zst" | "zstd")) => Compression::Zstd,
-            (Compression::Auto, _) => Compression::None,
-            (chosen, _) => chosen,
+    /// Never `Auto` or `Zip`.
+    pub fn format(&self) -> WriterFormat {
+        match self.file_format {
+            WriterFormat::Auto => {
+                let mut names = self.entry_name.iter().chain([&self.path]);
+                names.find_map(|name| Extensions::of(name).format()).unwrap_or(WriterFormat::Csv)
+            }
+            WriterFormat::Zip => WriterFormat::Csv,
+            chosen => chosen,
         }
+    }
+
+    /// How the whole file is packed; never `Auto`.
+    pub fn compression(&self) -> Compression {
+        if self.file_format == WriterFormat::Zip {
+            Compression::Zip
+        } else if self.compress == Compression::Auto || self.format() == WriterFormat::Parquet {
+            Extensions::of(&self.path).compression
+        } else {
+            self.compress
+        }
+    }
+
+    /// Whether `pgp` gives text and not binary.
+    pub fn is_armored(&self) -> bool {
+        let chosen = self.pgp.as_ref().and_then(|pgp| pgp.armor);
+        chosen.unwrap_or_else(|| Extensions::of(&self.path).pgp.as_deref() == Some("asc"))
     }
 }
 

@@ -5,7 +5,7 @@ use chrono::{DateTime, Utc};
 use super::Findings;
 use crate::{
     AlertEvent, AlertRule, CommitScope, CountSource, DataDateOffset, Expect, Job, JobFile, Limits, Mapping, Meta,
-    OnRevised, OnlyNew, SourceType, Span, UploadMethod, Violation, Writer,
+    OnRevised, OnlyNew, SourceType, Span, UploadMethod, Violation, Writer, WriterFormat,
 };
 
 impl JobFile {
@@ -155,10 +155,14 @@ impl Job {
                       the files when one changes, or \"file\" to skip them all the same";
         found.refuse_if(reader.only_new == OnlyNew::Yes && self.writer.erases(), "/reader/onlyNew", detail);
         self.check_on_revised(found);
-        let creates_table = matches!(&self.writer, Writer::Table(table) if table.create_table);
+        let takes_types = match &self.writer {
+            Writer::Table(table) => table.create_table,
+            Writer::File(file) => file.format() == WriterFormat::Parquet,
+        };
         for (position, column) in reader.column.iter().enumerate() {
             let pointer = format!("/reader/column/{position}/sqlType");
-            found.refuse_if(column.sql_type.is_some() && !creates_table, &pointer, "needs `writer.createTable`");
+            let detail = "needs `writer.createTable`, or a Parquet file to write";
+            found.refuse_if(column.sql_type.is_some() && !takes_types, &pointer, detail);
         }
     }
 

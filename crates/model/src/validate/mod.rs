@@ -3,11 +3,13 @@
 mod columns;
 mod job;
 mod links;
+mod pgp;
 mod reader;
 mod reconcile;
 mod schedule;
 mod source;
 mod writer;
+mod writer_format;
 
 use std::fmt::Display;
 use std::ops::RangeInclusive;

@@ -82,6 +82,7 @@ impl Reader {
         let is_idle = self.archive_password.is_some() && !may_be_zip(self.compress);
         found.refuse_if(is_idle, "/archivePassword", "is for zips, which `compress` rules out");
         found.refuse_if(self.entry_filter.is_empty(), "/entryFilter", "can't be an empty list");
+        found.include("/pgp", self.pgp.as_ref().map(crate::ReaderPgp::violations).unwrap_or_default());
         found.within("/maxExpansion", self.max_expansion, 1..=1_000_000_000);
     }
 

@@ -1,7 +1,7 @@
 use super::Findings;
 use crate::{
-    CommitScope, Compression, FileFormat, FileWriteMode, FileWriter, TableWriteMode, TableWriter, UploadMethod,
-    Violation, Writer, paths,
+    CommitScope, Compression, FileWriteMode, FileWriter, TableWriteMode, TableWriter, UploadMethod, Violation, Writer,
+    WriterFormat, WriterPgp, paths,
 };
 
 impl Writer {
@@ -74,15 +74,12 @@ fn check_file(writer: &FileWriter, found: &mut Findings) {
         found.refuse_if(names.is_empty(), "/headerNames", "can't be an empty list");
     }
     let disagree =
-        writer.file_format == FileFormat::Zip && !matches!(writer.compress, Compression::Auto | Compression::Zip);
+        writer.file_format == WriterFormat::Zip && !matches!(writer.compress, Compression::Auto | Compression::Zip);
     found.refuse_if(disagree, "/compress", "disagrees with `fileFormat: zip`");
     if let Some(name) = &writer.entry_name {
         found.refuse_if(writer.compression() != Compression::Zip, "/entryName", "is only for zips");
         found.path("/entryName", name);
     }
-    let (field, line) = (writer.field_delimiter.text(), writer.line_delimiter.text());
-    found.refuse_if(line.is_empty(), "/lineDelimiter", "can't be empty");
-    found.refuse_if(!line.is_empty() && field.contains(line.as_ref()), "/fieldDelimiter", "can't hold `lineDelimiter`");
-    let splits = |delimiter: &str| !delimiter.is_empty() && writer.null_format.contains(delimiter);
-    found.refuse_if(splits(&field) || splits(&line), "/nullFormat", "can't hold a delimiter");
+    writer.check_format(found);
+    found.include("/pgp", writer.pgp.as_ref().map(WriterPgp::violations).unwrap_or_default());
 }

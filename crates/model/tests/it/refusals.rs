@@ -209,3 +209,50 @@ fn buckets_and_hops_name_one_address() {
         assert_refused(from_json::<DataSource>(&all).unwrap().violations(), pointer, naming);
     }
 }
+
+#[test]
+fn a_writers_name_format_and_keys_must_agree() {
+    let public = "-----BEGIN PGP PUBLIC KEY BLOCK-----";
+    let private = "-----BEGIN PGP PRIVATE KEY BLOCK-----";
+    let violations = |path: &str, mut writer: Value| {
+        writer["dataSource"] = json!("out");
+        writer["path"] = json!(path);
+        job_violations(json!({"/writer": writer}))
+    };
+    let cases = [
+        ("/a.XLS", json!({}), "/path", "`.xls`"),
+        ("/a.avro.gz", json!({}), "/path", "`.avro`"),
+        ("/a.zip", json!({"entryName": "a.orc"}), "/entryName", "`.orc`"),
+        ("/a.xlsx", json!({"fileFormat": "csv"}), "/path", "`excel`"),
+        ("/a.csv.asc", json!({}), "/path", "`pgp`"),
+        ("/a.xlsx", json!({"compress": "gzip"}), "/compress", "name"),
+        ("/a.xlsx", json!({"sheet": "a/b"}), "/sheet", "31"),
+        ("/a.xlsx", json!({"footerLine": "T"}), "/footerLine", "excel"),
+        ("/a.parquet", json!({"header": true}), "/header", "parquet"),
+        ("/a.parquet", json!({"compress": "bzip2"}), "/compress", "zstd"),
+        ("/a.jsonl.gz", json!({"encoding": "gbk"}), "/encoding", "jsonl"),
+        ("/a.csv", json!({"widths": [1]}), "/widths", "csv"),
+        ("/a", json!({"fileFormat": "fixed"}), "/widths", "required"),
+        ("/a", json!({"fileFormat": "fixed", "widths": [1, 0]}), "/widths/1", "from 1"),
+        ("/a", json!({"headerLine": "H{count}"}), "/headerLine", "footerLine"),
+        ("/a", json!({"footerLine": "T{Count}"}), "/footerLine", "{count}"),
+        ("/a", json!({"footerLine": "T{sum:a:0}"}), "/footerLine", "width"),
+        ("/a", json!({"pgp": {"privateKey": private}}), "/pgp/recipients", "required"),
+        ("/a", json!({"pgp": {"recipients": private}}), "/pgp/recipients", "private key"),
+        ("/a", json!({"pgp": {"recipients": "bank.asc"}}), "/pgp/recipients", "own text"),
+        ("/a", json!({"pgp": {"recipients": public, "passphrase": "x"}}), "/pgp/passphrase", "privateKey"),
+    ];
+    for (path, writer, pointer, naming) in cases {
+        assert_refused(violations(path, writer), &format!("/writer{pointer}"), naming);
+    }
+    for (path, writer) in [
+        ("/REPORT.ASC", json!({})),
+        ("/a.json", json!({"fileFormat": "text"})),
+        ("/a.xlsx.zip.pgp", json!({"sheet": "{TX_DATE:yyyy年MM月}", "pgp": {"recipients": [public]}})),
+    ] {
+        assert_eq!(violations(path, writer), []);
+    }
+    let exported = job(json!({"/reader/pgp": {}}));
+    assert_eq!(exported.violations(), []);
+    assert_refused(exported.secret_violations(), "/reader/pgp", "signedBy");
+}

@@ -79,7 +79,7 @@ impl FileFeed {
             read_ahead,
             meters: Arc::new(meters),
             checksum: reader.reconcile.as_ref().and_then(|reconcile| reconcile.checksum),
-            unpacking: Arc::new(UnpackOptions::new(&reader, &source.settings.spool_dir)),
+            unpacking: Arc::new(UnpackOptions::new(&reader, &source.settings.spool_dir)?),
             reconciler,
             fingerprints,
             line_ends: LineEnds::of(&reader),

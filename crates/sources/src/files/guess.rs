@@ -17,17 +17,18 @@ pub(crate) async fn guess(remote: &Remote, given: &Reader, spool_dir: &Path) -> 
         exclude: given.exclude.clone(),
         entry_filter: given.entry_filter.clone(),
         archive_password: given.archive_password.clone(),
+        pgp: given.pgp.clone(),
         ..Reader::default()
     };
     let listing = list(remote, &reader, &NotData::default()).await?;
     let file = listing.files.iter().find(|file| file.size > 0).or(listing.files.first());
     let file = file.ok_or_else(|| listing.lack(&reader))?;
-    let options = |reader: &Reader| UnpackOptions::new(reader, spool_dir).with_no_match_allowed();
-    let mut sample = Sample::of(options(&reader), remote, file).await?;
+    let options = |reader: &Reader| UnpackOptions::new(reader, spool_dir).map(UnpackOptions::with_no_match_allowed);
+    let mut sample = Sample::of(options(&reader)?, remote, file).await?;
     if let Some(entry) = &sample.only_unmatched {
         let (_, extension) = paths::split_extension(paths::file_name(entry));
         reader.entry_filter = Strings(vec![format!("*{extension}")]);
-        sample = Sample::of(options(&reader), remote, file).await?;
+        sample = Sample::of(options(&reader)?, remote, file).await?;
     }
     let refuse = |why: String| ErrorCode::BadFile.because(format!("{}: {why}", sample.name));
     if sample.head.is_empty() {

@@ -7,17 +7,17 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use bytes::Bytes;
 use longshore_engine::{CommitError, Load, crash_point};
 use longshore_model::{Counts, DirtyRecord, Error, ErrorCode, FileWriteMode, Result, paths};
 use longshore_records::Batch;
 use longshore_remote::Remote;
 
 use super::FileDestination;
-use super::compressor::{CompressorThread, Packing};
+use super::compressor::CompressorThread;
 use super::intent::{Intent, Method};
 use super::outlet::Written;
 use super::output::Output;
+use super::packing::Packing;
 use super::publish::{self, Publisher};
 
 /// A cancel must take effect even on a stalled server. What is left is swept later.
@@ -34,7 +34,6 @@ pub struct FileLoad {
     intent: Intent,
     /// A spare connection, until the compressor takes it.
     spare: Option<Remote>,
-    preamble: Bytes,
     compressor: Option<CompressorThread>,
     /// Whether the server may hold something of this load.
     has_touched: bool,
@@ -62,7 +61,6 @@ impl FileLoad {
             published: destination.published.clone(),
             intent,
             spare,
-            preamble: destination.preamble.clone(),
             compressor: None,
             has_touched: matches!(output.method, Method::Multipart(_)),
         })
@@ -77,9 +75,7 @@ impl FileLoad {
         if let Some(remote) = spare.filter(|_| outlet.is_some()) {
             self.make_folders(&remote).await?;
         }
-        let compressor = self.compressor.insert(CompressorThread::start(self.packing.clone(), outlet));
-        compressor.write(self.preamble.clone()).await?;
-        Ok(compressor)
+        Ok(self.compressor.insert(CompressorThread::start(self.packing.clone(), outlet)))
     }
 
     async fn make_folders(&mut self, remote: &Remote) -> Result<()> {
@@ -129,7 +125,7 @@ impl Load for FileLoad {
     }
 
     async fn write(&mut self, batch: Batch) -> Result<Vec<DirtyRecord>> {
-        let written = async { self.compressor().await?.write(batch.bytes.into()).await }.await;
+        let written = async { self.compressor().await?.write(batch.into()).await }.await;
         written.map(|()| Vec::new()).map_err(|error| of_output(error, &self.output, &self.intent))
     }
 

@@ -2,62 +2,72 @@
 //!
 //! The bytes stay out of sight until a [`Publisher`](publish::Publisher) makes them visible, which is the commit.
 
-mod charset;
 mod compressor;
-mod dialect;
-mod encoder;
 mod intent;
 mod load;
 mod outlet;
 mod output;
+mod packing;
 mod publish;
+mod sink;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use bytes::Bytes;
 use chrono::Utc;
 use longshore_engine::{Begun, Capabilities, Destination, Resolution, Target, TargetLedger};
-use longshore_model::{
-    Commit, CommitPhase, Compression, ErrorCode, FileFormat, FileWriter, Job, Result, RunFile, SourceFile, paths,
-};
+use longshore_formats::{OutputColumn, OutputPlan, output_format};
+use longshore_model::{Commit, CommitPhase, ErrorCode, FileWriter, Job, Result, RunFile, SourceFile, paths};
+use longshore_pgp::Encryptor;
 use longshore_records::{Encoder, Schema};
 use longshore_remote::{OBJECT_UPLOAD_BYTES, Remote};
 
-use self::compressor::Packing;
-use self::encoder::LineEncoder;
 use self::intent::{Intent, OldFile};
 use self::load::{FileLoad, PublishedName};
 use self::output::{Output, is_same_server};
+use self::packing::Packing;
+use crate::mapping::outputs;
 
 /// The batches in the compressor's queue.
 const QUEUE_BYTES: usize = 3 << 20;
-/// bzip2 needs the most.
-const COMPRESSOR_BYTES: usize = 6 << 20;
 
 pub struct FileTarget {
     job: Job,
     writer: FileWriter,
     output: Arc<Output>,
-    packing: Packing,
+    spool_dir: PathBuf,
     published: Arc<PublishedName>,
 }
 
 impl FileTarget {
     pub fn new(job: &Job, writer: &FileWriter, source: Remote, remote: Remote, spool_dir: &Path) -> Result<Self> {
-        let packing = Packing {
-            compression: writer.compression(),
-            entry_name: entry_name(writer),
-            entry_time: Utc::now().with_timezone(&job.zone()).naive_local(),
-            spool_dir: spool_dir.to_owned(),
-        };
         Ok(Self {
             job: job.clone(),
             writer: writer.clone(),
             output: Arc::new(Output::new(writer, source, remote)?),
-            packing,
+            spool_dir: spool_dir.to_owned(),
             published: Arc::default(),
+        })
+    }
+
+    /// Made only for a load: resolving an earlier commit must not depend on a key that has since expired.
+    async fn packing(&self, schema: &Schema) -> Result<Packing> {
+        let writer = &self.writer;
+        let zone = self.job.zone();
+        let columns = outputs(schema, self.job.mapping.as_ref())?.into_iter().map(|output| OutputColumn {
+            position: output.field,
+            name: output.name,
+            field: schema.fields[output.field].clone(),
+        });
+        let plan = OutputPlan { writer, columns: columns.collect(), zone, spool_dir: &self.spool_dir };
+        Ok(Packing {
+            format: output_format(&plan)?.into(),
+            compression: writer.compression(),
+            encryptor: encryptor(writer).await?.map(Arc::new),
+            entry_name: entry_name(writer),
+            entry_time: Utc::now().with_timezone(&zone).naive_local(),
+            spool_dir: self.spool_dir.clone(),
         })
     }
 
@@ -101,8 +111,16 @@ async fn reach(target: &Remote, source: &Remote) -> Result<TargetLedger> {
     Ok(TargetLedger::default())
 }
 
+/// Unlocking a key is slow by design, so it is kept off the async threads.
+async fn encryptor(writer: &FileWriter) -> Result<Option<Encryptor>> {
+    let Some(pgp) = writer.pgp.clone() else { return Ok(None) };
+    let is_armored = writer.is_armored();
+    let unlocked = tokio::task::spawn_blocking(move || Encryptor::new(&pgp, is_armored)).await;
+    unlocked.map_err(|error| ErrorCode::Internal.because(format!("can't read `writer.pgp`: {error}")))?.map(Some)
+}
+
 fn entry_name(writer: &FileWriter) -> String {
-    let extension = if writer.file_format == FileFormat::Text { "txt" } else { "csv" };
+    let extension = writer.format().extension();
     match &writer.entry_name {
         Some(name) => name.trim_start_matches('/').to_owned(),
         None => format!("{}.{extension}", paths::split_extension(paths::file_name(&writer.path)).0),
@@ -117,14 +135,10 @@ impl Target for FileTarget {
 
     async fn prepare(&self, schema: &Schema) -> Result<Arc<dyn Destination>> {
         self.refuse_erasing_an_input().await?;
-        let encoder = LineEncoder::new(&self.job, &self.writer, schema)?;
-        let preamble = encoder.preamble(&self.writer)?.into();
         Ok(Arc::new(FileDestination {
             output: self.output.clone(),
-            packing: self.packing.clone(),
+            packing: self.packing(schema).await?,
             published: self.published.clone(),
-            encoder,
-            preamble,
         }))
     }
 
@@ -154,20 +168,17 @@ struct FileDestination {
     output: Arc<Output>,
     packing: Packing,
     published: Arc<PublishedName>,
-    encoder: LineEncoder,
-    preamble: Bytes,
 }
 
 #[async_trait]
 impl Destination for FileDestination {
     fn capabilities(&self) -> Capabilities {
-        let compressor = if self.packing.compression == Compression::None { 0 } else { COMPRESSOR_BYTES };
         let parts = if self.output.remote.features().is_object_store { OBJECT_UPLOAD_BYTES } else { 0 };
-        Capabilities { max_loads: 1, in_file_order: false, held_bytes: QUEUE_BYTES + compressor + parts }
+        Capabilities { max_loads: 1, in_file_order: false, held_bytes: QUEUE_BYTES + self.packing.held_bytes() + parts }
     }
 
     fn encoder(&self) -> Box<dyn Encoder> {
-        Box::new(self.encoder.clone())
+        self.packing.format.encoder()
     }
 
     async fn begin(&self, _unit: &str) -> Result<Begun> {

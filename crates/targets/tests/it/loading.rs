@@ -131,7 +131,8 @@ impl Prepared {
     pub async fn add(&self, written: &mut Written, text: &str) -> Result<()> {
         let mut cutter = cut(&self.format, text);
         while let Some(block) = cutter.pop() {
-            let mut batch = block.convert(&mut *self.destination.encoder());
+            let mut encoder = self.destination.encoder();
+            let mut batch = block.convert(&mut *encoder).finished_by(&mut *encoder);
             written.records_read += batch.records_read;
             written.dirty.append(&mut batch.dirty);
             written.dirty.extend(written.load.write(batch).await?);

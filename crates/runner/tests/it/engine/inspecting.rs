@@ -10,11 +10,11 @@ use longshore_runner::{Connectors, EngineSettings};
 use longshore_testkit::FileServer;
 use serde_json::{Value, json};
 
-fn connectors() -> Connectors {
+pub fn connectors() -> Connectors {
     Connectors::new(EngineSettings::default(), Arc::new(HostKeysInMemory::default()))
 }
 
-async fn preview(server: &FileServer, reader: Value) -> Result<Preview> {
+pub async fn preview(server: &FileServer, reader: Value) -> Result<Preview> {
     connectors().preview(&server.source, &serde_json::from_value(reader).unwrap(), Tz::Asia__Shanghai).await
 }
 
@@ -28,7 +28,7 @@ async fn guess_then_preview(server: &FileServer, path: &str) -> Result<(Reader, 
     Ok((reader, json!(preview.rows)))
 }
 
-fn gzip(bytes: &[u8]) -> Vec<u8> {
+pub fn gzip(bytes: &[u8]) -> Vec<u8> {
     let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     encoder.write_all(bytes).unwrap();
     encoder.finish().unwrap()

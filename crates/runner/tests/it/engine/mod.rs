@@ -4,6 +4,7 @@ mod accounting;
 mod after_load;
 mod arriving;
 mod by_file;
+mod encrypted;
 mod inspecting;
 mod journal;
 mod large_records;

@@ -6,13 +6,17 @@
 mod bzip2;
 mod gzip;
 mod members;
+mod pgp;
 mod zstd;
 
 use std::io::{self, BufRead, Read};
 
 use longshore_model::{Compression, ErrorCode};
+use longshore_pgp::Decryptor;
 
-pub static CODECS: &[&dyn Codec] = &[&gzip::Gzip, &bzip2::Bzip2, &zstd::Zstd];
+pub use self::pgp::Pgp;
+
+pub static CODECS: &[&dyn Codec] = &[&gzip::Gzip, &bzip2::Bzip2, &zstd::Zstd, &Pgp];
 
 pub type Input<'a> = Box<dyn BufRead + Send + 'a>;
 pub type Decoder<'a> = Box<dyn Read + Send + 'a>;
@@ -44,6 +48,8 @@ pub struct Layer<'a> {
     pub name: &'a str,
     /// The input's first bytes.
     pub head: &'a [u8],
+    /// The reader's `pgp`, for the layer that it is to open.
+    pub decryptor: Option<&'a Decryptor>,
 }
 
 /// Says why a file is bad, in a form that passes through decoders.

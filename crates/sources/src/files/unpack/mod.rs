@@ -20,6 +20,7 @@ use bytes::Bytes;
 use futures_util::stream::{self, BoxStream};
 use futures_util::{StreamExt, TryStreamExt};
 use longshore_model::{Compression, Encoding, ErrorCode, Reader, Result, Secret};
+use longshore_pgp::Decryptor;
 
 use self::entries::EntryFilter;
 use self::signature::Packing;
@@ -39,22 +40,24 @@ pub struct UnpackOptions {
     filter: EntryFilter,
     needs_a_match: bool,
     password: Option<Secret>,
+    decryptor: Option<Decryptor>,
     max_expansion: u64,
     encoding: Encoding,
     spool_dir: PathBuf,
 }
 
 impl UnpackOptions {
-    pub fn new(reader: &Reader, spool_dir: &Path) -> Self {
-        Self {
+    pub fn new(reader: &Reader, spool_dir: &Path) -> Result<Self> {
+        Ok(Self {
             compression: reader.compression(),
             filter: EntryFilter::new(&reader.entry_filter),
             needs_a_match: true,
             password: reader.archive_password.clone(),
+            decryptor: reader.pgp.as_ref().map(Decryptor::new).transpose()?,
             max_expansion: reader.max_expansion,
             encoding: reader.encoding,
             spool_dir: spool_dir.to_owned(),
-        }
+        })
     }
 
     /// For looking into an archive: one in which no entry matches is then not an error.
@@ -87,6 +90,9 @@ pub fn unpack(
 ) -> BoxStream<'static, Result<Piece>> {
     let path = path.to_owned();
     let opened = async move {
+        if options.decryptor.is_some() {
+            return worker::start(options, path, input);
+        }
         let mut head = Vec::new();
         let mut chunks = Vec::new();
         while head.len() < signature::HEAD_BYTES {

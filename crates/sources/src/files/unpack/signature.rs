@@ -29,7 +29,6 @@ const FOREIGN: &[(&[u8], &str)] = &[
     (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "an Excel workbook (.xls) or another Office file"),
     (b"PAR1\x15", "a Parquet file"),
     (b"%PDF-1.", "a PDF document"),
-    (b"-----BEGIN PGP MESSAGE-----", "a PGP message"),
 ];
 
 impl Packing {

@@ -11,7 +11,7 @@ use ::zip::write::SimpleFileOptions;
 type Entries = Vec<(String, String)>;
 
 fn options(keys: serde_json::Value) -> Arc<UnpackOptions> {
-    Arc::new(UnpackOptions::new(&serde_json::from_value(keys).unwrap(), &std::env::temp_dir()))
+    Arc::new(UnpackOptions::new(&serde_json::from_value(keys).unwrap(), &std::env::temp_dir()).unwrap())
 }
 
 fn chunked(bytes: &[u8], size: usize) -> BoxStream<'static, Result<Bytes>> {
@@ -114,7 +114,8 @@ const PACKERS: &[(&str, &str, Pack)] = &[("gzip", ".gz", gzip), ("bzip2", ".bz2"
 
 #[tokio::test]
 async fn every_codec_reads_all_its_members_and_refuses_damage() {
-    assert_eq!(PACKERS.len(), CODECS.len());
+    // PGP has no members, and is tested against GnuPG.
+    assert_eq!(PACKERS.len(), CODECS.iter().filter(|codec| codec.profile().compression.is_some()).count());
     let long = "2,b\n".repeat(100_000);
     for (&(name, suffix, pack), codec) in PACKERS.iter().zip(CODECS) {
         let members = [pack(b""), pack(b"1,a\n"), pack(long.as_bytes())].concat();

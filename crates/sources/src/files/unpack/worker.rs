@@ -12,8 +12,8 @@ use longshore_model::{Error, ErrorCode, Result, limits};
 use tokio::sync::mpsc;
 
 use super::signature::{HEAD_BYTES, Packing};
-use super::{CHUNK_BYTES, Piece, UnpackOptions, tar, zip};
-use crate::files::codecs::{Input, Layer, refusal};
+use super::{CHUNK_BYTES, Piece, UnpackOptions, declared, tar, zip};
+use crate::files::codecs::{Codec, Input, Layer, Pgp, refusal};
 
 const QUEUED_CHUNKS: usize = 2;
 /// Small entries cross to the stream together: waking it for each would cost more than reading them.
@@ -116,14 +116,38 @@ pub fn fill(source: &mut dyn Read, buffer: &mut [u8]) -> io::Result<usize> {
 impl Worker {
     fn run(self, queue: mpsc::Receiver<Bytes>) {
         let input = Download { queue, chunk: Bytes::new(), worker: &self };
-        let outcome = self.peel(Box::new(input), &self.path).and_then(|(packing, mut source)| match packing {
-            Packing::Zip => zip::read(&self, &mut source),
-            Packing::Tar => tar::read(&self, &mut source),
-            _ => self.emit(None, &mut source),
-        });
+        let outcome = match self.options.decryptor {
+            Some(_) => self.decrypt(Box::new(input)),
+            None => self.unpack(Box::new(input)),
+        };
         let outcome = self.flush().and(outcome);
         // Nobody is left to tell if the stream was dropped.
         let _ = self.pieces.blocking_send(outcome.map(|()| None).map_err(|error| explained(error, &self.path)));
+    }
+
+    fn unpack<'a>(&'a self, input: Input<'a>) -> io::Result<()> {
+        let (packing, mut source) = self.peel(input, &self.path)?;
+        match packing {
+            Packing::Zip => zip::read(self, &mut source),
+            Packing::Tar => tar::read(self, &mut source),
+            _ => self.emit(None, &mut source),
+        }
+    }
+
+    /// With `pgp`, every file must be a PGP message, whatever it starts with.
+    fn decrypt<'a>(&'a self, input: Input<'a>) -> io::Result<()> {
+        let layer = Layer { name: &self.path, head: &[], decryptor: self.options.decryptor.as_ref() };
+        let mut plain = self.metered(Pgp.decode(input, &layer)?);
+        let mut head = Vec::new();
+        plain.by_ref().take(HEAD_BYTES as u64).read_to_end(&mut head)?;
+        let packing = declared(self.options.compression, Packing::of(&head, &self.path), &self.path);
+        let mut whole = Read::chain(Cursor::new(head), &mut plain);
+        match packing.map_err(io::Error::other)? {
+            Packing::Plain => self.emit(None, &mut whole)?,
+            _ => self.unpack(Box::new(whole))?,
+        }
+        // The integrity check and the signature come last, and an archive may end before its layer does.
+        io::copy(&mut plain, &mut io::sink()).map(drop)
     }
 
     /// Passes on one entry of an archive, inflating it if it is itself compressed.
@@ -146,7 +170,9 @@ impl Worker {
             let packing = Packing::of(&head, name);
             let whole: Input<'a> = Box::new(Read::chain(Cursor::new(head.clone()), source));
             source = match packing {
-                Packing::Encoded(codec) => self.metered(codec.decode(whole, &Layer { name, head: &head })?),
+                Packing::Encoded(codec) => {
+                    self.metered(codec.decode(whole, &Layer { name, head: &head, decryptor: None })?)
+                }
                 Packing::Plain | Packing::Zip | Packing::Tar => return Ok((packing, whole)),
                 Packing::Foreign(what) => return Err(foreign(name, what)),
             };

@@ -121,7 +121,7 @@ fn cut(reader: &Reader, bytes: &[u8]) -> Box<dyn Cutter> {
 }
 
 fn convert(cutter: &mut Box<dyn Cutter>, encoder: &mut dyn Encoder) -> Vec<Batch> {
-    std::iter::from_fn(|| cutter.pop()).map(|block| block.convert(encoder)).collect()
+    std::iter::from_fn(|| cutter.pop()).map(|block| block.convert(encoder).finished_by(encoder)).collect()
 }
 
 fn every_server() -> [FileServer; 3] {

@@ -1,17 +1,19 @@
 //! Rows as lines of csv or text. A line is built in UTF-8 and only then encoded, since a GBK character can end in the
 //! byte of a delimiter.
 
+mod dialect;
+
 use std::mem;
 use std::sync::Arc;
 
-use chrono::{Offset, TimeZone};
 use chrono_tz::Tz;
-use longshore_model::{DatePattern, ErrorCode, FileWriter, Job, Result};
-use longshore_records::{DateValue, Encoder, Refusal, Schema, Value};
+use longshore_model::{DatePattern, ErrorCode, FileWriter, Result};
+use longshore_records::{Encoder, Refusal, Value};
 
+use self::dialect::{Dialect, Position};
 use super::charset::Charset;
-use super::dialect::{Dialect, Position};
-use crate::mapping::{Output, outputs};
+use super::format_date;
+use crate::output::OutputPlan;
 
 #[derive(Clone)]
 pub struct LineEncoder {
@@ -37,7 +39,8 @@ struct Layout {
 }
 
 struct Column {
-    output: Output,
+    /// Where a row has its value.
+    field: usize,
     /// As the reader calls it.
     source_name: String,
     position: Position,
@@ -47,7 +50,7 @@ impl Layout {
     /// `headerNames` are written as they are given, however many columns the records have.
     fn of_header(writer: &FileWriter, names: &[String]) -> Result<Self> {
         let columns = names.iter().enumerate().map(|(at, name)| Column {
-            output: Output { field: at, name: name.clone() },
+            field: at,
             source_name: name.clone(),
             position: Position { is_first: at == 0, is_last: at + 1 == names.len() },
         });
@@ -57,13 +60,13 @@ impl Layout {
 }
 
 impl LineEncoder {
-    pub fn new(job: &Job, writer: &FileWriter, schema: &Schema) -> Result<Self> {
-        let outputs = outputs(schema, job.mapping.as_ref())?;
-        let count = outputs.len();
-        let columns = outputs.into_iter().enumerate().map(|(at, output)| Column {
-            source_name: schema.fields[output.field].name.clone(),
+    pub fn new(plan: &OutputPlan<'_>) -> Result<Self> {
+        let writer = plan.writer;
+        let count = plan.columns.len();
+        let columns = plan.columns.iter().enumerate().map(|(at, column)| Column {
+            field: column.position,
+            source_name: column.field.name.clone(),
             position: Position { is_first: at == 0, is_last: at + 1 == count },
-            output,
         });
         let mut charset = Charset::new(writer.encoding.0);
         let marks = [writer.field_delimiter.text(), writer.line_delimiter.text(), writer.null_format.as_str().into()];
@@ -74,22 +77,22 @@ impl LineEncoder {
             )));
         }
         let (dialect, date_format) = (Dialect::new(writer, count)?, writer.date_format.clone());
-        let layout = Arc::new(Layout { dialect, columns: columns.collect(), zone: job.zone(), date_format });
+        let layout = Arc::new(Layout { dialect, columns: columns.collect(), zone: plan.zone, date_format });
         Ok(Self {
             layout,
             buffers: Buffers { charset, line: Vec::new(), spelled: Vec::new(), formatted: String::new() },
         })
     }
 
-    /// What comes before the first record.
-    pub fn preamble(&self, writer: &FileWriter) -> Result<Vec<u8>> {
-        let mut bytes = self.buffers.charset.mark().to_vec();
-        if writer.header {
-            let own = writer.header_names.as_ref().map(|names| Layout::of_header(writer, names)).transpose()?;
-            let layout = own.as_ref().unwrap_or(&self.layout);
-            let names: Vec<_> = layout.columns.iter().map(|column| Value::Text(&column.output.name)).collect();
+    /// The line of names, or nothing without `header`.
+    pub fn header(&self, plan: &OutputPlan<'_>) -> Result<Vec<u8>> {
+        let writer = plan.writer;
+        let mut bytes = Vec::new();
+        if let Some(names) = plan.header() {
+            let layout = Layout::of_header(writer, &names)?;
+            let names: Vec<_> = names.iter().map(|name| Value::Text(name)).collect();
             let name = |at: usize, _: &Column| &names[at];
-            self.buffers.clone().write_line(layout, name, &mut bytes).map_err(|Refusal { column, reason }| {
+            self.buffers.clone().write_line(&layout, name, &mut bytes).map_err(|Refusal { column, reason }| {
                 ErrorCode::InvalidConfig.because(format!(
                     "can't write the header of {}, as the name `{}` {reason}, or rename the column in `mapping`",
                     writer.path,
@@ -104,7 +107,7 @@ impl LineEncoder {
 impl Encoder for LineEncoder {
     fn encode(&mut self, row: &[Value<'_>], out: &mut Vec<u8>) -> Result<(), Refusal> {
         let Self { layout, buffers } = self;
-        buffers.write_line(layout, |_, column| &row[column.output.field], out)
+        buffers.write_line(layout, |_, column| &row[column.field], out)
     }
 }
 
@@ -220,11 +223,4 @@ fn quote(mut value: &[u8], out: &mut Vec<u8>) {
     }
     out.extend_from_slice(value);
     out.push(b'"');
-}
-
-fn format_date(date: DateValue, pattern: &DatePattern, zone: Tz, out: &mut String) {
-    let offset = zone.offset_from_utc_datetime(&date.instant(zone).naive_utc()).fix();
-    out.clear();
-    // Writing to a string can't fail.
-    let _ = pattern.write(date.wall_clock(zone), offset, out);
 }

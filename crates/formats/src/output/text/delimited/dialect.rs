@@ -1,6 +1,6 @@
 //! Decides which values would not read back the same if they stood bare between the writer's delimiters.
 
-use longshore_model::{ErrorCode, FileFormat, FileWriter, Result};
+use longshore_model::{ErrorCode, FileWriter, Result, WriterFormat};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 /// Every byte of a number, a boolean or a date in its usual text.
@@ -30,7 +30,7 @@ pub struct Dialect {
 impl Dialect {
     pub fn new(writer: &FileWriter, columns: usize) -> Result<Self> {
         let (field, line, null) = (writer.field_delimiter.text(), writer.line_delimiter.text(), &writer.null_format);
-        let quotes = writer.file_format != FileFormat::Text && !field.is_empty();
+        let quotes = writer.file_format != WriterFormat::Text && !field.is_empty();
         let fault = if field.is_empty() && columns > 1 {
             Some(format!("an empty `writer.fieldDelimiter` would run its {columns} columns together"))
         } else if quotes && [&*field, &*line, null].iter().any(|text| text.contains('"')) {
