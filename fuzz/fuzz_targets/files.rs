@@ -1,11 +1,11 @@
 //! Both parsers, headers, footers and `guess`. The first five bytes choose the reader.
 #![no_main]
 
-use longshore_formats::{Delimited, InputFormat, End, Format, InstructionSet, guess};
-use chrono_tz::Tz;
 use libfuzzer_sys::fuzz_target;
-use longshore_model::{ColumnType, DirtyRecord, Reader};
-use longshore_records::{BlockSize, Encoder, Field, Refusal, TableColumns, Value};
+use longshore_formats::{Delimited, End, Format, InstructionSet, guess};
+use longshore_fuzz::read;
+use longshore_model::{ColumnType, Reader};
+use longshore_records::{Field, TableColumns};
 use serde_json::json;
 
 fuzz_target!(|data: &[u8]| {
@@ -21,7 +21,7 @@ fuzz_target!(|data: &[u8]| {
     let table = (bits & 1 == 1).then(|| TableColumns::new(columns, None));
     let format = Format::new(&reader, "run").unwrap().into_table(table);
     let scalar = format.clone().on(InstructionSet::available().next().unwrap());
-    assert_eq!(read(&format, file, file.len().max(1)), read(&scalar, file, usize::from(step).max(1)));
+    assert_eq!(read(&Delimited, &format, file, file.len().max(1)), read(&Delimited, &scalar, file, usize::from(step).max(1)));
 });
 
 fn guessed(head: &[u8], end: End<'_>) -> Option<Reader> {
@@ -76,34 +76,4 @@ fn chosen(mut bits: u32) -> Option<Reader> {
         }
     }
     Some(serde_json::from_value::<Reader>(keys).unwrap()).filter(|reader| reader.violations().is_empty())
-}
-
-/// The rows, the dirty records, and the text of the header, the footer and the totals.
-type Outcome = Result<(Vec<(u64, Vec<u8>)>, Vec<DirtyRecord>, Vec<String>), String>;
-
-fn read(format: &Format, file: &[u8], step: usize) -> Outcome {
-    let mut cutter = Delimited.cutter(format, "in.csv", BlockSize { bytes: 8 * step, ..BlockSize::default() });
-    file.chunks(step).try_for_each(|chunk| cutter.push(chunk)).map_err(|error| error.message)?;
-    cutter.finish().map_err(|error| error.message)?;
-    let (mut rows, mut dirty) = (Vec::new(), Vec::new());
-    while let Some(block) = cutter.pop() {
-        let batch = block.convert(&mut AsText);
-        assert_eq!(batch.records_read as usize, batch.len() + batch.dirty.len());
-        rows.extend((0..batch.len()).map(|row| (batch.line(row), batch.row(row).to_vec())));
-        dirty.extend(batch.dirty);
-    }
-    let dropped = [cutter.summary().header, cutter.summary().footer].map(str::to_owned);
-    Ok((rows, dirty, dropped.into_iter().chain(cutter.summary().totals.iter().map(ToString::to_string)).collect()))
-}
-
-struct AsText;
-
-impl Encoder for AsText {
-    fn encode(&mut self, row: &[Value<'_>], out: &mut Vec<u8>) -> Result<(), Refusal> {
-        for value in row {
-            value.write_text(Tz::UTC, out);
-            out.push(if *value == Value::Null { 0xfe } else { 0xff });
-        }
-        Ok(())
-    }
 }

@@ -1,4 +1,4 @@
-//! A column's own `strip` and `nullFormat`.
+//! A column's own `strip`, `nullFormat` and `impliedScale`.
 
 use std::cmp::Reverse;
 
@@ -7,27 +7,30 @@ use longshore_records::trim;
 
 use crate::split::Dialect;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Cleanup {
-    nulls: Vec<String>,
+    pub nulls: Vec<String>,
     /// The longest first, so that `="` goes before `=` or `"`.
     marks: Vec<String>,
+    pub implied_scale: Option<u8>,
 }
 
 /// Where a field's text is rewritten when it can't be borrowed.
 #[derive(Clone, Default)]
 pub(crate) struct TextScratch {
     pub unescaped: String,
-    signed: String,
+    pub signed: String,
 }
 
 impl Cleanup {
-    /// None for a column that has neither key, and so can take the fast path.
+    /// None for a column that has none of these keys, and so can take the fast path.
     pub fn of(column: &Column, reader: &Reader) -> Option<Self> {
         let mut marks = column.strip.as_deref().unwrap_or_default().to_vec();
         marks.sort_by_key(|mark| Reverse(mark.len()));
         let nulls = column.null_format.as_ref().unwrap_or(&reader.null_format).to_vec();
-        (!marks.is_empty() || column.null_format.is_some()).then_some(Self { nulls, marks })
+        let implied_scale = column.implied_scale;
+        let is_needed = !marks.is_empty() || column.null_format.is_some() || implied_scale.is_some();
+        is_needed.then_some(Self { nulls, marks, implied_scale })
     }
 
     /// The field's text, or None for a null.
@@ -43,17 +46,28 @@ impl Cleanup {
             return None;
         }
         let whole = dialect.text(field, &mut scratch.unescaped);
-        let text = self.stripped(whole, is_typed);
-        if text.len() < whole.len() && dialect.may_be_null(field) && self.nulls.iter().any(|null| null == text) {
+        self.clean(whole, kind, || dialect.may_be_null(field), &mut scratch.signed)
+    }
+
+    /// The text without its marks, or None if that leaves a null.
+    pub fn clean<'a>(
+        &self,
+        whole: &'a str,
+        kind: ColumnType,
+        may_be_null: impl Fn() -> bool,
+        signed: &'a mut String,
+    ) -> Option<&'a str> {
+        let text = self.stripped(whole, kind != ColumnType::String);
+        if text.len() < whole.len() && may_be_null() && self.nulls.iter().any(|null| null == text) {
             return None;
         }
         // In `-¥5`, the sign stands before the mark.
         let size = text.strip_prefix(['-', '+', '(', '\u{2212}']).filter(|_| kind.is_number());
         match size.map(|size| (&text[..text.len() - size.len()], self.stripped(size, false))) {
             Some((sign, size)) if sign.len() + size.len() < text.len() => {
-                scratch.signed.clear();
-                scratch.signed.extend([sign, trim(size)]);
-                Some(&scratch.signed)
+                signed.clear();
+                signed.extend([sign, trim(size)]);
+                Some(signed)
             }
             _ => Some(text),
         }

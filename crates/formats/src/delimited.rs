@@ -35,6 +35,17 @@ impl InputFormat for Delimited {
     }
 }
 
+/// The text that a workbook's sheet is read as. The module `cells` describes it.
+pub struct SheetRows;
+
+impl InputFormat for SheetRows {
+    fn cutter(&self, format: &Format, file: &str, size: BlockSize) -> Box<dyn Cutter> {
+        let mut sorter = Sorter::new(format, file.into(), size);
+        Arc::make_mut(&mut sorter.rules).dialect = format.rules.dialect.for_cells();
+        Box::new(DelimitedCutter::new(sorter))
+    }
+}
+
 pub(crate) struct DelimitedCutter {
     splitter: Splitter,
     sorter: Sorter,

@@ -4,14 +4,15 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use chrono::Utc;
-use longshore_model::{Column, ColumnSource, ColumnType, ErrorCode, Meta, Reader, Result};
+use longshore_model::{Column, ColumnSource, ColumnType, ErrorCode, Meta, Reader, ReaderFormat, Result, paths};
 use longshore_records::{Field, Notation, Schema, TableColumns, Total, Value, header_key};
 use regex::Regex;
 
 use crate::InstructionSet;
 use crate::cleanup::Cleanup;
+use crate::column::ColumnReader;
 use crate::layout::HeaderCache;
-use crate::split::Dialect;
+use crate::split::{Dialect, Widths};
 
 /// How files become rows. It is cheap to clone.
 #[derive(Clone, Debug)]
@@ -23,6 +24,8 @@ pub struct Format {
     /// For `index` columns under a header: the first file's names, once it has been met.
     pub(crate) first_header: Option<Arc<[String]>>,
     pub(crate) header_cache: HeaderCache,
+    /// Whether the next file, if it has types of its own, gives them to the columns that name none.
+    pub(crate) awaits_types: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -31,12 +34,22 @@ pub(crate) struct Rules {
     pub heading: Heading,
     pub footer_records: usize,
     pub footer_pattern: Option<Regex>,
+    pub record_filter: Option<Regex>,
+    pub ignores_other_records: bool,
     pub refuses_totals_row: bool,
     /// The column of each of `reconcile.totals`.
     pub total_columns: Vec<String>,
     pub field_count: Option<usize>,
     pub allows_extra_fields: bool,
     pub allows_missing_fields: bool,
+    /// The `pattern` of each column that takes a part of the file's name.
+    name_patterns: Vec<Regex>,
+    /// For a fixed-width reader.
+    pub widths: Option<Widths>,
+    /// The JSON pointer of an array of records.
+    pub records_at: String,
+    /// The strings that are null in a format that has a null of its own: none, unless the job says so.
+    pub text_nulls: Vec<String>,
     /// The reader's own separators.
     pub notation: Notation,
 }
@@ -68,10 +81,17 @@ pub(crate) enum Source {
     /// `key` is the name as [`header_key`] gives it.
     Header {
         key: String,
+        spelling: String,
+        optional: bool,
+    },
+    Pointer {
+        pointer: String,
         optional: bool,
     },
     Constant(Arc<str>),
     File,
+    /// What the name pattern at this position finds.
+    NamePart(usize),
     Line,
 }
 
@@ -84,32 +104,63 @@ impl Format {
             format: None,
             data_date: Some(reader.data_date.unwrap_or_else(|| Utc::now().date_naive())),
         };
-        let compile = |(position, column)| compile_column(position, column, &notation, run_id);
-        let (fields, sources): (Vec<_>, Vec<_>) =
-            reader.column.iter().enumerate().map(compile).collect::<Result<_>>()?;
+        let widths = (reader.format() == ReaderFormat::Fixed).then(|| Widths::new(reader));
+        let mut name_patterns = Vec::new();
+        let mut fields = Vec::new();
+        let mut sources = Vec::new();
+        for (position, column) in reader.column.iter().enumerate() {
+            let source = match column.source() {
+                ColumnSource::Index(index) => Source::Index(index),
+                ColumnSource::Width => Source::Index(widths.as_ref().map_or(0, |widths| widths.field_of(position))),
+                ColumnSource::Header(name) => Source::named(name, column.optional),
+                ColumnSource::Pointer(pointer) => {
+                    Source::Pointer { pointer: pointer.into(), optional: column.optional }
+                }
+                ColumnSource::Constant(text) => Source::Constant(text.into()),
+                ColumnSource::Meta(Meta::RunId) => Source::Constant(run_id.into()),
+                ColumnSource::Meta(Meta::Line) => Source::Line,
+                ColumnSource::Meta(Meta::File) => match compile_pattern(&column.pattern)? {
+                    Some(pattern) => {
+                        name_patterns.push(pattern);
+                        Source::NamePart(name_patterns.len() - 1)
+                    }
+                    None => Source::File,
+                },
+            };
+            fields.push(compile_field(position, column, &source, &notation)?);
+            sources.push(source);
+        }
         let heading = match sources.iter().any(|source| matches!(source, Source::Header { .. })) {
             true => Heading::Sought,
             false if reader.skip_header => Heading::FirstRecord,
             false => Heading::Absent,
         };
         // A name for a constant alone says nothing about where the file's fields belong.
-        let is_field = |column: &&Column| matches!(column.source(), ColumnSource::Index(_) | ColumnSource::Header(_));
+        let is_field = |column: &&Column| column.takes_field();
         let has_name = |column: &Column| column.name.is_some() || column.header.is_some();
         let named = reader.column.iter().filter(is_field).any(has_name) || reader.column.iter().all(has_name);
         let cleanups = reader.column.iter().map(|column| Cleanup::of(column, reader)).collect();
         let columns = (!fields.is_empty()).then(|| Columns::new(Schema { fields, named }, sources, cleanups, false));
-        let footer_pattern = reader.footer_pattern.as_deref().map(Regex::new).transpose();
         let totals = reader.reconcile.iter().flat_map(|reconcile| &reconcile.totals);
         let rules = Rules {
-            dialect: Dialect::new(reader),
+            dialect: if widths.is_some() { Dialect::new(reader).for_fixed_width() } else { Dialect::new(reader) },
             heading,
             footer_records: reader.skip_footer as usize,
-            footer_pattern: footer_pattern.map_err(|why| ErrorCode::InvalidConfig.because(why.to_string()))?,
+            footer_pattern: compile_pattern(&reader.footer_pattern)?,
+            record_filter: compile_pattern(&reader.record_filter)?,
+            ignores_other_records: reader.ignore_other_records,
             refuses_totals_row: !reader.allow_totals_row && reader.skip_footer == 0 && reader.footer_pattern.is_none(),
             total_columns: totals.map(|total| total.column.clone()).collect(),
-            field_count: reader.field_count,
+            field_count: widths.as_ref().map(Widths::fields).or(reader.field_count),
             allows_extra_fields: reader.allow_extra_fields,
             allows_missing_fields: reader.allow_missing_fields,
+            name_patterns,
+            widths,
+            records_at: reader.records_at.clone().unwrap_or_default(),
+            text_nulls: match reader.null_format == Reader::default().null_format {
+                true => Vec::new(),
+                false => reader.null_format.to_vec(),
+            },
             notation,
         };
         Ok(Self {
@@ -118,12 +169,24 @@ impl Format {
             table: None,
             first_header: None,
             header_cache: HeaderCache::default(),
+            awaits_types: false,
         })
+    }
+
+    /// Lets the next file give its own types to the columns that name none, or ends that. All of a run's records must
+    /// have one schema, so this is for its first file.
+    pub fn awaiting_types(self, awaits_types: bool) -> Self {
+        Self { awaits_types, ..self }
     }
 
     /// The same format, knowing the table that its records go to.
     pub fn into_table(self, table: Option<TableColumns>) -> Self {
         Self { table: table.map(Arc::new), ..self }
+    }
+
+    /// Whether the run's first file has yet to show its columns, or their types.
+    pub fn awaits_columns(&self) -> bool {
+        self.columns.is_none() || self.awaits_types
     }
 
     /// Whether later files' headers must be in the order of the first file's, which has not been met.
@@ -187,9 +250,7 @@ impl Format {
         let rules = &self.rules;
         let column = |index: usize| {
             let (name, source) = match header.and_then(|names| names.get(index)) {
-                Some(name) => {
-                    (name.clone(), Source::Header { key: header_key(name), optional: rules.allows_missing_fields })
-                }
+                Some(name) => (name.clone(), Source::named(name, rules.allows_missing_fields)),
                 None => (format!("c{index}"), Source::Index(index)),
             };
             (Field { notation: rules.notation.clone(), ..Field::new(name, ColumnType::String) }, source)
@@ -203,14 +264,51 @@ impl Format {
     }
 }
 
+impl Rules {
+    /// What the name pattern at `position` finds in the name of `file`, or of what holds it, or else in its path.
+    pub fn name_part(&self, position: usize, file: &str) -> Result<Arc<str>, String> {
+        let pattern = &self.name_patterns[position];
+        let mut names = file.rsplit('!').map(paths::file_name).chain([file]);
+        let found = names.find_map(|name| pattern.captures(name)?.get(1));
+        found.map(|part| part.as_str().into()).ok_or_else(|| {
+            format!("its name does not match a column's `pattern`, `{pattern}`; correct that, or leave the file out")
+        })
+    }
+
+    /// The position of the column of each of `reconcile.totals`.
+    pub fn total_positions(&self, schema: &Schema) -> Result<Vec<usize>, String> {
+        let position_of = |name: &String| {
+            let position = schema.fields.iter().position(|field| header_key(&field.name) == header_key(name));
+            position.ok_or_else(|| format!("it has no column `{name}` to add up; correct `reconcile.totals`"))
+        };
+        self.total_columns.iter().map(position_of).collect()
+    }
+}
+
+impl Source {
+    pub fn named(name: &str, optional: bool) -> Self {
+        Self::Header { key: header_key(name), spelling: name.to_owned(), optional }
+    }
+
+    pub fn is_field(&self) -> bool {
+        matches!(self, Self::Index(_) | Self::Header { .. } | Self::Pointer { .. })
+    }
+}
+
 impl Columns {
-    fn new(schema: Schema, sources: Vec<Source>, cleanups: Vec<Option<Cleanup>>, are_inferred: bool) -> Arc<Self> {
+    pub fn new(schema: Schema, sources: Vec<Source>, cleanups: Vec<Option<Cleanup>>, are_inferred: bool) -> Arc<Self> {
         let mut takers = HashMap::new();
-        for source in sources.iter().filter(|source| matches!(source, Source::Index(_) | Source::Header { .. })) {
+        for source in sources.iter().filter(|source| source.is_field()) {
             *takers.entry(source).or_insert(0) += 1;
         }
         let repeats = takers.into_values().max().unwrap_or(1);
         Arc::new(Self { schema: Arc::new(schema), sources, cleanups, are_inferred, repeats })
+    }
+
+    #[inline(always)]
+    pub fn reader(&self, position: usize) -> ColumnReader<'_> {
+        let Field { kind, notation, .. } = &self.schema.fields[position];
+        ColumnReader { kind: *kind, notation, cleanup: self.cleanups[position].as_ref() }
     }
 
     /// The highest `index`.
@@ -222,7 +320,11 @@ impl Columns {
     }
 }
 
-fn compile_column(position: usize, column: &Column, of_reader: &Notation, run_id: &str) -> Result<(Field, Source)> {
+fn compile_pattern(pattern: &Option<String>) -> Result<Option<Regex>> {
+    pattern.as_deref().map(Regex::new).transpose().map_err(|why| ErrorCode::InvalidConfig.because(why.to_string()))
+}
+
+fn compile_field(position: usize, column: &Column, source: &Source, of_reader: &Notation) -> Result<Field> {
     let own = Notation {
         decimal_separator: column.decimal_separator.clone(),
         group_separator: column.group_separator.clone(),
@@ -234,16 +336,8 @@ fn compile_column(position: usize, column: &Column, of_reader: &Notation, run_id
         group_separator: own.group_separator.clone().or_else(|| of_reader.group_separator.clone()),
         ..own.clone()
     };
-    let source = match column.source() {
-        ColumnSource::Index(index) => Source::Index(index),
-        ColumnSource::Header(name) => Source::Header { key: header_key(name), optional: column.optional },
-        ColumnSource::Constant(text) => Source::Constant(text.into()),
-        ColumnSource::Meta(Meta::RunId) => Source::Constant(run_id.into()),
-        ColumnSource::Meta(Meta::File) => Source::File,
-        ColumnSource::Meta(Meta::Line) => Source::Line,
-    };
     let name = column.name_at(position);
-    let notation = match &source {
+    let notation = match source {
         // The reader's separators describe the sender's files, so a constant may do without them.
         Source::Constant(text) if own.read(text, column.kind, &mut String::new()).is_ok() => own,
         Source::Constant(text) => {
@@ -255,14 +349,5 @@ fn compile_column(position: usize, column: &Column, of_reader: &Notation, run_id
     };
     let time_of_day = column.format.as_ref().filter(|format| format.is_time_of_day());
     let time_type = time_of_day.map(|format| if format.has_fraction() { "time(6)" } else { "time" }.to_owned());
-    Ok((
-        Field {
-            name,
-            kind: column.kind,
-            sql_type: column.sql_type.clone().or(time_type),
-            notation,
-            ..Field::default()
-        },
-        source,
-    ))
+    Ok(Field { sql_type: column.sql_type.clone().or(time_type), notation, ..Field::new(name, column.kind) })
 }

@@ -68,6 +68,10 @@ pub struct Summary<'a> {
     pub footer: &'a str,
     /// The sum of the column of each of `reconcile.totals`.
     pub totals: &'a [Total],
+    /// The dirty records that `recordFilter` left out, which are in no sender's count.
+    pub other_records: u64,
+    /// The lines that `ignoreOtherRecords` dropped.
+    pub ignored_lines: u64,
 }
 
 pub(crate) fn bad_file(file: &str, why: impl Display) -> Error {

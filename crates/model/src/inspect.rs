@@ -11,6 +11,26 @@ use crate::{ColumnType, DirtyRecord, Reader};
 pub struct Guess {
     pub reader: Reader,
     pub notes: Vec<GuessNote>,
+    /// For a workbook: its visible sheets that have cells.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sheets: Vec<String>,
+    /// For a fixed-width file: its first records, to mark the columns on.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lines: Vec<SampleLine>,
+}
+
+/// One record of a fixed-width file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct SampleLine {
+    pub text: String,
+    /// The bytes that each of its characters takes in the file.
+    pub bytes: Vec<u32>,
+}
+
+impl Guess {
+    pub fn new(reader: Reader, notes: Vec<GuessNote>) -> Self {
+        Self { reader, notes, sheets: Vec::new(), lines: Vec::new() }
+    }
 }
 
 /// Something that the file leaves open.

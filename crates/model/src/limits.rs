@@ -34,3 +34,13 @@ pub const CALENDAR_DATES: usize = 20_000;
 pub const DATA_DATES_AT_ONCE: u64 = 366;
 /// Tags of one job, and jobs that it follows.
 pub const JOB_REFERENCES: usize = 100;
+/// Arrays, objects and groups, one inside another, in JSON and Parquet.
+pub const NESTING: usize = 128;
+/// Unpacked bytes of a workbook's shared strings, which are held in memory.
+pub const SHARED_STRING_BYTES: u64 = 256 << 20;
+/// Unpacked bytes of an `.xls` or `.ods` workbook, which is held in memory whole.
+pub const WHOLE_WORKBOOK_BYTES: u64 = 256 << 20;
+/// Cells between the corners of the sheets of such a workbook.
+pub const WHOLE_WORKBOOK_CELLS: usize = 10_000_000;
+/// Unpacked bytes of one row group of a Parquet file.
+pub const ROW_GROUP_BYTES: u64 = 2 << 30;

@@ -130,6 +130,9 @@ impl Reader {
         texts.extend(listed("/entryFilter", &mut self.entry_filter.0));
         texts.extend(self.include.iter_mut().flat_map(|patterns| listed("/include", &mut patterns.0)));
         texts.extend(self.exclude.iter_mut().flat_map(|patterns| listed("/exclude", &mut patterns.0)));
+        if let Some(crate::Sheet::Name(name)) = &mut self.sheet {
+            texts.push(("/sheet".to_owned(), name));
+        }
         if let Some(marker) = &mut self.success_marker {
             texts.push(("/successMarker/path".to_owned(), &mut marker.path));
             texts.extend(marker.per_file.as_mut().map(|name| ("/successMarker/perFile".to_owned(), name)));

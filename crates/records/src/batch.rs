@@ -1,6 +1,7 @@
 //! Rows in a target's own wire format, with enough kept to account for any that the target refuses.
 
 use std::any::Any;
+use std::borrow::Cow;
 use std::fmt::Debug;
 use std::ops::Range;
 use std::sync::Arc;
@@ -70,9 +71,17 @@ pub struct Origin {
     pub wants_advice: bool,
 }
 
-/// What a format adds to the reason of a dirty record that it may have read in the wrong way.
+/// What a format adds to the account of a dirty record.
 pub trait Advice: Debug + Send + Sync {
-    fn on(&self, record: &str) -> String;
+    /// More of the reason, where the record may have been read in the wrong way.
+    fn on(&self, _record: &str) -> String {
+        String::new()
+    }
+
+    /// The record as users should see it, where its text in the block would mean little to them.
+    fn shown<'a>(&self, record: &'a str) -> Cow<'a, str> {
+        record.into()
+    }
 }
 
 impl Batch {
@@ -156,6 +165,7 @@ impl Batch {
         let raw = &text[origin.raw.start as usize..origin.raw.end as usize];
         let advice = self.advice.as_ref().filter(|_| origin.wants_advice).map(|advice| advice.on(raw));
         let reason = format!("{}: {}{}", self.file, refusal.reason, advice.unwrap_or_default());
-        DirtyRecord::new(&self.file, origin.line, refusal.column, reason, raw)
+        let shown = self.advice.as_ref().map_or(raw.into(), |advice| advice.shown(raw));
+        DirtyRecord::new(&self.file, origin.line, refusal.column, reason, &shown)
     }
 }

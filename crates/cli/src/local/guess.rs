@@ -49,7 +49,10 @@ impl Guess {
                 given.archive_password = self.archive_password.map(Secret::from).or(given.archive_password);
                 let mut guess = connectors.guess(&source, &given).await?;
                 // The job's own keys keep their dates unfilled.
-                let Reader { path, include, exclude, entry_filter, .. } = job.reader;
+                let Reader { path, include, exclude, entry_filter, sheet, .. } = job.reader;
+                if guess.reader.sheet.is_some() && guess.reader.sheet == given.sheet {
+                    guess.reader.sheet = sheet;
+                }
                 if guess.reader.entry_filter == given.entry_filter {
                     guess.reader.entry_filter = entry_filter;
                 }

@@ -7,8 +7,8 @@ use axum::extract::{Path, Query, State};
 use chrono::{DateTime, NaiveDate, Utc};
 use chrono_tz::Tz;
 use longshore_model::{
-    DataDateOffset, DataSource, Error, FolderEntry, Guess, Job, Preview, Reader, ReaderPgp, Role, RunDates, Schedule,
-    Secret, Strings, TableInfo, TargetColumn, Violation, instant_of,
+    DataDateOffset, DataSource, Error, FolderEntry, Guess, Job, Preview, Reader, ReaderFormat, ReaderPgp, Role,
+    RunDates, Schedule, Secret, Sheet, Strings, TableInfo, TargetColumn, Violation, instant_of,
 };
 use longshore_runner::{Inspector, machine_timezone};
 use serde::{Deserialize, Serialize};
@@ -224,6 +224,12 @@ struct GuessRequest {
     include: Option<Strings>,
     exclude: Option<Strings>,
     entry_filter: Option<Strings>,
+    /// By default the file shows its format. `fixed` proposes columns for a file that would be taken for other text.
+    file_format: Option<ReaderFormat>,
+    /// By default a workbook's first visible sheet with cells.
+    sheet: Option<Sheet>,
+    /// By default a JSON document's first array of objects.
+    records_at: Option<String>,
     /// The password of a zip. It is not returned.
     archive_password: Option<Secret>,
     /// As in a reader. It is not returned.
@@ -259,18 +265,25 @@ async fn guess(
         include: request.include,
         exclude: request.exclude,
         entry_filter: request.entry_filter.unwrap_or_else(|| Reader::default().entry_filter),
+        sheet: request.sheet,
+        records_at: request.records_at,
         archive_password: request.archive_password,
         pgp: request.pgp,
         ..Reader::default()
     };
     given = app.with_saved_secrets(given, request.job.as_deref()).await?;
     refuse_any(given.violations())?;
+    // A reader of this format may need the very keys that are to be guessed.
+    given.file_format = request.file_format.unwrap_or_default();
     let dated = given.with_dates(dates, zone);
     let guess = app.inspector_at(vantage)?.guess(&source, &dated).await;
     let mut guess = guess.map_err(|error| Problem::failure_at("/path", error))?;
     // The proposal keeps the placeholders, so that it reads other days too.
     if guess.reader.entry_filter == dated.entry_filter {
         guess.reader.entry_filter = given.entry_filter;
+    }
+    if guess.reader.sheet.is_some() && guess.reader.sheet == dated.sheet {
+        guess.reader.sheet = given.sheet;
     }
     guess.reader = Reader { path: given.path, include: given.include, exclude: given.exclude, ..guess.reader };
     Ok(Json(guess))

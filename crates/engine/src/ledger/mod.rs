@@ -246,7 +246,7 @@ fn rules_of(context: &Context, constants: String, written_constants: &str) -> Ru
         data_date: attempt.dates.data_date,
         constants,
         feed: keys::hash_text(written_constants),
-        entry_filter: keys::hash_text(&written.entry_filter.join("\0")),
+        entry_filter: keys::hash_text(&written.member_choice()),
     }
 }
 

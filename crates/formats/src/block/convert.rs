@@ -2,22 +2,15 @@
 
 use longshore_records::{Advice, Batch, Encoder, Origin, Refusal, Value};
 
-use super::Records;
 use super::grid::Grid;
-use crate::cleanup::TextScratch;
+use super::{Records, recycle};
+use crate::column::Scratch;
 use crate::format::Rules;
 use crate::layout::{Layout, Place};
 use crate::split::Record;
 
 /// What `safetySwitch` allows a record.
 const SAFE_RECORD_BYTES: usize = 100_000;
-
-/// Where one column's values are rewritten when they can't borrow from the block.
-#[derive(Clone, Default)]
-struct Scratch {
-    text: TextScratch,
-    number: String,
-}
 
 pub(super) fn convert(layout: &Layout, records: Records, encoder: &mut dyn Encoder) -> Batch {
     let bytes = records.text.len() + 5 * records.entries.len() * (layout.places.len() + 1);
@@ -63,13 +56,6 @@ impl Advice for Rules {
     }
 }
 
-/// Empties a row so that it borrows nothing. Collecting in place keeps the allocation.
-#[inline]
-fn recycle<'a>(mut values: Vec<Value<'_>>) -> Vec<Value<'a>> {
-    values.clear();
-    values.into_iter().map(|_| Value::Null).collect()
-}
-
 #[inline(always)]
 fn is_sound(layout: &Layout, record: Record<'_>) -> bool {
     record.flaw.is_none() && layout.fits(record) && record.text.len() <= SAFE_RECORD_BYTES
@@ -103,20 +89,15 @@ fn read_value<'a>(
     scratch: &'a mut Scratch,
 ) -> Result<Value<'a>, Refusal> {
     let field = &layout.columns.schema.fields[position];
-    let text = match &layout.places[position] {
-        Place::Field(index) => match record.field(*index) {
-            Some(text) => layout.text(position, text, &mut scratch.text),
-            None => lacking,
+    let value = match &layout.places[position] {
+        Place::Field(index) => match (record.field(*index), lacking) {
+            (Some(text), _) => layout.value(position, field.kind, text, scratch),
+            (None, Some(text)) => layout.columns.reader(position).text(text, &mut scratch.number),
+            (None, None) => Ok(Value::Null),
         },
-        Place::Constant(text) => Some(&**text),
-        Place::Line => {
-            itoa::Buffer::new().format(record.line).clone_into(&mut scratch.text.unescaped);
-            Some(scratch.text.unescaped.as_str())
-        }
-        Place::Absent => None,
+        place => place.value(layout.columns.reader(position), record.line, scratch),
     };
-    let Some(text) = text else { return Ok(Value::Null) };
-    field.notation.read(text, field.kind, &mut scratch.number).map_err(|reason| Refusal::new(&field.name, reason))
+    value.map_err(|reason| Refusal::new(&field.name, reason))
 }
 
 /// Why the record is dirty, or else the text of the fields that it lacks: none, unless it is an empty line.

@@ -8,7 +8,7 @@ use longshore_records::{Fill, Usual, Value, Window};
 
 use super::{Entry, Records};
 use crate::layout::{Layout, Place};
-use crate::split::Dialect;
+use crate::split::{Dialect, Style, unpadded};
 
 pub(super) struct Grid<'a> {
     layout: &'a Layout,
@@ -52,7 +52,7 @@ impl<'a> Grid<'a> {
         for (column, (place, field)) in layout.places.iter().zip(&layout.columns.schema.fields).enumerate() {
             let slots = Slots { values, width, column };
             match *place {
-                Place::Field(index) if index < fields && layout.columns.cleanups[column].is_none() => {
+                Place::Field(index) if index < fields && layout.reads_plainly(column) => {
                     let (dialect, text) = (&layout.rules.dialect, self.records.text.as_str());
                     let source = Source { dialect, text, starts, stride: fields + 1, index };
                     let is_typed = field.kind != ColumnType::String;
@@ -109,7 +109,14 @@ struct Stretch<'a, 'grid> {
 impl Fill for Stretch<'_, '_> {
     fn fill<U: Usual>(mut self, usual: U) {
         let Source { dialect, text, .. } = self.source;
-        let missed = if !U::IS_FREE && dialect.hides_no_typed_value(|null| usual.read(null).is_some()) {
+        let missed = if dialect.style == Style::FixedWidth {
+            self.read_bare(
+                #[inline(always)]
+                |start, length| {
+                    usual.read(text.get(start..start + length).map(unpadded).filter(|field| dialect.is_bare(field))?)
+                },
+            )
+        } else if !U::IS_FREE && dialect.hides_no_typed_value(|null| usual.read(null).is_some()) {
             self.read_bare(
                 #[inline(always)]
                 |start, length| usual.read(Window::of(text, start, length)?),
@@ -149,7 +156,7 @@ impl<'a> Stretch<'a, '_> {
             let row = rows.trailing_zeros() as usize;
             rows &= rows - 1;
             let at = row * stride + index;
-            let field = &text[starts[at] as usize..(starts[at + 1] - dialect.gap()) as usize];
+            let field = dialect.without_padding(&text[starts[at] as usize..(starts[at + 1] - dialect.gap()) as usize]);
             let inside = dialect.plainly_quoted(field, U::IS_FREE).or(dialect.is_bare(field).then_some(field));
             let value = inside.and_then(|inside| usual.read(inside));
             let is_null = || self.is_typed && inside == Some("") || dialect.is_null(field, self.is_typed);

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use longshore_model::limits;
-use longshore_records::{Batch, Block, BlockSize, Encoder};
+use longshore_records::{Batch, Block, BlockSize, Encoder, Value};
 
 use crate::layout::Layout;
 use crate::split::{Flaw, Record};
@@ -34,6 +34,13 @@ impl Block for FieldBlock {
     fn convert(self: Box<Self>, encoder: &mut dyn Encoder) -> Batch {
         convert::convert(&self.layout, self.records, encoder)
     }
+}
+
+/// Empties a row so that it borrows nothing. Collecting in place keeps the allocation.
+#[inline]
+pub(crate) fn recycle<'a>(mut values: Vec<Value<'_>>) -> Vec<Value<'a>> {
+    values.clear();
+    values.into_iter().map(|_| Value::Null).collect()
 }
 
 /// Records laid end to end.

@@ -10,19 +10,11 @@ use super::notes::Notes;
 /// Fewer bytes outside ASCII than this, counting each word once, are too few for statistics.
 const FEW_BYTES: usize = 100;
 
-/// Formats that users mistake for text, by their signatures.
-const NOT_TEXT: [(&[u8], &str); 4] = [
-    (b"PK\x03\x04", "a zip or an Excel workbook"),
-    (b"\xd0\xcf\x11\xe0", "an Excel workbook"),
-    (b"%PDF-", "a PDF"),
-    (b"PAR1\x15", "a Parquet file"),
-];
-
 /// The encoding, or why the bytes are not text.
 pub(super) fn detect(head: &[u8], end: End<'_>, notes: &mut Notes) -> Result<&'static Encoding, String> {
-    let not_text = |what| format!("this is {what}, not delimited text; ask the sender for CSV");
-    if let Some((_, what)) = NOT_TEXT.iter().find(|(signature, _)| head.starts_with(signature)) {
-        return Err(not_text(*what));
+    let not_text = |what| format!("this is {what}, which is not read; ask the sender for CSV");
+    if head.starts_with(b"%PDF-") {
+        return Err(not_text("a PDF"));
     }
     let marked = Encoding::for_bom(head).map(|(encoding, _)| encoding);
     let encoding = marked.or_else(|| utf16(head)).unwrap_or_else(|| {

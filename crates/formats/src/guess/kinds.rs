@@ -173,7 +173,7 @@ fn boolean(values: &[&str]) -> Option<(ColumnType, Notation)> {
     is_clear.then_some((ColumnType::Boolean, plain))
 }
 
-fn date(values: &[&str]) -> Option<(ColumnType, Notation)> {
+pub(super) fn date(values: &[&str]) -> Option<(ColumnType, Notation)> {
     let fits = |notation: &Notation| reads(values, ColumnType::Date, notation);
     if fits(&Notation::default()) {
         // Any eight digits could be a date, but a number such as 10010101 hardly is.
@@ -189,7 +189,7 @@ fn date(values: &[&str]) -> Option<(ColumnType, Notation)> {
     ways.next().filter(|_| ways.next().is_none()).map(|only| (ColumnType::Date, only.clone()))
 }
 
-fn number(values: &[&str], decimal_comma: Option<bool>) -> Option<(ColumnType, Notation)> {
+pub(super) fn number(values: &[&str], decimal_comma: Option<bool>) -> Option<(ColumnType, Notation)> {
     let ways: Vec<_> = SEPARATORS.iter().filter(|notation| are_numbers(values, notation)).collect();
     let has_mark = |mark| values.iter().any(|value| value.contains(mark));
     let with_comma = |is_comma: bool| ways.iter().find(|way| way.decimal_separator.is_some() == is_comma);

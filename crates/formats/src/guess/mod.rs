@@ -6,15 +6,19 @@
 mod columns;
 mod doubts;
 mod encoding;
+mod fixed;
 mod footer;
 mod guards;
+mod json;
 mod kinds;
 mod notes;
+mod sheet;
 mod splitting;
 mod table;
 
-use longshore_model::{Encoding, Guess, Reader};
+use longshore_model::{Encoding, Guess, Reader, ReaderFormat};
 
+use crate::Delimited;
 use crate::layout::Header;
 use notes::Notes;
 use splitting::{Row, Trial};
@@ -30,31 +34,77 @@ pub enum End<'a> {
     Unseen,
 }
 
-/// A reader for the file that starts with `head`, once unpacked, or why there can be none. The caller fills in
+/// A reader for the text that starts with `head`, once unpacked, or why there can be none. The caller fills in
 /// `dataSource` and `path`.
 pub fn guess(head: &[u8], end: End<'_>) -> Result<Guess, String> {
+    guess_as(&Reader::default(), head, end)
+}
+
+/// The same, where `known` has the file's `fileFormat` or its `recordsAt`. For `excel`, the text is a sheet's.
+pub fn guess_as(known: &Reader, head: &[u8], end: End<'_>) -> Result<Guess, String> {
+    let format = known.format();
+    if format == ReaderFormat::Excel {
+        return sheet::guess(head, end);
+    }
     let mut notes = Notes::default();
     let encoding = encoding::detect(head, end, &mut notes)?;
-    let (mut text, ..) = encoding.decode(head);
-    let mut trial = splitting::choose(&text, matches!(end, End::InHead), &mut notes);
-    if let End::Tail(_) | End::Unseen = end {
-        let tail = if let End::Tail(tail) = end { encoding.decode_without_bom_handling(tail).0 } else { "".into() };
-        text = trial.joined(&text, &tail).into();
-        trial = Trial::of(trial.reader, &text, true);
+    let (text, ..) = encoding.decode(head);
+    let tail = if let End::Tail(tail) = end { encoding.decode_without_bom_handling(tail).0 } else { "".into() };
+    let sample = Sample { text: &text, tail: &tail, end };
+    let mut lines = Vec::new();
+    let reader = match json::guess(known, sample, &mut notes)? {
+        Some(reader) => reader,
+        None if format == ReaderFormat::Fixed => fixed::guess(sample, encoding, &mut lines, &mut notes)?,
+        None => {
+            let trial = splitting::choose(&text, matches!(end, End::InHead), &mut notes);
+            if format == ReaderFormat::Auto && trial.width == 1 && fixed::is_likely(sample, encoding) {
+                return guess_as(&Reader { file_format: ReaderFormat::Fixed, ..Reader::default() }, head, end);
+            }
+            let (trial, text) = sample.with_end(trial, &mut notes);
+            let (reader, rows, width) = table_of(trial, end, &mut notes)?;
+            notes.try_out(&Delimited, &reader, text.as_bytes());
+            doubts::of_quotes(&rows, width, &reader, &mut notes);
+            Reader { file_format: ReaderFormat::Csv, ..reader }
+        }
+    };
+    Ok(Guess { lines, ..Guess::new(Reader { encoding: Encoding(encoding), ..reader }, notes.into_list()) })
+}
+
+/// A file's head and tail, decoded.
+#[derive(Clone, Copy)]
+struct Sample<'a> {
+    text: &'a str,
+    tail: &'a str,
+    end: End<'a>,
+}
+
+impl Sample<'_> {
+    /// `trial` is one of the head. Returns the same of the whole records at both ends, and their text.
+    fn with_end(self, trial: Trial, notes: &mut Notes) -> (Trial, String) {
+        self.note_unseen_end(notes);
+        if let End::InHead = self.end {
+            return (trial, self.text.to_owned());
+        }
+        let text = trial.joined(self.text, self.tail);
+        (Trial::of(trial.reader, &text, true), text)
     }
+
+    fn note_unseen_end(self, notes: &mut Notes) {
+        if let End::Unseen = self.end {
+            notes
+                .add("skipFooter", "the file's end could not be read in time; if it has a footer or totals, drop them");
+        }
+    }
+}
+
+/// The reader for a trial's rows, those of them that are no footer, and their usual width.
+fn table_of(trial: Trial, end: End<'_>, notes: &mut Notes) -> Result<(Reader, Vec<Row>, usize), String> {
     let Trial { mut reader, mut rows, width, .. } = trial;
-    let has_end = !matches!(end, End::Unseen);
-    if !has_end {
-        notes.add("skipFooter", "the file's end could not be read in time; if it has a footer or totals, drop them");
-    }
-    if has_end {
+    if !matches!(end, End::Unseen) {
         footer::take(&mut rows, width, &mut reader);
     }
-    let table = Table::find(&rows, width);
-    describe(&table, width, &mut reader, &mut notes)?;
-    notes.try_out(&reader, &text);
-    doubts::of_quotes(&rows, width, &reader, &mut notes);
-    Ok(Guess { reader: Reader { encoding: Encoding(encoding), ..reader }, notes: notes.into_list() })
+    describe(&Table::find(&rows, width), width, &mut reader, notes)?;
+    Ok((reader, rows, width))
 }
 
 /// Sets the keys for the table's titles, header, width and columns.

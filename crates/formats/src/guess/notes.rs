@@ -3,7 +3,7 @@
 use longshore_model::{GuessNote, Reader, RecordText};
 use longshore_records::{BlockSize, Encoder, Refusal, Value, quote};
 
-use crate::{Delimited, Format, InputFormat};
+use crate::{Format, InputFormat};
 
 /// The keys that a dirty record's reason may name, each with its place in a reader.
 const KEYS_IN_REASONS: [&str; 10] = [
@@ -31,15 +31,20 @@ impl Notes {
         self.0.iter().any(|note| note.key == key)
     }
 
+    /// Takes back the notes on keys that end so.
+    pub fn withdraw(&mut self, ending: &str) {
+        self.0.retain(|note| !note.key.ends_with(ending));
+    }
+
     pub fn into_list(self) -> Vec<GuessNote> {
         self.0
     }
 
     /// Reads the sample as a run would, and notes the first thing that goes wrong.
-    pub fn try_out(&mut self, reader: &Reader, text: &str) {
+    pub fn try_out(&mut self, input: &dyn InputFormat, reader: &Reader, sample: &[u8]) {
         let Ok(format) = Format::new(reader, "guess") else { return };
-        let mut cutter = Delimited.cutter(&format, "the sample", BlockSize::default());
-        if let Err(error) = cutter.push(text.as_bytes()).and_then(|()| cutter.finish()) {
+        let mut cutter = input.cutter(&format, "the sample", BlockSize::default());
+        if let Err(error) = cutter.push(sample).and_then(|()| cutter.finish()) {
             return self.add(key_in(&error.message), RecordText::Shown.apply(&error.message));
         }
         let mut dirty = std::iter::from_fn(|| cutter.pop()).flat_map(|block| block.convert(&mut Discard).dirty);

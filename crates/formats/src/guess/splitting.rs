@@ -27,6 +27,10 @@ pub(super) struct Row {
 }
 
 impl Row {
+    pub fn new(line: u64, text: &str, fields: Vec<String>) -> Self {
+        Self { line, text: text.to_owned(), fields, sound_lines: 1 }
+    }
+
     /// The fields that are not empty.
     pub fn filled(&self) -> impl Iterator<Item = &str> {
         self.fields.iter().map(|field| field.trim()).filter(|field| !field.is_empty())

@@ -53,7 +53,8 @@ pub(crate) fn check_header(
     }
     let names = header.names.len();
     let is_ragged = rules.allows_missing_fields || rules.allows_extra_fields || rules.field_count.is_some();
-    let may_be_narrow = columns.are_inferred || is_ragged && (names > 1 || rules.heading == Heading::Sought);
+    let may_be_narrow =
+        columns.are_inferred || rules.widths.is_some() || is_ragged && (names > 1 || rules.heading == Heading::Sought);
     if let Some(index) = columns.last_index().filter(|&index| index >= names && !may_be_narrow) {
         return Err(format!(
             "the header, on line {}, is {}, which has no field at a column's `index`, {index}; correct that, or set \

@@ -52,7 +52,7 @@ impl Header {
     fn missing<'a>(&self, columns: &'a Columns) -> Vec<&'a str> {
         let may_lack_optional = self.has_a_column(columns);
         let missing = columns.sources.iter().zip(&columns.schema.fields).filter_map(|(source, field)| match source {
-            Source::Header { key, optional } if !(*optional && may_lack_optional) && self.place(key).is_none() => {
+            Source::Header { key, optional, .. } if !(*optional && may_lack_optional) && self.place(key).is_none() => {
                 Some(if header_key(&field.name) == *key { field.name.as_str() } else { key })
             }
             _ => None,

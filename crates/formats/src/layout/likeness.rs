@@ -5,7 +5,7 @@
 use longshore_records::Value;
 
 use super::{Layout, Place};
-use crate::cleanup::TextScratch;
+use crate::column::Scratch;
 use crate::split::Record;
 
 /// What a line's typed columns hold.
@@ -17,7 +17,10 @@ struct TypedValues {
 
 impl Layout {
     pub(crate) fn looks_like_data(&self, record: Record<'_>) -> bool {
-        record.damage().is_none() && self.are_data(&record.fields().collect::<Vec<_>>())
+        match &self.rules.record_filter {
+            Some(filter) if !filter.is_match(record.text) => false,
+            _ => record.damage().is_none() && self.are_data(&record.fields().collect::<Vec<_>>()),
+        }
     }
 
     /// Whether some column holds text that is not of its type, so that the line could never load.
@@ -35,13 +38,10 @@ impl Layout {
 
     fn typed_values(&self, fields: &[&str]) -> TypedValues {
         let mut values = TypedValues::default();
-        let mut text_scratch = TextScratch::default();
-        let mut number_scratch = String::new();
+        let mut scratch = Scratch::default();
         for &(position, kind) in &self.typed_columns {
             let Place::Field(index) = self.places[position] else { continue };
-            let notation = &self.columns.schema.fields[position].notation;
-            let text = fields.get(index).and_then(|field| self.text(position, field, &mut text_scratch));
-            match text.map(|text| notation.read(text, kind, &mut number_scratch)) {
+            match fields.get(index).map(|field| self.value(position, kind, field, &mut scratch)) {
                 None | Some(Ok(Value::Null)) => values.empty += 1,
                 Some(Ok(_)) => {}
                 Some(Err(_)) => values.refused += 1,

@@ -8,7 +8,7 @@ use longshore_records::header_key;
 
 use super::hints::TOTAL_WORDS;
 use super::names::NamedFields;
-use crate::split::{CTRL_Z, Dialect, Record};
+use crate::split::{CTRL_Z, Dialect, Record, Style};
 
 /// Set for a first byte that tells nothing. The other bits stand for words.
 const UNCLEAR: u32 = 1 << 31;
@@ -21,6 +21,7 @@ pub(crate) struct Lookout {
     /// A field to look at besides the first, where no header names that one.
     other_field: Option<usize>,
     quote: Option<u8>,
+    is_padded: bool,
     /// For each byte, the words that may start with it, and that may end with it.
     first_bytes: Box<[u32; 256]>,
     last_bytes: Box<[u32; 256]>,
@@ -59,7 +60,8 @@ impl Lookout {
         }
         let first_named = headers.iter().filter_map(|header| header.iter().map(|(index, _)| *index).min()).min();
         let other_field = first_named.filter(|&index| index > 0);
-        Self { headers, names, other_field, quote: dialect.plain_quote, first_bytes, last_bytes }
+        let is_padded = dialect.style == Style::FixedWidth;
+        Self { headers, names, other_field, quote: dialect.plain_quote, is_padded, first_bytes, last_bytes }
     }
 
     /// False only for a record that is not blank, and is none of the lines that are looked for.
@@ -72,7 +74,8 @@ impl Lookout {
 
     #[inline(always)]
     fn suspects_field(&self, record: Record<'_>, index: usize) -> bool {
-        let (first, last) = match *record.field(index).unwrap_or_default().as_bytes() {
+        let field = record.field(index).unwrap_or_default();
+        let (first, last) = match *if self.is_padded { field.trim_ascii() } else { field }.as_bytes() {
             [opening, first, .., last, closing] if Some(opening) == self.quote && closing == opening => (first, last),
             [opening, only, closing] if Some(opening) == self.quote && closing == opening => (only, only),
             [first, .., last] => (first, last),

@@ -12,7 +12,7 @@ mod names;
 use std::sync::Arc;
 
 use longshore_model::ColumnType;
-use longshore_records::{Total, Value, header_key};
+use longshore_records::{Total, Value};
 
 pub(crate) use self::decimal_comma::SEARCHED_RECORDS;
 use self::first_line::{check_first_line, check_header, check_headerless};
@@ -20,10 +20,11 @@ pub(crate) use self::header::{Header, Search, hints};
 pub(crate) use self::hints::{footer_word, is_totals_row};
 pub(crate) use self::known_header::HeaderCache;
 pub(crate) use self::lookout::{Lookout, Repeat};
-use crate::Format;
 use crate::cleanup::TextScratch;
+use crate::column::{ColumnReader, Scratch};
 use crate::format::{Columns, Heading, Rules, Source};
-use crate::split::Record;
+use crate::split::{Record, Style};
+use crate::{Format, cells};
 
 const MAX_FIRST_TEXT_BYTES: usize = 256 << 10;
 
@@ -69,6 +70,41 @@ pub(crate) enum Place {
     Absent,
 }
 
+impl Place {
+    /// The place of a column that takes no field.
+    pub fn beside_fields(source: &Source, rules: &Rules, file: &Arc<str>) -> Result<Self, String> {
+        Ok(match source {
+            Source::Constant(text) => Self::Constant(text.clone()),
+            Source::File => Self::Constant(file.clone()),
+            Source::NamePart(position) => Self::Constant(rules.name_part(*position, file)?),
+            Source::Line => Self::Line,
+            Source::Index(_) | Source::Header { .. } | Source::Pointer { .. } => Self::Absent,
+        })
+    }
+
+    /// The value of such a column, in a record that starts on `line`.
+    #[inline]
+    pub fn value<'a>(
+        &'a self,
+        column: ColumnReader<'_>,
+        line: u64,
+        scratch: &'a mut Scratch,
+    ) -> Result<Value<'a>, String> {
+        match self {
+            Self::Constant(text) => column.text(text, &mut scratch.number),
+            Self::Line => {
+                itoa::Buffer::new().format(line).clone_into(&mut scratch.text.unescaped);
+                column.text(&scratch.text.unescaped, &mut scratch.number)
+            }
+            Self::Field(_) | Self::Absent => Ok(Value::Null),
+        }
+    }
+
+    pub fn constant_bytes(&self) -> usize {
+        if let Self::Constant(text) = self { text.len() } else { 0 }
+    }
+}
+
 impl Layout {
     /// Lays a file out by `first`, which is its header if there is one. A `format` with no columns takes them from it.
     pub(crate) fn new(
@@ -109,14 +145,12 @@ impl Layout {
         }
         format.remember_header(header.map_or(&[], |header| &header.keys));
         let place = |(position, source): (usize, &Source)| match (source, header) {
-            (Source::Index(index), _) => Place::Field(*index),
-            (Source::Header { key, .. }, Some(header)) => header.place(key).map_or(Place::Absent, Place::Field),
-            (Source::Header { .. }, None) => Place::Field(position),
-            (Source::Constant(text), _) => Place::Constant(text.clone()),
-            (Source::File, _) => Place::Constant(file.clone()),
-            (Source::Line, _) => Place::Line,
+            (Source::Index(index), _) => Ok(Place::Field(*index)),
+            (Source::Header { key, .. }, Some(header)) => Ok(header.place(key).map_or(Place::Absent, Place::Field)),
+            (Source::Header { .. }, None) => Ok(Place::Field(position)),
+            _ => Place::beside_fields(source, rules, file),
         };
-        let places: Vec<_> = columns.sources.iter().enumerate().map(place).collect();
+        let places = columns.sources.iter().enumerate().map(place).collect::<Result<Vec<_>, _>>()?;
         let mut fewest_fields = width;
         let mut constant_bytes = 0;
         let mut typed_columns = Vec::new();
@@ -130,12 +164,8 @@ impl Layout {
                 Place::Line | Place::Absent => {}
             }
         }
-        let total_column = |name: &String| {
-            let position = columns.schema.fields.iter().position(|field| header_key(&field.name) == header_key(name));
-            position.ok_or_else(|| format!("it has no column `{name}` to add up; correct `reconcile.totals`"))
-        };
         Ok(Self {
-            total_columns: rules.total_columns.iter().map(total_column).collect::<Result<_, _>>()?,
+            total_columns: rules.total_positions(&columns.schema)?,
             rules: rules.clone(),
             columns,
             file: file.clone(),
@@ -156,13 +186,13 @@ impl Layout {
     }
 
     /// For another file with the same header.
-    pub(crate) fn for_file(&self, file: &Arc<str>, header_line: u64) -> Self {
+    pub(crate) fn for_file(&self, file: &Arc<str>, header_line: u64) -> Result<Self, String> {
         let mut layout = Self { file: file.clone(), first_line: header_line, ..self.clone() };
-        for (place, _) in layout.places.iter_mut().zip(&self.columns.sources).filter(|(_, it)| **it == Source::File) {
-            *place = Place::Constant(file.clone());
-            layout.constant_bytes = layout.constant_bytes - self.file.len() + file.len();
+        for (place, source) in layout.places.iter_mut().zip(&self.columns.sources).filter(|(_, it)| !it.is_field()) {
+            *place = Place::beside_fields(source, &self.rules, file)?;
         }
-        layout
+        layout.constant_bytes = layout.places.iter().map(Place::constant_bytes).sum();
+        Ok(layout)
     }
 
     /// The text of the field that the column at `position` takes, or None for a null.
@@ -177,16 +207,42 @@ impl Layout {
         }
     }
 
+    /// That field's value, as a `kind`.
+    #[inline]
+    pub fn value<'a>(
+        &self,
+        position: usize,
+        kind: ColumnType,
+        field: &'a str,
+        scratch: &'a mut Scratch,
+    ) -> Result<Value<'a>, String> {
+        let column = ColumnReader { kind, ..self.columns.reader(position) };
+        let dialect = &self.rules.dialect;
+        if dialect.style == Style::Cells && !cells::is_text(field) {
+            let nulls = column.cleanup.map_or(&dialect.nulls, |cleanup| &cleanup.nulls);
+            return cells::read_typed(column, nulls, field, &mut scratch.number);
+        }
+        match self.text(position, field, &mut scratch.text) {
+            Some(text) => column.text(text, &mut scratch.number),
+            None => Ok(Value::Null),
+        }
+    }
+
+    /// Whether the usual spelling of its type is all that the column at `position` needs.
+    #[inline]
+    pub fn reads_plainly(&self, position: usize) -> bool {
+        let ColumnReader { notation, cleanup, .. } = self.columns.reader(position);
+        let has_own_spelling = notation.decimal_separator.is_some() || notation.format.is_some();
+        cleanup.is_none() && !(self.rules.dialect.style == Style::Cells && has_own_spelling)
+    }
+
     /// Adds the record's values to the sums, as far as they can be read.
     #[inline]
-    pub(crate) fn add_to_totals(&self, record: Record<'_>, totals: &mut [Total]) {
+    pub(crate) fn add_to_totals(&self, record: Record<'_>, totals: &mut [Total], scratch: &mut Scratch) {
         for (&position, total) in self.total_columns.iter().zip(totals) {
             let Place::Field(index) = self.places[position] else { continue };
-            let mut text_scratch = TextScratch::default();
-            let mut number_scratch = String::new();
-            let notation = &self.columns.schema.fields[position].notation;
-            let text = record.field(index).and_then(|field| self.text(position, field, &mut text_scratch));
-            if let Some(Ok(number)) = text.map(|text| notation.to_decimal(Value::Text(text), &mut number_scratch)) {
+            let value = record.field(index).map(|field| self.value(position, ColumnType::Decimal, field, scratch));
+            if let Some(Ok(Value::Decimal(number))) = value {
                 total.add(Total::of(number, 0));
             }
         }
@@ -237,7 +293,17 @@ impl Layout {
         let has = || format!("the record has {count} field{}", if count == 1 { "" } else { "s" });
         let against_width = |advice| format!("{}, but {} {}; {advice}", has(), self.width_from, self.width);
         let lacks_only_a_delimiter = self.may_end_in_delimiter && count + 1 == self.width;
-        if count < self.fewest_fields && !rules.allows_missing_fields && !lacks_only_a_delimiter {
+        if rules.dialect.style == Style::Cells {
+            // A row has no end of its own, so only a header or the job can make one too wide.
+            let has_width = self.has_header || rules.field_count.is_some() || self.columns.are_inferred;
+            match has_width && !rules.allows_extra_fields && self.is_filled_beyond_width(record) {
+                true => Err(format!(
+                    "the row has a cell to the right of the table's {} columns; set `allowExtraFields` to leave it out",
+                    self.width
+                )),
+                false => Ok(()),
+            }
+        } else if count < self.fewest_fields && !rules.allows_missing_fields && !lacks_only_a_delimiter {
             Err(match count < self.width {
                 true => against_width("set `allowMissingFields`, or `skipFooter` if it is a footer"),
                 false => format!(

@@ -6,7 +6,7 @@ use longshore_model::limits::DROPPED_TEXT_BYTES;
 
 /// Lines, up to a limit.
 #[derive(Default)]
-pub(super) struct DroppedText {
+pub(crate) struct DroppedText {
     text: String,
     is_full: bool,
 }

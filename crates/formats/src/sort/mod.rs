@@ -5,6 +5,7 @@
 
 mod backlog;
 mod dropped;
+mod filter;
 mod top;
 
 use std::sync::Arc;
@@ -13,9 +14,12 @@ use longshore_model::{FileLayout, record_text};
 use longshore_records::{Block, BlockSize, Total, quote};
 
 use self::backlog::Backlog;
-use self::dropped::{DroppedText, LastComments};
+pub(crate) use self::dropped::DroppedText;
+use self::dropped::LastComments;
+use self::filter::OtherRecords;
 pub(crate) use self::top::declared_delimiter;
 use crate::block::Packer;
+use crate::column::Scratch;
 use crate::format::{Heading, Rules};
 use crate::layout::{Header, Layout, Lookout, Place, Repeat, SEARCHED_RECORDS, Search, hints, is_totals_row};
 use crate::split::{CTRL_Z, Flaw, Record, Stop, Take};
@@ -46,6 +50,8 @@ pub(crate) struct Sorter {
     totals_row: Backlog,
     last_comments: LastComments,
     is_in_footer: bool,
+    others: OtherRecords,
+    scratch: Scratch,
 }
 
 /// What is known once a file's records begin.
@@ -116,6 +122,8 @@ impl Sorter {
             totals_row: Backlog::default(),
             last_comments: LastComments::default(),
             is_in_footer: false,
+            others: OtherRecords::default(),
+            scratch: Scratch::default(),
         }
     }
 
@@ -124,7 +132,13 @@ impl Sorter {
     }
 
     pub fn summary(&self) -> Summary<'_> {
-        Summary { header: self.header.text(), footer: self.footer.text(), totals: &self.totals }
+        Summary {
+            header: self.header.text(),
+            footer: self.footer.text(),
+            totals: &self.totals,
+            other_records: self.others.dirty,
+            ignored_lines: self.others.ignored,
+        }
     }
 
     pub fn file_layout(&self) -> Option<FileLayout> {
@@ -228,6 +242,9 @@ impl Sorter {
             self.backlog.pop();
             return Ok(());
         }
+        if self.body.is_none() && self.set_aside_other_record()? {
+            return Ok(());
+        }
         if self.body.is_none()
             && let Some(first) = self.backlog.first_filled().or_else(|| self.backlog.first())
         {
@@ -271,6 +288,8 @@ impl Sorter {
         if !self.totals_row.is_empty() {
             self.release_totals_row(None)?;
         }
+        self.release_other_records();
+        let is_other = self.rules.is_other_record(record);
         let Some(body) = &mut self.body else { return Ok(()) };
         if record.flaw == Some(Flaw::SpansLines) && !body.layout.is_joined_by_quotes(record) {
             record.flaw = None;
@@ -292,11 +311,19 @@ impl Sorter {
                 None => {}
             }
             let follows_records = body.layout.usual_width.is_some();
-            if self.rules.refuses_totals_row && follows_records && is_totals_row(record, &self.rules.dialect) {
+            if self.rules.refuses_totals_row
+                && !is_other
+                && follows_records
+                && is_totals_row(record, &self.rules.dialect)
+            {
                 body.is_steady = false;
                 body.is_direct = false;
                 return Ok(self.totals_row.push(record, false)?);
             }
+        }
+        if is_other {
+            self.take_other_record(record);
+            return Ok(());
         }
         self.pack(record)
     }
@@ -324,11 +351,12 @@ impl Sorter {
         } else if let Some(lone) = body.lone_records.as_mut().filter(|_| !record.is_blank()) {
             lone.add(record, &body.layout)?;
         }
-        body.layout.add_to_totals(record, &mut self.totals);
+        body.layout.add_to_totals(record, &mut self.totals, &mut self.scratch);
         self.packer.push(record, &body.layout);
         body.is_steady = body.layout.usual_width.is_some()
             && body.first_records == SEARCHED_RECORDS
             && body.lone_records.is_none()
+            && self.rules.record_filter.is_none()
             && self.totals.is_empty();
         body.is_direct = body.is_steady && self.rules.footer_records == 0 && self.rules.footer_pattern.is_none();
         Ok(())
@@ -342,6 +370,7 @@ impl Sorter {
             self.release()?;
         }
         self.release_totals_row(Some(Flaw::TotalsRow))?;
+        self.finish_other_records()?;
         if let Some(failure) = self.body.as_mut().and_then(|body| body.lone_records.take()?.failure) {
             return Err(failure.into());
         }

@@ -38,7 +38,7 @@ impl Sorter {
             }
         }
         if let Some(known) = self.format.known_header(record.text).filter(|_| is_first) {
-            self.begin_body(known.layout.for_file(&self.file, record.line), known.lookout.clone());
+            self.begin_body(known.layout.for_file(&self.file, record.line)?, known.lookout.clone());
             self.header.push_line(record.text);
             return Ok(());
         }

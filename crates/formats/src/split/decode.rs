@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use encoding_rs::{Decoder, DecoderResult, Encoding};
 
 /// The text of a file from the start of its unfinished record.
-pub(super) struct Decoded {
+pub(crate) struct Decoded {
     decoder: Decoder,
     pub text: String,
     /// Where a U+FFFD in `text` stands for invalid bytes, as opposed to one that the sender wrote.
@@ -20,6 +20,29 @@ impl Decoded {
 
     pub fn new(encoding: &'static Encoding) -> Self {
         Self { decoder: encoding.new_decoder(), text: String::new(), invalid: VecDeque::new(), has_ended: false }
+    }
+
+    pub fn without_bom_handling(encoding: &'static Encoding) -> Self {
+        Self { decoder: encoding.new_decoder_without_bom_handling(), ..Self::new(encoding) }
+    }
+
+    /// Gives `take` each line that these bytes end with a line feed, and whether it has invalid bytes. Only the
+    /// unfinished line stays.
+    #[inline]
+    pub fn push_lines<E>(&mut self, bytes: &[u8], mut take: impl FnMut(&str, bool) -> Result<(), E>) -> Result<(), E> {
+        // A slice at a time, so that the text is still in the cache when it is searched.
+        for slice in bytes.chunks(16 << 10) {
+            let searched = self.text.len();
+            self.push(slice, false);
+            let mut start = 0;
+            for end in memchr::memchr_iter(b'\n', &self.text.as_bytes()[searched..]).map(|at| searched + at) {
+                let is_invalid = std::iter::from_fn(|| self.invalid.pop_front_if(|at| *at < end)).count() > 0;
+                take(&self.text[start..end], is_invalid)?;
+                start = end + 1;
+            }
+            self.discard(start);
+        }
+        Ok(())
     }
 
     /// It may be called again.

@@ -31,8 +31,19 @@ impl Token {
     }
 }
 
+/// What a record's fields are like.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Style {
+    Delimited,
+    /// They touch, and are padded.
+    FixedWidth,
+    /// They are a sheet's cells, spelled so that each shows its type. See [`crate::cells`].
+    Cells,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Dialect {
+    pub style: Style,
     pub encoding: &'static Encoding,
     pub instructions: InstructionSet,
     pub skips_empty: bool,
@@ -42,7 +53,7 @@ pub(crate) struct Dialect {
     pub comment_prefix: Option<String>,
     pub(super) multiline: Option<bool>,
     pub(super) skip_lines: u64,
-    pub(super) max_record_bytes: usize,
+    pub max_record_bytes: usize,
     pub(super) delimiter: Token,
     /// None: LF, CRLF or CR.
     pub(super) record_delimiter: Option<Token>,
@@ -55,7 +66,7 @@ pub(crate) struct Dialect {
     pub(super) trims: bool,
     /// The text reader's qualifier, and whether its letter case matters.
     pub(super) wrapper: Option<(String, bool)>,
-    pub(super) nulls: Vec<String>,
+    pub nulls: Vec<String>,
     pub(super) is_empty_null: bool,
     pub(super) quoted_null: bool,
     /// The first bytes of all that the tokenizer must stop at.
@@ -69,6 +80,7 @@ pub(crate) struct Dialect {
 impl Dialect {
     pub fn new(reader: &Reader) -> Self {
         let mut dialect = Self {
+            style: Style::Delimited,
             encoding: reader.encoding.0,
             instructions: InstructionSet::fastest(),
             skips_empty: true,
@@ -111,6 +123,27 @@ impl Dialect {
             }
         }
         dialect.with_lookups()
+    }
+
+    pub fn for_fixed_width(self) -> Self {
+        let style = Style::FixedWidth;
+        Self { style, delimiter: Token::new(""), is_delimiter_open: false, uses_quotes: false, ..self }.with_lookups()
+    }
+
+    /// A reader of workbooks has no keys for splitting, so this changes the CSV reader's defaults.
+    pub fn for_cells(&self) -> Self {
+        let cells = Self {
+            style: Style::Cells,
+            encoding: encoding_rs::UTF_8,
+            is_delimiter_open: false,
+            uses_backslash: true,
+            trims: false,
+            nulls: self.nulls.iter().cloned().chain([String::new()]).collect(),
+            is_empty_null: true,
+            quoted_null: true,
+            ..self.clone()
+        };
+        cells.with_lookups()
     }
 
     fn with_lookups(mut self) -> Self {
@@ -160,7 +193,8 @@ impl Dialect {
         let mut notable = [self.wrapper.is_some() || self.uses_backslash && !self.uses_quotes; 256];
         let quotes = self.qualifiers.iter().filter(|_| self.uses_quotes).filter_map(|quote| quote.first);
         let nulls = self.nulls.iter().filter_map(|null| null.bytes().next());
-        for byte in quotes.chain(nulls).chain(*b" \t") {
+        let unusual_cell = (self.style == Style::Cells).then_some(crate::cells::UNUSUAL);
+        for byte in quotes.chain(nulls).chain(*b" \t").chain(unusual_cell) {
             notable[usize::from(byte)] = true;
         }
         notable
@@ -292,6 +326,19 @@ impl Dialect {
                 "is the last, and looks like a row of totals; drop it with `skipFooter` or `footerPattern`, or load \
                  it with `allowTotalsRow`"
             }
+            Flaw::OtherRecord => {
+                "does not match `recordFilter`; drop a header with `skipLines`, a trailer with `footerPattern`, and \
+                 records of other types with `ignoreOtherRecords`"
+            }
+            Flaw::CutCharacter => {
+                "has a field that starts or ends inside a character; check `encoding`, `widthUnit` and the widths"
+            }
+            Flaw::CutValue => "ends inside a number or a date, which may have lost digits; check the column's `width`",
+            Flaw::PastLastColumn => {
+                "has text past its last column; check `encoding`, `widthUnit` and the widths, or set \
+                 `allowExtraFields`, or `recordLength` if the file has no line ends"
+            }
+            Flaw::ShortRecord => "is shorter than `recordLength`, so the file may be cut short",
         };
         explanation.to_owned()
     }
@@ -315,7 +362,8 @@ impl Dialect {
     }
 
     pub fn other_delimiter(&self, record: &str) -> Option<&'static str> {
-        USUAL_DELIMITERS.into_iter().find(|mark| self.delimiter.text != *mark && record.trim().contains(mark))
+        let mut marks = USUAL_DELIMITERS.into_iter().filter(|_| self.style == Style::Delimited);
+        marks.find(|mark| self.delimiter.text != *mark && record.trim().contains(mark))
     }
 }
 

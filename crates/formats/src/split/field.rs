@@ -3,7 +3,7 @@
 //! Splitting finds only where fields start. Quotes, trimming and escapes wait until a field is asked for, which
 //! happens in parallel and only for the fields that a column takes.
 
-use super::{Dialect, Record};
+use super::{Dialect, Record, Style};
 
 const BLANKS: [char; 2] = [' ', '\t'];
 
@@ -88,7 +88,17 @@ impl Dialect {
     }
 
     fn trimmed<'a>(&self, text: &'a str) -> &'a str {
-        if self.trims { text.trim_matches(BLANKS) } else { text }
+        match self.style {
+            Style::FixedWidth => unpadded(text),
+            _ if self.trims => text.trim_matches(BLANKS),
+            _ => text,
+        }
+    }
+
+    /// A field without the padding that only fixed width has.
+    #[inline(always)]
+    pub fn without_padding<'a>(&self, field: &'a str) -> &'a str {
+        if self.style == Style::FixedWidth { unpadded(field) } else { field }
     }
 
     /// What a quoted field has between its quotes. Only that of a flawed record may lack the closing one.
@@ -119,6 +129,17 @@ impl Dialect {
         }
         out.push_str(rest);
         out
+    }
+}
+
+/// Chinese senders also pad with the full-width space.
+#[inline(always)]
+pub(crate) fn unpadded(field: &str) -> &str {
+    const FULL_WIDTH_SPACE: char = '\u{3000}';
+    let text = field.trim_ascii();
+    match text.starts_with(FULL_WIDTH_SPACE) || text.ends_with(FULL_WIDTH_SPACE) {
+        true => text.trim_matches([' ', '\t', FULL_WIDTH_SPACE]),
+        false => text,
     }
 }
 

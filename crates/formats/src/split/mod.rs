@@ -3,14 +3,17 @@
 mod decode;
 mod dialect;
 mod field;
+mod fixed;
 mod marks;
 mod regular;
 mod tokenizer;
 
-pub(crate) use dialect::Dialect;
+pub(crate) use decode::Decoded;
+pub(crate) use dialect::{Dialect, Style};
+pub(crate) use field::unpadded;
+pub(crate) use fixed::{FixedSplitter, Widths};
 pub use marks::InstructionSet;
 
-use decode::Decoded;
 use tokenizer::Tokenizer;
 
 /// What DOS ends a file with.
@@ -43,6 +46,15 @@ pub(crate) enum Flaw {
     NotAHeader,
     NotAFooter,
     TotalsRow,
+    /// `recordFilter` leaves it out.
+    OtherRecord,
+    /// A fixed-width field starts or ends inside a character.
+    CutCharacter,
+    /// A fixed-width line stops in a number or a date, which may have lost digits.
+    CutValue,
+    PastLastColumn,
+    /// The file ends before `recordLength`.
+    ShortRecord,
 }
 
 impl<'a> Record<'a> {

@@ -1,7 +1,7 @@
 //! Reads a file in every way that must give the same result: on each instruction set, and cut at every size.
 
 use chrono_tz::Tz;
-use longshore_formats::{Delimited, Format, InputFormat, InstructionSet};
+use longshore_formats::{Delimited, Format, InputFormat, InstructionSet, text_format};
 use longshore_model::{DirtyRecord, ErrorCode, Reader, RecordText};
 use longshore_records::{BlockSize, Encoder, Refusal, Value};
 use serde_json::{Value as Json, json};
@@ -18,6 +18,8 @@ pub struct Outcome {
     pub dirty: Vec<DirtyRecord>,
     pub header: String,
     pub footer: String,
+    pub totals: Vec<String>,
+    pub ignored_lines: u64,
 }
 
 #[derive(Default)]
@@ -45,9 +47,19 @@ pub fn format_of(mut keys: Json) -> Format {
 
 /// Reads the files of one run, `step` bytes at a time, in blocks of `block_bytes`.
 pub fn read_once(format: &Format, files: &[&[u8]], step: usize, block_bytes: usize) -> Result<Outcome, String> {
+    read_once_as(&Delimited, format, files, step, block_bytes)
+}
+
+pub fn read_once_as(
+    input: &dyn InputFormat,
+    format: &Format,
+    files: &[&[u8]],
+    step: usize,
+    block_bytes: usize,
+) -> Result<Outcome, String> {
     let (mut format, mut outcome, mut rows) = (format.clone(), Outcome::default(), Rows::default());
     for file in files {
-        let mut cutter = Delimited.cutter(&format, FILE, BlockSize { bytes: block_bytes, ..BlockSize::default() });
+        let mut cutter = input.cutter(&format, FILE, BlockSize { bytes: block_bytes, ..BlockSize::default() });
         if let Err(error) = file.chunks(step).try_for_each(|chunk| cutter.push(chunk)).and_then(|()| cutter.finish()) {
             assert_eq!(error.code, ErrorCode::BadFile);
             assert!(error.message.contains(FILE), "{error}");
@@ -60,6 +72,8 @@ pub fn read_once(format: &Format, files: &[&[u8]], step: usize, block_bytes: usi
             outcome.lines.extend((0..batch.len()).map(|row| batch.line(row)));
             outcome.dirty.extend(batch.dirty);
         }
+        outcome.totals = cutter.summary().totals.iter().map(ToString::to_string).collect();
+        outcome.ignored_lines = cutter.summary().ignored_lines;
         outcome.header = cutter.summary().header.to_owned();
         (format, outcome.footer) = (cutter.format().clone(), cutter.summary().footer.to_owned());
     }
@@ -69,20 +83,25 @@ pub fn read_once(format: &Format, files: &[&[u8]], step: usize, block_bytes: usi
 
 #[track_caller]
 pub fn read_files(keys: Json, files: &[&[u8]]) -> Result<Outcome, String> {
-    read_every_way(&format_of(keys), files)
+    let key = serde_json::from_value(keys["fileFormat"].clone()).unwrap_or_default();
+    read_every_way(text_format(key).unwrap(), &format_of(keys), files)
 }
 
 #[track_caller]
-pub fn read_every_way(format: &Format, files: &[&[u8]]) -> Result<Outcome, String> {
+pub fn read_every_way(input: &dyn InputFormat, format: &Format, files: &[&[u8]]) -> Result<Outcome, String> {
     let longest = files.iter().map(|file| file.len()).max().unwrap().max(1);
-    let whole = read_once(format, files, longest, BlockSize::default().bytes);
+    let whole = read_once_as(input, format, files, longest, BlockSize::default().bytes);
     let steps = if longest <= 400 { (1..=longest).collect() } else { vec![1 + longest / 20_000, 63, 4097] };
     for instructions in InstructionSet::available() {
         let format = format.clone().on(instructions);
         for &step in &steps {
-            assert_eq!(read_once(&format, files, step, step), whole, "{instructions:?}, {step} bytes at a time");
+            assert_eq!(
+                read_once_as(input, &format, files, step, step),
+                whole,
+                "{instructions:?}, {step} bytes at a time"
+            );
         }
-        assert_eq!(read_once(&format, files, longest, 1), whole, "{instructions:?}, in blocks of one record");
+        assert_eq!(read_once_as(input, &format, files, longest, 1), whole, "{instructions:?}, in blocks of one record");
     }
     whole
 }

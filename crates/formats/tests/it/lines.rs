@@ -28,7 +28,7 @@ fn into_table(keys: Json, mapping: Json, files: &[&str]) -> Result<Outcome, Stri
     let mapping: Option<Mapping> = serde_json::from_value(mapping).unwrap();
     let table = TableColumns::new(kinds.map(|(name, kind)| Field::new(name, kind)).into(), mapping.as_ref());
     let files: Vec<_> = files.iter().map(|file| file.as_bytes()).collect();
-    read_every_way(&format_of(keys).into_table(Some(table)), &files)
+    read_every_way(&longshore_formats::Delimited, &format_of(keys).into_table(Some(table)), &files)
 }
 
 const AB: [[&str; 2]; 2] = [["1", "a"], ["2", "b"]];

@@ -1,11 +1,15 @@
 mod columns;
 mod csv;
+mod fixed;
 mod guess;
 mod harness;
 mod headers;
+mod json;
 mod lines;
 mod output;
 mod properties;
+mod record_types;
 mod statements;
 mod text;
+mod typed;
 mod values;

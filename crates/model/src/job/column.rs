@@ -12,7 +12,7 @@ use utoipa::openapi::{ObjectBuilder, Ref, Type};
 
 use crate::{DateFormat, Strings};
 
-/// One column. Its value comes from `index`, `value`, `meta`, or else the header's field of its name.
+/// One column. Its value comes from `index`, `width`, `pointer`, `value`, `meta`, or else the field of its name.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
@@ -24,11 +24,19 @@ pub struct Column {
     pub kind: ColumnType,
     /// The field's position in the record, from 0.
     pub index: Option<usize>,
+    /// For `fixed`: where the field starts, from 1. By default where the one before it ends.
+    pub start: Option<usize>,
+    /// For `fixed`: the field's length.
+    pub width: Option<usize>,
+    /// For JSON: the value's JSON pointer in the record, such as `/payer/id`.
+    pub pointer: Option<String>,
     /// A constant, which may hold dates.
     #[serde(deserialize_with = "scalar_text")]
     pub value: Option<String>,
     /// A fact about the record.
     pub meta: Option<Meta>,
+    /// With `meta: file`: a regular expression whose first group, in the file's name or else its path, is the value.
+    pub pattern: Option<String>,
     /// The field's name in the header, where it differs from `name`.
     pub header: Option<String>,
     /// Whether the header may lack this column, which is then null.
@@ -45,6 +53,8 @@ pub struct Column {
     pub decimal_separator: Option<String>,
     /// For a number: overrides the reader's `groupSeparator`.
     pub group_separator: Option<String>,
+    /// For a `decimal` or `double`: how many of its last digits are decimals. With 2, `12345` is 123.45.
+    pub implied_scale: Option<u8>,
     /// The column's type in a table that `createTable` makes, or in a Parquet file, such as `decimal(12,2)`.
     pub sql_type: Option<String>,
 }
@@ -56,6 +66,9 @@ pub enum ColumnSource<'a> {
     Constant(&'a str),
     Meta(Meta),
     Header(&'a str),
+    /// A place in a fixed-width line.
+    Width,
+    Pointer(&'a str),
 }
 
 impl Column {
@@ -69,8 +82,22 @@ impl Column {
             (Some(index), ..) => ColumnSource::Index(index),
             (_, Some(value), _) => ColumnSource::Constant(value),
             (.., Some(meta)) => ColumnSource::Meta(meta),
-            _ => ColumnSource::Header(self.header.as_deref().or(self.name.as_deref()).unwrap_or_default()),
+            _ if self.width.is_some() => ColumnSource::Width,
+            _ => match &self.pointer {
+                Some(pointer) => ColumnSource::Pointer(pointer),
+                None => ColumnSource::Header(self.header.as_deref().or(self.name.as_deref()).unwrap_or_default()),
+            },
         }
+    }
+
+    /// Whether its value is in the record, and is no constant or fact about it.
+    pub fn takes_field(&self) -> bool {
+        !matches!(self.source(), ColumnSource::Constant(_) | ColumnSource::Meta(_))
+    }
+
+    /// Whether it holds the whole path of each record's file.
+    pub fn names_file(&self) -> bool {
+        self.meta == Some(Meta::File) && self.pattern.is_none()
     }
 }
 

@@ -18,22 +18,6 @@ pub enum Compression {
     Zstd,
 }
 
-/// `txt` is accepted for `text`. `zip` means `csv` with `compress: "zip"`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum FileFormat {
-    Csv,
-    #[serde(alias = "txt")]
-    Text,
-    Zip,
-}
-
-impl FileFormat {
-    pub(crate) fn compression(self) -> Option<Compression> {
-        (self == Self::Zip).then_some(Compression::Zip)
-    }
-}
-
 /// The parser that a reader's keys choose.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Parser {

@@ -1,6 +1,7 @@
 //! A job's `reader`: which files are read, and how their bytes become records.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use chrono::NaiveDate;
 use serde::de::{self, Deserializer};
@@ -13,8 +14,8 @@ use utoipa::{PartialSchema, ToSchema};
 
 use super::column::{Column, column_list, column_list_schema};
 use super::{
-    Compression, CsvReaderConfig, FileFormat, OnDuplicate, OnRevised, Parser, Reconcile, SuccessMarker,
-    TextReaderConfig,
+    Compression, CsvReaderConfig, OnDuplicate, OnRevised, Parser, ReaderFormat, Reconcile, Sheet, SuccessMarker,
+    TextReaderConfig, WidthUnit,
 };
 use crate::{Delimiter, Encoding, Secret, Span, Strings, limits};
 
@@ -58,7 +59,8 @@ pub struct Reader {
     pub on_bad_file: Option<FileAction>,
     /// How files are packed. `auto` goes by each file's signature.
     pub compress: Compression,
-    /// Which entries of a zip or tar are read, in any letter case.
+    /// Which entries of a zip or tar are read, in any letter case. Left as it is, it also takes the extensions of
+    /// `fileFormat`, or those of Excel, JSON and Parquet where an archive holds no text.
     pub entry_filter: Strings,
     /// The password of ZipCrypto and AES zips.
     pub archive_password: Option<Secret>,
@@ -68,8 +70,17 @@ pub struct Reader {
     pub max_expansion: u64,
     /// The files' encoding. A byte order mark overrides it.
     pub encoding: Encoding,
-    /// With `text`, a long delimiter or a `textReaderConfig` chooses the text reader over the CSV reader.
-    pub file_format: FileFormat,
+    /// The files' format. With `text`, a long delimiter or a `textReaderConfig` chooses the text reader over the CSV
+    /// reader.
+    pub file_format: ReaderFormat,
+    /// For `excel`: the sheets to read, each as a file of its own. By default the only visible one with cells.
+    pub sheet: Option<Sheet>,
+    /// For `fixed`: what `start`, `width` and `recordLength` count. By default `bytes` of the file's encoding.
+    pub width_unit: Option<WidthUnit>,
+    /// For `fixed`: the length of each record, in a file with no line ends.
+    pub record_length: Option<usize>,
+    /// For `json`: the JSON pointer of the array of records, such as `/data`. By default the file is that array.
+    pub records_at: Option<String>,
     /// What stands between fields. Empty: the whole line is one field. By default `,`, unless a first line such as
     /// `sep=;` names another, or the header has the columns' names only when split at `;`, a tab or `|`.
     pub field_delimiter: Option<Delimiter>,
@@ -81,6 +92,11 @@ pub struct Reader {
     pub skip_footer: u32,
     /// A regular expression. The first line that matches and all after it are the footer, which every file must have.
     pub footer_pattern: Option<String>,
+    /// A regular expression that every record matches. Other lines must be the header or the footer, or are dirty.
+    pub record_filter: Option<String>,
+    /// Whether the lines that `recordFilter` leaves out are dropped and counted instead.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub ignore_other_records: bool,
     /// Whether a last record such as `Total,,12.50` is data. Otherwise it is dirty.
     pub allow_totals_row: bool,
     /// Lines that start with this are dropped.
@@ -139,12 +155,18 @@ impl Default for Reader {
             pgp: None,
             max_expansion: limits::EXPANSION,
             encoding: Encoding::default(),
-            file_format: FileFormat::Csv,
+            file_format: ReaderFormat::Auto,
+            sheet: None,
+            width_unit: None,
+            record_length: None,
+            records_at: None,
             field_delimiter: None,
             skip_lines: 0,
             skip_header: false,
             skip_footer: 0,
             footer_pattern: None,
+            record_filter: None,
+            ignore_other_records: false,
             allow_totals_row: false,
             comment_prefix: None,
             null_format: Strings::of(&["\\N"]),
@@ -173,7 +195,7 @@ impl Reader {
     /// The parser that the keys choose, with its options.
     pub fn parser(&self) -> Parser {
         let long_delimiter = self.delimiter().chars().count() > 1;
-        if self.file_format == FileFormat::Text && (long_delimiter || self.text_reader_config.is_some()) {
+        if self.file_format == ReaderFormat::Text && (long_delimiter || self.text_reader_config.is_some()) {
             Parser::Text(self.text_reader_config.clone().unwrap_or_default())
         } else {
             Parser::Csv(self.csv_reader_config.clone().unwrap_or_default())
@@ -182,7 +204,48 @@ impl Reader {
 
     /// `compress`, or zip where `fileFormat` says so.
     pub fn compression(&self) -> Compression {
-        self.file_format.compression().unwrap_or(self.compress)
+        if self.file_format == ReaderFormat::Zip { Compression::Zip } else { self.compress }
+    }
+
+    /// `fileFormat`, or the format that other keys leave no doubt about. `Auto` only where each file must show its own.
+    pub fn format(&self) -> ReaderFormat {
+        let splits_text =
+            self.field_delimiter.is_some() || self.csv_reader_config.is_some() || self.text_reader_config.is_some();
+        match self.file_format {
+            ReaderFormat::Auto if splits_text => ReaderFormat::Csv,
+            ReaderFormat::Auto if self.sheet.is_some() => ReaderFormat::Excel,
+            ReaderFormat::Auto if self.records_at.is_some() => ReaderFormat::Json,
+            ReaderFormat::Text | ReaderFormat::Zip => ReaderFormat::Csv,
+            format => format,
+        }
+    }
+
+    /// The format of a file whose signature has shown none.
+    pub fn format_of_text(&self, path: &str) -> ReaderFormat {
+        match (self.format(), ReaderFormat::of_name(path)) {
+            (ReaderFormat::Auto, Some(json @ (ReaderFormat::Json | ReaderFormat::Jsonl))) => json,
+            (ReaderFormat::Auto, _) if self.column.iter().any(|column| column.pointer.is_some()) => ReaderFormat::Jsonl,
+            (ReaderFormat::Auto, _) => ReaderFormat::Csv,
+            (format, _) => format,
+        }
+    }
+
+    /// For each column with a `width`, its position in the list and its place in the line, counted from 0.
+    pub fn fixed_fields(&self) -> Vec<(usize, Range<usize>)> {
+        let mut next = 0usize;
+        let place = |(position, column): (usize, &Column)| {
+            let width = column.width?;
+            let start = column.start.map_or(next, |start| start.saturating_sub(1));
+            next = start.saturating_add(width);
+            Some((position, start..next))
+        };
+        self.column.iter().enumerate().filter_map(place).collect()
+    }
+
+    /// The keys that choose among an archive's entries and a workbook's sheets, as one text.
+    pub fn member_choice(&self) -> String {
+        let sheet = self.sheet.as_ref().map(|sheet| json!(sheet).to_string());
+        self.entry_filter.iter().cloned().chain(sheet).collect::<Vec<_>>().join("\0")
     }
 
     /// Whether nothing else shows that a file is whole, so that one which was just written must be seen to hold still.

@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 
 use super::Findings;
-use crate::{Column, ColumnSource, ColumnType, Reader, Violation, limits};
+use crate::{Column, ColumnSource, ColumnType, Meta, Reader, Violation, limits};
 
 impl Reader {
     pub(super) fn check_columns(&self, found: &mut Findings) {
@@ -21,9 +21,16 @@ impl Reader {
 
     fn column_violations(&self, column: &Column) -> Vec<Violation> {
         let mut found = Findings::default();
-        let sources = [column.index.is_some(), column.value.is_some(), column.meta.is_some(), column.header.is_some()];
+        let sources = [
+            column.index.is_some(),
+            column.width.is_some(),
+            column.pointer.is_some(),
+            column.value.is_some(),
+            column.meta.is_some(),
+            column.header.is_some(),
+        ];
         let has_several = sources.iter().filter(|&&is_given| is_given).count() > 1;
-        found.refuse_if(has_several, "", "takes only one of `index`, `value`, `meta` and `header`");
+        found.refuse_if(has_several, "", "takes only one of `index`, `width`, `pointer`, `value`, `meta` and `header`");
         let is_blank = column.name.as_ref().is_some_and(|name| name.trim().is_empty() || name.contains('\0'));
         found.refuse_if(is_blank, "/name", "can't be empty or hold a NUL");
         match column.source() {
@@ -34,6 +41,7 @@ impl Reader {
                     "needs a `name`, `index`, `value` or `meta`",
                 );
             }
+            ColumnSource::Pointer(pointer) => found.json_pointer("/pointer", pointer),
             _ => found.refuse_if(column.optional, "/optional", "is for columns that are found in the header"),
         }
         found.within("/index", column.index, 0..=self.field_count.unwrap_or(limits::COLUMNS).saturating_sub(1));
@@ -42,7 +50,21 @@ impl Reader {
             let is_complete = format.has_year() || format.is_time_of_day();
             found.refuse_if(!is_complete, "/format", "needs a year, `yyyy`, unless it is only ever a time of day");
         }
-        let is_field = matches!(column.source(), ColumnSource::Index(_) | ColumnSource::Header(_));
+        if let Some(pattern) = &column.pattern {
+            found.refuse_if(column.meta != Some(Meta::File), "/pattern", "needs `meta: file`");
+            let lacks_group = found.regex("/pattern", pattern).is_some_and(|regex| regex.captures_len() < 2);
+            found.refuse_if(lacks_group, "/pattern", r"needs a group around the value, as in `orders_(\d+)`");
+        }
+        let is_field = column.takes_field();
+        if column.implied_scale.is_some() {
+            let has_decimals = matches!(column.kind, ColumnType::Decimal | ColumnType::Double);
+            found.refuse_if(
+                !(is_field && has_decimals),
+                "/impliedScale",
+                "needs a field of `type: decimal` or `double`",
+            );
+            found.within("/impliedScale", column.implied_scale, 0..=18);
+        }
         for (pointer, texts) in [("/nullFormat", &column.null_format), ("/strip", &column.strip)] {
             found.refuse_if(texts.is_some() && !is_field, pointer, "is for columns that take a field of the file");
         }

@@ -4,8 +4,8 @@ use chrono::{DateTime, Utc};
 
 use super::Findings;
 use crate::{
-    AlertEvent, AlertRule, CommitScope, CountSource, DataDateOffset, Expect, Job, JobFile, Limits, Mapping, Meta,
-    OnRevised, OnlyNew, SourceType, Span, UploadMethod, Violation, Writer, WriterFormat,
+    AlertEvent, AlertRule, CommitScope, CountSource, DataDateOffset, Expect, Job, JobFile, Limits, Mapping, OnRevised,
+    OnlyNew, SourceType, Span, UploadMethod, Violation, Writer, WriterFormat,
 };
 
 impl JobFile {
@@ -173,7 +173,7 @@ impl Job {
         }
         let is_table = matches!(self.writer, Writer::Table(_));
         found.refuse_if(!is_table, pointer, "`replace` deletes rows, so it needs a table");
-        let names_file = self.reader.column.iter().any(|column| column.meta == Some(Meta::File));
+        let names_file = self.reader.column.iter().any(|column| column.names_file());
         found.refuse_if(!names_file, pointer, "`replace` needs a column with `meta: file`, to find the file's rows by");
     }
 

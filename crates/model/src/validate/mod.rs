@@ -1,6 +1,7 @@
 //! Whether an object's keys make sense, alone and together. A key that would have no effect is refused.
 
 mod columns;
+mod format;
 mod job;
 mod links;
 mod pgp;
@@ -16,6 +17,7 @@ use std::ops::RangeInclusive;
 
 use chrono_tz::Tz;
 pub use links::find_cycle;
+use regex::Regex;
 
 use crate::template::DatedText;
 use crate::{RunDates, Violation, limits, paths};
@@ -93,6 +95,20 @@ impl Findings {
         } else if paths::normalize(&RunDates::ANY.fill(path, Tz::UTC).unwrap_or_default()).is_none() {
             self.refuse(pointer, format!("`{path}` leaves the data source's `rootPath`"));
         }
+    }
+
+    fn regex(&mut self, pointer: &str, pattern: &str) -> Option<Regex> {
+        self.refuse_if(pattern.is_empty(), pointer, "can't be empty");
+        let compiled = Regex::new(pattern).map_err(|error| self.refuse(pointer, error.to_string()));
+        compiled.ok().filter(|_| !pattern.is_empty())
+    }
+
+    fn json_pointer(&mut self, pointer: &str, text: &str) {
+        let has_stray_tilde = text.split('~').skip(1).any(|after| !after.starts_with(['0', '1']));
+        let is_pointer = text.starts_with('/') && !has_stray_tilde;
+        self.refuse_if(!is_pointer, pointer, "must be a JSON pointer, with a `/` before each key, as in `/data/rows`");
+        let is_deep = text.matches('/').count() > crate::limits::NESTING;
+        self.refuse_if(is_deep, pointer, "is nested too deeply");
     }
 
     fn dates(&mut self, texts: Vec<DatedText<'_>>) {

@@ -1,8 +1,6 @@
-use regex::Regex;
-
 use super::Findings;
 use crate::{
-    Compression, CsvReaderConfig, FileAction, FileActionKind, FileFormat, Parser, Reader, SuccessMarker, Violation,
+    Compression, CsvReaderConfig, FileAction, FileActionKind, Parser, Reader, ReaderFormat, SuccessMarker, Violation,
     limits,
 };
 
@@ -14,6 +12,7 @@ impl Reader {
         self.check_finding(&mut found);
         self.check_waiting(&mut found);
         self.check_packing(&mut found);
+        self.check_format(&mut found);
         self.check_splitting(&mut found);
         self.check_columns(&mut found);
         self.check_dropped_lines(&mut found);
@@ -77,7 +76,7 @@ impl Reader {
 
     fn check_packing(&self, found: &mut Findings) {
         let may_be_zip = |compression| matches!(compression, Compression::Auto | Compression::Zip);
-        let disagree = self.file_format == FileFormat::Zip && !may_be_zip(self.compress);
+        let disagree = self.file_format == ReaderFormat::Zip && !may_be_zip(self.compress);
         found.refuse_if(disagree, "/compress", "disagrees with `fileFormat: zip`");
         let is_idle = self.archive_password.is_some() && !may_be_zip(self.compress);
         found.refuse_if(is_idle, "/archivePassword", "is for zips, which `compress` rules out");
@@ -112,10 +111,11 @@ impl Reader {
     fn check_dropped_lines(&self, found: &mut Findings) {
         if let Some(pattern) = &self.footer_pattern {
             found.refuse_if(self.skip_footer > 0, "/footerPattern", "can't go with `skipFooter`; keep one of them");
-            match Regex::new(pattern) {
-                Ok(_) => found.refuse_if(pattern.is_empty(), "/footerPattern", "can't be empty"),
-                Err(error) => found.refuse("/footerPattern", error.to_string()),
-            }
+            found.regex("/footerPattern", pattern);
+        }
+        match &self.record_filter {
+            Some(pattern) => drop(found.regex("/recordFilter", pattern)),
+            None => found.refuse_if(self.ignore_other_records, "/ignoreOtherRecords", "needs `recordFilter`"),
         }
         if let Some(prefix) = &self.comment_prefix {
             let holds_quote = match self.parser() {

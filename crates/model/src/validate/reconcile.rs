@@ -1,7 +1,5 @@
-use regex::Regex;
-
 use super::Findings;
-use crate::{ColumnSource, ColumnType, ControlTotal, CountSource, Reader, Violation};
+use crate::{ColumnSource, ColumnType, ControlTotal, CountSource, Reader, ReaderFormat, Violation};
 
 impl Reader {
     pub(super) fn check_reconcile(&self, found: &mut Findings) {
@@ -22,6 +20,13 @@ impl Reader {
         let mut found = Findings::default();
         let has_comments = self.comment_prefix.is_some();
         match from {
+            // What stands before and after the array is its header and its footer.
+            CountSource::Header | CountSource::Footer if self.format() == ReaderFormat::Json => {}
+            CountSource::Header | CountSource::Footer
+                if matches!(self.format(), ReaderFormat::Jsonl | ReaderFormat::Parquet) =>
+            {
+                found.refuse("/from", format!("must be `marker`: `{}` has no header or footer", self.format()));
+            }
             CountSource::Header => {
                 let seeks_header = self.column.iter().any(|column| matches!(column.source(), ColumnSource::Header(_)));
                 let drops_none = self.skip_lines == 0 && !self.skip_header && !seeks_header && !has_comments;
@@ -35,13 +40,8 @@ impl Reader {
                 found.refuse_if(self.success_marker.is_none(), "/from", "`marker` needs `successMarker`");
             }
         }
-        match Regex::new(pattern) {
-            Ok(regex) => {
-                let detail = r"needs a group around the number, as in `TOTAL,(\d+)`";
-                found.refuse_if(regex.captures_len() < 2, "/pattern", detail);
-            }
-            Err(error) => found.refuse("/pattern", error.to_string()),
-        }
+        let lacks_group = found.regex("/pattern", pattern).is_some_and(|regex| regex.captures_len() < 2);
+        found.refuse_if(lacks_group, "/pattern", r"needs a group around the number, as in `TOTAL,(\d+)`");
         found.0
     }
 
@@ -52,9 +52,12 @@ impl Reader {
         let mut columns = self.column.iter().enumerate();
         match columns.find(|(position, column)| column.name_at(*position).trim().to_lowercase() == wanted) {
             Some((_, column)) => {
-                let is_field = matches!(column.source(), ColumnSource::Index(_) | ColumnSource::Header(_));
                 let may_be_number = column.kind.is_number() || column.kind == ColumnType::String;
-                found.refuse_if(!(is_field && may_be_number), "/column", "must be a field of the file, and a number");
+                found.refuse_if(
+                    !(column.takes_field() && may_be_number),
+                    "/column",
+                    "must be a field of the file, and a number",
+                );
             }
             // With no `column`, only the file's header can tell.
             None => found.refuse_if(!self.column.is_empty(), "/column", "is not the name of any `column`"),

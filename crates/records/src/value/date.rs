@@ -211,6 +211,9 @@ impl Cursor<'_> {
         let sign = self.take("+").map(|()| 1).or_else(|| self.take("-").map(|()| -1))?;
         let hours = self.number(2, 2).filter(|hours| *hours <= 18)?;
         let minutes = if self.take(":").is_some() { self.number(2, 2)? } else { self.number(2, 2).unwrap_or(0) };
-        FixedOffset::east_opt(sign * (hours * 3600 + minutes * 60) as i32).filter(|_| minutes < 60)
+        // Local mean times, from before there were zones, have seconds.
+        let seconds = if self.take(":").is_some() { self.number(2, 2)? } else { 0 };
+        FixedOffset::east_opt(sign * (hours * 3600 + minutes * 60 + seconds) as i32)
+            .filter(|_| minutes.max(seconds) < 60)
     }
 }

@@ -43,8 +43,8 @@ impl Channel for FileChannel {
     /// Where the reader names no columns, takes them from the first file that has any. Where later files are
     /// compared with the first one's header, reads that.
     async fn learn_columns(&mut self, table: Option<TableColumns>) -> Result<Option<LearntColumns>> {
-        self.format = self.format.clone().into_table(table);
-        while (self.format.schema().is_none() || self.format.awaits_first_header() && self.feed.has_several_files)
+        self.format = self.format.clone().into_table(table).awaiting_types(self.feed.may_have_types);
+        while (self.format.awaits_columns() || self.format.awaits_first_header() && self.feed.has_several_files)
             && let Some(mut reader) = self.open_next()
         {
             match reader.learn_format().await {
@@ -54,6 +54,7 @@ impl Channel for FileChannel {
             }
             self.opened.push(reader);
         }
+        self.format = self.format.clone().awaiting_types(false);
         *self.feed.format() = self.format.clone();
         let first_header = self.format.first_header().map(<[String]>::to_vec);
         Ok(self.format.schema().map(|schema| LearntColumns { schema: schema.clone(), first_header }))

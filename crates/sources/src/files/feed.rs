@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use async_trait::async_trait;
 use longshore_engine::{Channel, Feed, FeedRequest, FileQueue, Fingerprints, Meters, Purpose};
 use longshore_formats::Format;
-use longshore_model::{Checksum, CommitScope, Reader, Result, RunFile};
+use longshore_model::{Checksum, CommitScope, Reader, ReaderFormat, Result, RunFile, paths};
 use longshore_remote::CHUNK_BYTES;
 
 use super::FileSource;
@@ -35,6 +35,8 @@ pub(super) struct Shared {
     pub source: FileSource,
     pub purpose: Purpose,
     pub has_several_files: bool,
+    /// Whether the files may be of a format whose columns have types.
+    pub may_have_types: bool,
     pub read_ahead: usize,
     pub meters: Arc<Meters>,
     pub checksum: Option<Checksum>,
@@ -76,6 +78,7 @@ impl FileFeed {
             source: source.clone(),
             purpose,
             has_several_files: files.len() > 1,
+            may_have_types: files.iter().any(|file| may_have_types(&reader, &file.path)),
             read_ahead,
             meters: Arc::new(meters),
             checksum: reader.reconcile.as_ref().and_then(|reconcile| reconcile.checksum),
@@ -90,6 +93,15 @@ impl FileFeed {
             largest_file: files.iter().map(|file| file.size).max().unwrap_or(0).min(1 << 30) as usize,
             unpacking_bytes: files.iter().map(|file| unpack::working_set(&file.path)).max().unwrap_or(0),
         })
+    }
+}
+
+/// Waiting for the first file delays a run, so one whose name says that it is text is not waited for.
+fn may_have_types(reader: &Reader, path: &str) -> bool {
+    let is_text = || [".csv", ".txt", ".tsv"].iter().any(|extension| paths::file_name(path).contains(extension));
+    match reader.format() {
+        ReaderFormat::Auto => ReaderFormat::of_name(path).map_or_else(|| !is_text(), |it| it == ReaderFormat::Parquet),
+        format => format == ReaderFormat::Parquet,
     }
 }
 

@@ -19,6 +19,7 @@ mod notices;
 mod reader;
 mod reconcile;
 mod sample;
+mod text_format;
 mod unpack;
 
 use std::path::PathBuf;

@@ -23,6 +23,9 @@ pub(super) fn keep_dropped_text(file: &mut RunFile, summary: Summary<'_>) {
     };
     file.header_text = shown(summary.header);
     file.footer_text = shown(summary.footer);
+    if let count @ 1.. = summary.ignored_lines {
+        file.note = Some(format!("lines that `recordFilter` left out: {count}"));
+    }
 }
 
 /// A warning for the entries that the default `entryFilter` left out. Nobody has chosen to do without them.

@@ -8,7 +8,7 @@ use bytes::Bytes;
 use futures_util::TryStreamExt;
 use futures_util::stream::BoxStream;
 use longshore_engine::{BlockReader, FileProgress, Fingerprint, LargeRecordPermit, LargeRecordRoom, ReadBlock};
-use longshore_formats::{Cutter, Delimited, Format, InputFormat};
+use longshore_formats::{Cutter, Format, InputFormat};
 use longshore_model::{FileState, Result, RunFile, SourceFile, member_path};
 use longshore_remote::{Download, Remote};
 
@@ -16,6 +16,7 @@ use super::digest::MemberDigest;
 use super::feed::Shared;
 use super::fetch::Fetch;
 use super::notices::keep_dropped_text;
+use super::text_format;
 use super::unpack::{Piece, unpack};
 
 /// A cutter that holds more than this is inside a record that is too large for a channel's working set.
@@ -74,13 +75,15 @@ impl BlockReader for FileReader {
             match (self.next_piece().await?, &mut self.entry) {
                 (Some(Piece::Bytes(bytes)), _) => self.push(bytes, room).await?,
                 (Some(Piece::Position(position)), _) => self.packed_position = Some(position),
+                (Some(Piece::Sheets(_)), _) => {}
                 (piece, Some(entry)) => {
                     self.feed.fingerprints.note_end(&self.file.path, entry.digest.ends_with_line(&self.feed.line_ends));
                     entry.cutter.finish()?;
                     entry.is_whole = true;
                     self.next_piece = piece;
                 }
-                (Some(Piece::Entry { name }), None) => self.open(name),
+                (Some(Piece::Entry { name }), None) => self.open_text(name).await?,
+                (Some(Piece::Table { name, format, .. }), None) => self.open(name, &*format),
                 (Some(Piece::Skipped { name, why }), None) => {
                     let path = member_path(&self.file.path, Some(&name));
                     self.entries.push(RunFile::new(path, FileState::Skipped).noting(why));
@@ -133,7 +136,8 @@ impl FileReader {
             self.large_record = None;
             return Err(error.clone());
         }
-        Ok(self.entry.as_ref().map_or(&self.format, |entry| entry.cutter.format()).clone())
+        let Some(entry) = &self.entry else { return Ok(self.format.clone()) };
+        Ok(entry.cutter.format().clone().awaiting_types(false))
     }
 
     fn count_progress(&self, records: usize) {
@@ -152,10 +156,28 @@ impl FileReader {
         Ok(piece)
     }
 
-    fn open(&mut self, member: Option<String>) {
+    async fn open_text(&mut self, member: Option<String>) -> Result<()> {
+        let name = member_path(&self.file.path, member.as_deref());
+        let feed = self.feed.clone();
+        if let Ok(format) = text_format::choose(feed.source.reader(), &name, &[]) {
+            self.open(member, format);
+            return Ok(());
+        }
+        // What the file is instead shows only in its bytes.
+        let start = loop {
+            match self.next_piece().await? {
+                Some(Piece::Position(_)) => {}
+                Some(Piece::Bytes(bytes)) => break bytes,
+                _ => break Bytes::new(),
+            }
+        };
+        text_format::choose(feed.source.reader(), &name, &start).map(drop)
+    }
+
+    fn open(&mut self, member: Option<String>, input: &dyn InputFormat) {
         let name = member_path(&self.file.path, member.as_deref());
         self.entries.push(RunFile::new(&name, FileState::Read));
-        let new_cutter = || Delimited.cutter(&self.format, &name, self.feed.meters.block_size);
+        let new_cutter = || input.cutter(&self.format, &name, self.feed.meters.block_size);
         let cutter = new_cutter();
         let digest = MemberDigest::new(&self.feed.fingerprints, &self.file.path, member, new_cutter);
         self.entry =
@@ -192,6 +214,9 @@ impl FileReader {
     fn close(&mut self, entry: OpenEntry) -> Result<()> {
         self.large_record = None;
         self.format = entry.cutter.format().clone();
+        if entry.records > 0 {
+            self.format = self.format.clone().awaiting_types(false);
+        }
         self.prints.push(entry.digest.finish(entry.records, &self.feed.line_ends));
         if let Some(file) = self.entries.last_mut() {
             keep_dropped_text(file, entry.cutter.summary());

@@ -1,6 +1,7 @@
 //! Checks against what a sender declares: record counts and control totals.
 
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use longshore_formats::{Cutter, Format, Summary};
 use longshore_model::{ControlTotal, CountSource, Error, ErrorCode, Reader, Result, SourceFile, record_text};
@@ -98,6 +99,8 @@ pub(super) struct Reconciler {
     totals: Vec<DeclaredTotal>,
     /// One for each of `totals`, over the files so far.
     sums: Mutex<Vec<Total>>,
+    /// The dirty records that `recordFilter` has left out, which no sender counts.
+    other_records: AtomicU64,
     /// With what to call its place.
     count_in_markers: Option<(u64, String)>,
     /// With each one's position in `totals`, and what to call its place.
@@ -114,12 +117,21 @@ impl Reconciler {
         let totals = listed.map(compile).collect::<Result<Vec<_>>>()?;
         let sums = Mutex::new(vec![Total::default(); totals.len()]);
         let count = Declaration::of_count(reader)?;
-        Ok(Self { count, totals, sums, count_in_markers: None, totals_in_markers: Vec::new() })
+        Ok(Self {
+            count,
+            totals,
+            sums,
+            other_records: AtomicU64::new(0),
+            count_in_markers: None,
+            totals_in_markers: Vec::new(),
+        })
     }
 
     /// `cutter` has read all of `file`, which has so many `records`.
     pub fn check_file(&self, file: &str, cutter: &dyn Cutter, records: u64) -> Result<()> {
         let summary = cutter.summary();
+        let records = records - summary.other_records;
+        self.other_records.fetch_add(summary.other_records, Relaxed);
         if let Some(count) = &self.count
             && let Some((text, place)) = count.lines_of(file, summary)
         {
@@ -171,6 +183,7 @@ impl Reconciler {
 
     /// Holds what the markers declare against all the files, which have so many `records`.
     pub fn check_run(&self, records: u64) -> Result<()> {
+        let records = records.saturating_sub(self.other_records.load(Relaxed));
         let sums = self.sums.lock().expect("no holder panics");
         for (position, declared, place) in &self.totals_in_markers {
             self.totals[*position].check(*declared, sums[*position], place)?;

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use futures_util::stream::{self, BoxStream};
 use futures_util::{StreamExt, TryStreamExt};
-use longshore_formats::End;
-use longshore_model::{Result, SourceFile};
+use longshore_formats::{End, InputFormat};
+use longshore_model::{ReaderFormat, Result, SourceFile, member_path};
 use longshore_remote::{CHUNK_BYTES, Download, Remote};
 
 use super::unpack::{Piece, UNMATCHED, UnpackOptions, is_plain, unpack};
@@ -25,17 +25,28 @@ pub(super) struct Sample {
     tail: Option<Vec<u8>>,
     /// Where an archive gave no bytes: the first entry that another `entryFilter` would match.
     pub only_unmatched: Option<String>,
+    /// Where the bytes are a sheet's or a Parquet file's rows: the file's format, and what reads them.
+    pub table: Option<(ReaderFormat, Arc<dyn InputFormat>)>,
+    /// A workbook's visible sheets with cells.
+    pub sheets: Vec<String>,
 }
 
 impl Sample {
     pub async fn of(options: UnpackOptions, remote: &Remote, file: &SourceFile) -> Result<Self> {
         let download = || remote.download(file).limit_buffer(CHUNK_BYTES);
+        let has_sheet = options.reader.sheet.is_some();
         let is_large = file.size > 4 * HEAD_BYTES as u64;
         let may_seek = is_large && download().next().await?.is_some_and(|start| is_plain(&start, &file.path));
         let next = async |mut download: Download| Ok(download.next().await?.map(|chunk| (chunk, download)));
         let mut pieces = unpack(Arc::new(options), &file.path, stream::try_unfold(download(), next).fuse().boxed());
         let mut sample = Self { name: file.path.clone(), ..Self::default() };
-        if sample.read_head(&mut pieces, &file.path).await? {
+        let is_whole = match sample.read_head(&mut pieces, &file.path).await {
+            // With no `sheet`, the sheets to choose from are all that there is to learn.
+            Err(_) if sample.table.is_none() && sample.sheets.len() > 1 && !has_sheet => true,
+            outcome => outcome?,
+        };
+        // Parquet has no footer of rows.
+        if is_whole || matches!(sample.table, Some((ReaderFormat::Parquet, _))) {
             sample.tail = Some(Vec::new());
             return Ok(sample);
         }
@@ -72,8 +83,19 @@ impl Sample {
                     self.only_unmatched = None;
                 }
                 None => return Ok(true),
-                Some(Piece::Entry { .. } | Piece::Skipped { .. }) if !self.head.is_empty() => return Ok(true),
-                Some(Piece::Entry { name: Some(entry) }) => self.name = format!("{path}!{entry}"),
+                Some(Piece::Entry { .. } | Piece::Table { .. } | Piece::Skipped { .. }) if !self.head.is_empty() => {
+                    return Ok(true);
+                }
+                Some(Piece::Entry { name }) => {
+                    self.name = member_path(path, name.as_deref());
+                    self.table = None;
+                }
+                Some(Piece::Table { name, key, format }) => {
+                    self.name = member_path(path, name.as_deref());
+                    self.table = Some((key, format));
+                }
+                Some(Piece::Sheets(_)) if !self.head.is_empty() => return Ok(true),
+                Some(Piece::Sheets(sheets)) => self.sheets = sheets,
                 Some(Piece::Skipped { name, why: UNMATCHED }) => drop(self.only_unmatched.get_or_insert(name)),
                 Some(_) => {}
             }
@@ -91,7 +113,7 @@ impl Sample {
                 let surplus = rest.len().saturating_sub(TAIL_BYTES);
                 rest.drain(..surplus);
                 offset += surplus;
-            } else if matches!(piece, Piece::Entry { .. } | Piece::Skipped { .. }) {
+            } else if !matches!(piece, Piece::Position(_)) {
                 break;
             }
         }

@@ -34,7 +34,8 @@ impl From<Trigger> for Launch {
 /// Equal for two runs of a job exactly when they would read the same paths.
 pub fn paths_digest(job: &Job, dates: RunDates) -> String {
     let reader = job.reader.with_dates(dates, job.zone());
-    digest_of(&json(&(&reader.path, &reader.include, &reader.exclude, &reader.entry_filter)))
+    let files = json(&(&reader.path, &reader.include, &reader.exclude, &reader.entry_filter));
+    digest_of(&(files + &reader.sheet.as_ref().map(json).unwrap_or_default()))
 }
 
 pub(super) struct NewRun {

@@ -2,14 +2,14 @@
 
 use longshore_db::{Fault, Session, Syntax};
 use longshore_engine::{Replaced, crash_point};
-use longshore_model::{ErrorCode, Job, Meta, Result};
+use longshore_model::{ErrorCode, Job, Result};
 
 use super::overwrite::refuse_cascades;
 use super::plan::Plan;
 
 pub async fn delete_rows(session: &mut dyn Session, job: &Job, plan: &Plan, replaced: &[Replaced]) -> Result<()> {
     let failed = |fault: Fault| fault.during(format_args!("replacing a file's rows in the table {}", plan.name));
-    let names_file = |position: usize| job.reader.column.get(position).is_some_and(|it| it.meta == Some(Meta::File));
+    let names_file = |position: usize| job.reader.column.get(position).is_some_and(|it| it.names_file());
     let slot = plan.slots.iter().find(|slot| names_file(slot.position)).ok_or_else(|| {
         ErrorCode::InvalidConfig.because("`onRevised: replace` needs the `meta: file` column, which `mapping` drops")
     })?;

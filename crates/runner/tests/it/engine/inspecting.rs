@@ -19,7 +19,7 @@ pub async fn preview(server: &FileServer, reader: Value) -> Result<Preview> {
 }
 
 /// The reader that is guessed for `path`, and the rows that it gives.
-async fn guess_then_preview(server: &FileServer, path: &str) -> Result<(Reader, Value)> {
+pub async fn guess_then_preview(server: &FileServer, path: &str) -> Result<(Reader, Value)> {
     let reader =
         connectors().guess(&server.source, &serde_json::from_value(json!({"path": path})).unwrap()).await?.reader;
     assert_eq!(reader.violations(), []);

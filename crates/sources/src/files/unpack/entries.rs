@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::io;
 
-use longshore_model::{Encoding, limits, paths};
+use longshore_model::{Encoding, Reader, ReaderFormat, limits, paths};
 use longshore_remote::Wildcard;
 
 use super::worker::Worker;
@@ -16,16 +16,28 @@ use crate::files::notices::is_system_file;
 pub struct EntryFilter {
     patterns: Vec<String>,
     wildcards: Vec<Wildcard>,
+    /// Whether an archive with no match has its workbooks, JSON and Parquet files read instead.
+    has_fallback: bool,
 }
 
 impl EntryFilter {
-    pub fn new(patterns: &[String]) -> Self {
+    /// Where the job leaves the filter as it is, a format with extensions of its own takes those.
+    pub fn new(reader: &Reader) -> Self {
+        let is_default = reader.entry_filter == Reader::default().entry_filter;
+        let patterns = match reader.format().extensions() {
+            extensions @ [_, ..] if is_default => extensions.iter().map(|extension| format!("*.{extension}")).collect(),
+            _ => reader.entry_filter.to_vec(),
+        };
         let wildcards = patterns.iter().map(|pattern| Wildcard::ignoring_case(pattern.trim_start_matches('/')));
-        Self { patterns: patterns.to_vec(), wildcards: wildcards.collect() }
+        Self {
+            wildcards: wildcards.collect(),
+            patterns,
+            has_fallback: is_default && reader.format() == ReaderFormat::Auto,
+        }
     }
 
     /// Why the entry is not read, if it isn't.
-    pub fn objection(&self, name: &str) -> Option<&'static str> {
+    pub fn objection(&self, name: &str, falls_back: bool) -> Option<&'static str> {
         let is_hidden = |segment: &str| segment == "__MACOSX" || (segment.starts_with('.') && segment != "..");
         if name.split('/').any(is_hidden) {
             return Some("a hidden file");
@@ -36,7 +48,11 @@ impl EntryFilter {
         let matches = |(pattern, wildcard): (&String, &Wildcard)| {
             wildcard.matches(if pattern.contains('/') { name } else { paths::file_name(name) })
         };
-        (!self.patterns.iter().zip(&self.wildcards).any(matches)).then_some(UNMATCHED)
+        let is_taken = match falls_back {
+            true => self.has_fallback && ReaderFormat::of_name(name).is_some(),
+            false => self.patterns.iter().zip(&self.wildcards).any(matches),
+        };
+        (!is_taken).then_some(UNMATCHED)
     }
 }
 
@@ -63,16 +79,33 @@ pub struct Selection<'a> {
     seen: HashMap<String, u32>,
     first_skipped: Vec<String>,
     has_match: bool,
+    falls_back: bool,
 }
 
 impl<'a> Selection<'a> {
-    pub fn new(worker: &'a Worker) -> Self {
-        Self { worker, seen: HashMap::new(), first_skipped: Vec::new(), has_match: false }
+    pub fn new(worker: &'a Worker, falls_back: bool) -> Self {
+        Self { worker, seen: HashMap::new(), first_skipped: Vec::new(), has_match: false, falls_back }
+    }
+
+    /// Whether the entry is one to read if nothing after it matches, as nothing has so far.
+    pub fn is_undecided(&self, name: &str) -> bool {
+        let filter = &self.worker.options.filter;
+        !self.has_match && filter.objection(name, false).is_some() && filter.objection(name, true).is_none()
+    }
+
+    /// For the entries that were undecided, once all the others have come.
+    pub fn decide(&mut self) {
+        self.falls_back = !self.has_match;
     }
 
     /// The name to read an entry under, or `None` once it is reported as skipped. A repeated name gains `#2`.
     pub fn admit(&mut self, name: String, is_regular: bool) -> io::Result<Option<String>> {
-        let objection = self.worker.options.filter.objection(&name).or((!is_regular).then_some("a link or device"));
+        let objection = self
+            .worker
+            .options
+            .filter
+            .objection(&name, self.falls_back)
+            .or((!is_regular).then_some("a link or device"));
         let name = match self.seen.entry(name.clone()).and_modify(|times| *times += 1).or_insert(1) {
             1 => name,
             times => format!("{name}#{times}"),

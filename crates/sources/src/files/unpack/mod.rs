@@ -6,7 +6,9 @@
 //! it ends the download at once, and a download's error never passes through a decoder that would call it damage.
 
 mod entries;
+mod seeking;
 mod signature;
+mod spool;
 mod tar;
 #[cfg(test)]
 mod tests;
@@ -19,7 +21,8 @@ use std::sync::Arc;
 use bytes::Bytes;
 use futures_util::stream::{self, BoxStream};
 use futures_util::{StreamExt, TryStreamExt};
-use longshore_model::{Compression, Encoding, ErrorCode, Reader, Result, Secret};
+use longshore_formats::{InputFormat, text_format};
+use longshore_model::{Compression, ErrorCode, Reader, ReaderFormat, Result};
 use longshore_pgp::Decryptor;
 
 use self::entries::EntryFilter;
@@ -31,31 +34,30 @@ const CHUNK_BYTES: usize = 256 << 10;
 /// What an entry of a zip may need to be decoded.
 const ZIP_WORKING_SET: usize = 8 << 20;
 
+/// A workbook's usual shared strings, or a page of each of a Parquet file's columns.
+const TABLE_WORKING_SET: usize = 24 << 20;
+
 /// Why an entry is skipped, where another `entryFilter` would have it read.
 pub const UNMATCHED: &str = "does not match `entryFilter`";
 
 /// The reader's keys that bear on unpacking.
 pub struct UnpackOptions {
+    pub reader: Reader,
     compression: Compression,
     filter: EntryFilter,
     needs_a_match: bool,
-    password: Option<Secret>,
     decryptor: Option<Decryptor>,
-    max_expansion: u64,
-    encoding: Encoding,
     spool_dir: PathBuf,
 }
 
 impl UnpackOptions {
     pub fn new(reader: &Reader, spool_dir: &Path) -> Result<Self> {
         Ok(Self {
+            reader: reader.clone(),
             compression: reader.compression(),
-            filter: EntryFilter::new(&reader.entry_filter),
+            filter: EntryFilter::new(reader),
             needs_a_match: true,
-            password: reader.archive_password.clone(),
             decryptor: reader.pgp.as_ref().map(Decryptor::new).transpose()?,
-            max_expansion: reader.max_expansion,
-            encoding: reader.encoding,
             spool_dir: spool_dir.to_owned(),
         })
     }
@@ -66,12 +68,19 @@ impl UnpackOptions {
     }
 }
 
-#[derive(Debug, PartialEq, Eq)]
 pub enum Piece {
     /// The start of a file's plain bytes or, with a name, of an archive's entry.
     Entry {
         name: Option<String>,
     },
+    /// The start of a sheet's or a Parquet file's rows, as the text that `format` reads.
+    Table {
+        name: Option<String>,
+        key: ReaderFormat,
+        format: Arc<dyn InputFormat>,
+    },
+    /// The sheets that the next workbook has to choose from.
+    Sheets(Vec<String>),
     Bytes(Bytes),
     /// How far into a packed file the next bytes reach.
     Position(u64),
@@ -120,6 +129,7 @@ pub fn working_set(path: &str) -> usize {
     let window = match profiles.find(|profile| profile.suffixes.iter().any(|suffix| path.ends_with(suffix))) {
         Some(profile) => profile.working_set,
         None if path.ends_with(".zip") => ZIP_WORKING_SET,
+        None if ReaderFormat::of_name(&path).is_some_and(|format| text_format(format).is_none()) => TABLE_WORKING_SET,
         None => 0,
     };
     if window == 0 { 0 } else { window + 8 * CHUNK_BYTES }
@@ -134,7 +144,13 @@ pub fn is_plain(start: &[u8], path: &str) -> bool {
 fn declared(compression: Compression, found: Packing, path: &str) -> Result<Packing> {
     let has_that_key = |codec: &&&dyn Codec| codec.profile().compression == Some(compression);
     let expected = match (compression, found) {
-        (Compression::Auto, _) | (Compression::None, Packing::Tar) | (Compression::Zip, Packing::Zip) => {
+        (Compression::Auto, _)
+        | (Compression::None, Packing::Tar | Packing::Seeking(_))
+        | (Compression::Zip, Packing::Zip) => {
+            return Ok(found);
+        }
+        // That a workbook is a zip is no compression of the sender's.
+        (Compression::None, Packing::Zip) if ReaderFormat::of_name(path) == Some(ReaderFormat::Excel) => {
             return Ok(found);
         }
         (Compression::None, _) => return Ok(Packing::Plain),

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use longshore_formats::{SEEKING_FORMATS, SeekingFormat};
+
 use crate::files::codecs::{CODECS, Codec, Profile};
 
 /// A tar's header, the longest thing looked at.
@@ -16,6 +18,7 @@ pub enum Packing {
     Encoded(&'static dyn Codec),
     Zip,
     Tar,
+    Seeking(&'static dyn SeekingFormat),
     /// A format that is not read, and would turn into nonsense as text.
     Foreign(&'static str),
 }
@@ -26,8 +29,6 @@ const FOREIGN: &[(&[u8], &str)] = &[
     (b"\xfd7zXZ\0", "an xz file"),
     (b"\x1f\x9d\x90", "a Unix compress (.Z) file"),
     (b"\x04\x22\x4d\x18", "an LZ4 file"),
-    (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "an Excel workbook (.xls) or another Office file"),
-    (b"PAR1\x15", "a Parquet file"),
     (b"%PDF-1.", "a PDF document"),
 ];
 
@@ -42,6 +43,8 @@ impl Packing {
             Self::Encoded(*codec)
         } else if let [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] | [b'P', b'K', 7, 8, ..] = head {
             Self::Zip
+        } else if let Some(format) = SEEKING_FORMATS.iter().find(|format| format.recognises(head)) {
+            Self::Seeking(*format)
         } else if let Some((_, what)) = FOREIGN.iter().find(|(signature, _)| head.starts_with(signature)) {
             Self::Foreign(what)
         } else {
@@ -81,6 +84,7 @@ impl fmt::Display for Packing {
             Self::Encoded(codec) => codec.profile().description,
             Self::Zip => "a zip archive",
             Self::Tar => "a tar archive",
+            Self::Seeking(format) => format.description(),
             Self::Foreign(what) => what,
         })
     }

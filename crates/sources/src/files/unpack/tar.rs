@@ -1,11 +1,13 @@
 //! Walks a tar's blocks. The `tar` crate reads each header, but not the archive: it takes one cut between entries for
 //! whole, stops at the end of the first of several, and holds a long name of any size.
 
-use std::io::{self, Read};
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
 
 use tar::{EntryType, Header, PaxExtensions};
 
 use super::entries::{Selection, check_entry_count, entry_name};
+use super::spool::spool_onto;
 use super::worker::{Worker, explained, fill};
 use crate::files::codecs::{Input, refusal};
 
@@ -51,7 +53,8 @@ impl Extensions {
 }
 
 pub fn read(worker: &Worker, source: &mut Input<'_>) -> io::Result<()> {
-    let mut selection = Selection::new(worker);
+    let mut selection = Selection::new(worker, false);
+    let mut undecided = Undecided::default();
     let mut extensions = Extensions::default();
     let mut entries = 0;
     while let Some(header) = next_header(source)? {
@@ -71,7 +74,7 @@ pub fn read(worker: &Worker, source: &mut Input<'_>) -> io::Result<()> {
                 size = extensions.size.unwrap_or(size);
                 read_entry(
                     worker,
-                    &mut selection,
+                    (&mut selection, &mut undecided),
                     &header,
                     std::mem::take(&mut extensions),
                     Body { source, left: size },
@@ -80,12 +83,45 @@ pub fn read(worker: &Worker, source: &mut Input<'_>) -> io::Result<()> {
         }
         skip(source, size.wrapping_neg() % BLOCK as u64)?;
     }
+    undecided.read(worker, &mut selection)?;
     selection.finish()
+}
+
+/// A tar has no directory, so the entries that are read only if it holds no text wait on disk for its end.
+#[derive(Default)]
+struct Undecided {
+    file: Option<File>,
+    /// Each one's name and size.
+    entries: Vec<(String, u64)>,
+}
+
+impl Undecided {
+    fn hold(&mut self, worker: &Worker, name: String, body: Body<'_, '_>) -> io::Result<()> {
+        self.entries.push((name, body.left));
+        self.file = Some(spool_onto(self.file.take(), worker, &mut io::BufReader::new(body))?);
+        Ok(())
+    }
+
+    fn read(self, worker: &Worker, selection: &mut Selection<'_>) -> io::Result<()> {
+        let Some(mut file) = self.file else { return Ok(()) };
+        selection.decide();
+        let mut start = 0;
+        for (name, size) in self.entries {
+            if let Some(name) = selection.admit(name, true)? {
+                file.seek(SeekFrom::Start(start))?;
+                let full_name = format!("{}!{name}", worker.path);
+                let outcome = worker.entry(name, Box::new(io::BufReader::new((&file).take(size))));
+                outcome.map_err(|error| io::Error::other(explained(error, &full_name)))?;
+            }
+            start += size;
+        }
+        Ok(())
+    }
 }
 
 fn read_entry(
     worker: &Worker,
-    selection: &mut Selection<'_>,
+    (selection, undecided): (&mut Selection<'_>, &mut Undecided),
     header: &Header,
     extensions: Extensions,
     body: Body<'_, '_>,
@@ -95,13 +131,17 @@ fn read_entry(
     if raw_name.len() > MAX_NAME_BYTES {
         return Err(io::Error::other(format!("an entry's name is over {MAX_NAME_BYTES} bytes")));
     }
-    let name = entry_name(&raw_name, worker.options.encoding);
+    let name = entry_name(&raw_name, worker.options.reader.encoding);
     let full_name = format!("{}!{name}", worker.path);
     if kind.is_gnu_sparse() || extensions.is_sparse {
         return Err(refusal(format!("{full_name} is a sparse file, which is not read; pack it without `--sparse`")));
     }
     let is_folder = kind.is_dir() || raw_name.ends_with(b"/");
-    if !is_folder && let Some(name) = selection.admit(name, kind.is_file() || kind.is_contiguous())? {
+    let is_regular = kind.is_file() || kind.is_contiguous();
+    if !is_folder && is_regular && selection.is_undecided(&name) {
+        return undecided.hold(worker, name, body);
+    }
+    if !is_folder && let Some(name) = selection.admit(name, is_regular)? {
         let outcome = worker.entry(name, Box::new(io::BufReader::new(body)));
         return outcome.map_err(|error| io::Error::other(explained(error, &full_name)));
     }

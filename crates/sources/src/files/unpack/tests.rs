@@ -23,9 +23,9 @@ async fn gather(mut pieces: BoxStream<'static, Result<Piece>>) -> Result<Entries
     let mut entries = Vec::<(String, Vec<u8>)>::new();
     while let Some(piece) = pieces.try_next().await? {
         match piece {
-            Piece::Entry { name } => entries.push((name.unwrap_or_default(), Vec::new())),
+            Piece::Entry { name } | Piece::Table { name, .. } => entries.push((name.unwrap_or_default(), Vec::new())),
             Piece::Skipped { name, why } => entries.push((name, format!("[{why}]").into())),
-            Piece::Position(_) => {}
+            Piece::Position(_) | Piece::Sheets(_) => {}
             Piece::Bytes(bytes) => {
                 assert!(bytes.len() <= CHUNK_BYTES);
                 entries.last_mut().unwrap().1.extend(bytes);
@@ -194,8 +194,11 @@ async fn many_small_entries_keep_their_order() {
 
 #[test]
 fn a_pattern_with_a_slash_matches_the_whole_path() {
-    let filter = EntryFilter::new(&Strings::of(&["Data/*.csv"]));
-    assert_eq!(["data/A.csv", "old/a.csv", "a.csv"].map(|name| filter.objection(name).is_none()), [true, false, false]);
+    let filter = EntryFilter::new(&Reader { entry_filter: Strings::of(&["Data/*.csv"]), ..Reader::default() });
+    assert_eq!(
+        ["data/A.csv", "old/a.csv", "a.csv"].map(|name| filter.objection(name, false).is_none()),
+        [true, false, false]
+    );
 }
 
 #[tokio::test]
@@ -250,8 +253,8 @@ async fn other_formats_are_named() {
     assert_refused(json!({}), b"7z\xbc\xaf\x27\x1c\0", "7z").await;
     assert_refused(json!({}), b"\xfd7zXZ\0\0", "xz").await;
     assert_refused(json!({}), b"\x1f\x9d\x901", ".Z").await;
-    assert_refused(json!({}), &gzip(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"), ".xls").await;
-    assert_refused(json!({}), &zip(&[("[Content_Types].xml", b""), ("xl/workbook.xml", b"")]), ".xlsx").await;
+    assert_refused(json!({"fileFormat": "csv"}), &gzip(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"), "workbook").await;
+    assert_refused(json!({"fieldDelimiter": ";"}), &zip(&[("xl/workbook.xml", b"")]), "`fieldDelimiter`").await;
     assert_refused(json!({}), &zip(&[("a.csv", &zip(&[("b.csv", b"1")]))]), "inside an archive").await;
 }
 
@@ -307,7 +310,7 @@ async fn dropping_the_stream_ends_the_download_and_the_thread() {
     let input = chunked(&tar(&[("a.csv", &[b'a'; 2000])])[..1500], 600).chain(stalled).boxed();
     let options = options(json!({}));
     let mut pieces = unpack(options.clone(), "/in", input);
-    assert_eq!(pieces.try_next().await, Ok(Some(Piece::Entry { name: Some("a.csv".to_owned()) })));
+    assert!(matches!(pieces.try_next().await, Ok(Some(Piece::Entry { name: Some(name) })) if name == "a.csv"));
     drop(pieces);
     assert!(released.await.is_err());
     while Arc::strong_count(&options) > 1 {

@@ -12,7 +12,8 @@ use longshore_model::{Error, ErrorCode, Result, limits};
 use tokio::sync::mpsc;
 
 use super::signature::{HEAD_BYTES, Packing};
-use super::{CHUNK_BYTES, Piece, UnpackOptions, declared, tar, zip};
+use super::spool::spool;
+use super::{CHUNK_BYTES, Piece, UnpackOptions, declared, seeking, tar, zip};
 use crate::files::codecs::{Codec, Input, Layer, Pgp, refusal};
 
 const QUEUED_CHUNKS: usize = 2;
@@ -128,7 +129,8 @@ impl Worker {
     fn unpack<'a>(&'a self, input: Input<'a>) -> io::Result<()> {
         let (packing, mut source) = self.peel(input, &self.path)?;
         match packing {
-            Packing::Zip => zip::read(self, &mut source),
+            Packing::Zip => zip::read(self, None, &mut source),
+            Packing::Seeking(format) => seeking::read(self, format, None, spool(self, &mut source)?),
             Packing::Tar => tar::read(self, &mut source),
             _ => self.emit(None, &mut source),
         }
@@ -155,9 +157,11 @@ impl Worker {
         let full_name = format!("{}!{name}", self.path);
         match self.peel(source, &full_name)? {
             (Packing::Plain, mut source) => self.emit(Some(name), &mut source),
-            (packing, _) => Err(refusal(format!(
-                "{full_name} is {packing} inside an archive, which is not read; leave it out with `reader.entryFilter`"
-            ))),
+            (Packing::Zip, mut source) => zip::read(self, Some(&name), &mut source),
+            (Packing::Seeking(format), mut source) => {
+                seeking::read(self, format, Some(&name), spool(self, &mut source)?)
+            }
+            (packing, _) => Err(nested(&full_name, packing)),
         }
     }
 
@@ -173,7 +177,7 @@ impl Worker {
                 Packing::Encoded(codec) => {
                     self.metered(codec.decode(whole, &Layer { name, head: &head, decryptor: None })?)
                 }
-                Packing::Plain | Packing::Zip | Packing::Tar => return Ok((packing, whole)),
+                Packing::Plain | Packing::Zip | Packing::Tar | Packing::Seeking(_) => return Ok((packing, whole)),
                 Packing::Foreign(what) => return Err(foreign(name, what)),
             };
         }
@@ -188,8 +192,7 @@ impl Worker {
                 buffer = vec![0; CHUNK_BYTES];
             }
             let length = fill(source, &mut buffer)?;
-            let spooled = Some(self.spool_position.load(Relaxed)).filter(|&position| position > 0);
-            self.send(Piece::Position(spooled.unwrap_or(self.packed.load(Relaxed))))?;
+            self.send_position(None)?;
             if length == CHUNK_BYTES {
                 self.send(Piece::Bytes(mem::take(&mut buffer).into()))?;
                 continue;
@@ -200,6 +203,13 @@ impl Worker {
             *lock(&self.spare) = buffer;
             return Ok(());
         }
+    }
+
+    /// `share` is how much of the file has been read, where no position in it tells that.
+    pub fn send_position(&self, share: Option<f64>) -> io::Result<()> {
+        let fetched = self.packed.load(Relaxed);
+        let spooled = Some(self.spool_position.load(Relaxed)).filter(|&position| position > 0);
+        self.send(Piece::Position(share.map(|share| (share * fetched as f64) as u64).or(spooled).unwrap_or(fetched)))
     }
 
     pub fn send(&self, piece: Piece) -> io::Result<()> {
@@ -233,7 +243,7 @@ impl Worker {
     }
 
     pub fn check_expansion(&self, unpacked: u64) -> io::Result<()> {
-        let most = self.options.max_expansion;
+        let most = self.options.reader.max_expansion;
         if unpacked <= limits::EXPANSION_GRACE_BYTES.max(self.packed.load(Relaxed).saturating_mul(most)) {
             return Ok(());
         }
@@ -244,8 +254,12 @@ impl Worker {
     }
 }
 
-pub fn foreign(name: &str, what: &str) -> io::Error {
-    let hint = "Ask the sender for delimited text, either plain or in gzip, bzip2, zstd, zip or tar.";
+pub fn nested(name: &str, packing: Packing) -> io::Error {
+    refusal(format!("{name} is {packing} inside an archive, which is not read; leave it out with `reader.entryFilter`"))
+}
+
+fn foreign(name: &str, what: &str) -> io::Error {
+    let hint = "Ask the sender for text, Excel or Parquet, either plain or in gzip, bzip2, zstd, zip or tar.";
     let message =
         format!("{name} is {what}, which is not read; to leave it out, set `reader.exclude` or `entryFilter`");
     io::Error::other(ErrorCode::BadFile.because(message).with_hint(hint))

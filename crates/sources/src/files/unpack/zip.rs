@@ -1,33 +1,50 @@
-//! A zip's directory is at its end, so the archive is spooled first, to a file with no name that a crash can't leave
-//! behind. The directory is walked rather than loaded: `ZipArchive` keeps one entry of each name, and all in memory.
+//! A zip's directory is at its end, so the archive is spooled first. The directory is walked rather than loaded:
+//! `ZipArchive` keeps one entry of each name, and all in memory.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::sync::atomic::Ordering::Relaxed;
 
-use longshore_model::{Error, ErrorCode};
+use longshore_formats::{SEEKING_FORMATS, SeekingFormat};
+use longshore_model::{Error, member_path};
 use zip::ZipReadOptions;
 use zip::read::{Config, ZipFileEntry};
 use zip::result::ZipError;
 use zip::unstable::read::ZipIterable;
 
 use super::entries::{Selection, check_entry_count, entry_name};
-use super::worker::{Worker, explained, foreign};
+use super::seeking;
+use super::signature::Packing;
+use super::spool::spool;
+use super::worker::{Worker, explained, nested};
 use crate::files::codecs::{Input, refusal};
 
-pub fn read(worker: &Worker, source: &mut Input<'_>) -> io::Result<()> {
-    let spool = BufReader::new(Spool::of(worker, source)?);
+/// `member` is the zip's name in another archive, where it can only be a workbook.
+pub fn read(worker: &Worker, member: Option<&str>, source: &mut Input<'_>) -> io::Result<()> {
+    let name = member_path(&worker.path, member);
+    let file = spool(worker, source)?;
+    let spool = BufReader::new(Spool { file: &file, worker, is_progress: member.is_none() });
     let mut archive = ZipIterable::try_new(spool, Config::default()).map_err(|error| match error {
-        ZipError::InvalidArchive(_) => refusal(format!("{} is cut short or damaged: {error}", worker.path)),
-        other => unreadable(other, &worker.path),
+        ZipError::InvalidArchive(_) => refusal(format!("{name} is cut short or damaged: {error}")),
+        other => unreadable(other, &name),
     })?;
     check_entry_count(worker, archive.len())?;
-    check_directory(worker, archive.files()?)?;
+    let directory = Directory::of(worker, archive.files()?)?;
+    if let Some(format) = directory.format {
+        drop(archive);
+        return seeking::read(worker, format, member, file);
+    }
+    if member.is_some() {
+        return Err(nested(&name, Packing::Zip));
+    }
+    // What the directory alone gives away is refused before any record is loaded.
+    let fallback_bytes = directory.fallback_bytes.filter(|_| directory.matching_bytes.is_none());
+    worker.check_expansion(directory.matching_bytes.or(fallback_bytes).unwrap_or(0))?;
 
-    let mut selection = Selection::new(worker);
+    let mut selection = Selection::new(worker, fallback_bytes.is_some());
     let entries = archive.files()?;
     while let Some(entry) = entries.next().transpose()? {
-        let name = entry_name(entry.name_raw(), worker.options.encoding);
+        let name = entry_name(entry.name_raw(), worker.options.reader.encoding);
         if !entry.is_dir()
             && let Some(name) = selection.admit(name, !entry.is_symlink())?
         {
@@ -37,23 +54,32 @@ pub fn read(worker: &Worker, source: &mut Input<'_>) -> io::Result<()> {
     selection.finish()
 }
 
-/// Refuses what the directory alone gives away, before any record is loaded.
-fn check_directory(
-    worker: &Worker,
-    entries: impl Iterator<Item = Result<ZipFileEntry<'static>, ZipError>>,
-) -> io::Result<()> {
-    let mut unpacked = 0u64;
-    for entry in entries {
-        let entry = entry?;
-        let name = entry_name(entry.name_raw(), worker.options.encoding);
-        if matches!(name.as_str(), "xl/workbook.xml" | "xl/workbook.bin") {
-            return Err(foreign(&worker.path, "an Excel workbook (.xlsx)"));
+#[derive(Default)]
+struct Directory {
+    /// Where the zip is no archive, but a file of this format.
+    format: Option<&'static dyn SeekingFormat>,
+    /// The sizes of the entries that `entryFilter` takes, and of those that it takes if there are none.
+    matching_bytes: Option<u64>,
+    fallback_bytes: Option<u64>,
+}
+
+impl Directory {
+    fn of(worker: &Worker, entries: impl Iterator<Item = Result<ZipFileEntry<'static>, ZipError>>) -> io::Result<Self> {
+        let filter = &worker.options.filter;
+        let mut directory = Self::default();
+        for entry in entries {
+            let entry = entry?;
+            let name = entry_name(entry.name_raw(), worker.options.reader.encoding);
+            let owner = || SEEKING_FORMATS.iter().copied().find(|format| format.owns_entry(&name));
+            directory.format = directory.format.or_else(owner);
+            for (sum, falls_back) in [(&mut directory.matching_bytes, false), (&mut directory.fallback_bytes, true)] {
+                if filter.objection(&name, falls_back).is_none() {
+                    *sum = Some(sum.unwrap_or(0).saturating_add(entry.size()));
+                }
+            }
         }
-        if worker.options.filter.objection(&name).is_none() {
-            unpacked = unpacked.saturating_add(entry.size());
-        }
+        Ok(directory)
     }
-    worker.check_expansion(unpacked)
 }
 
 fn read_entry(
@@ -64,7 +90,13 @@ fn read_entry(
 ) -> io::Result<()> {
     let full_name = format!("{}!{name}", worker.path);
     let is_encrypted = entry.encrypted();
-    let password = worker.options.password.as_ref().filter(|_| is_encrypted).map(|secret| secret.expose().as_bytes());
+    let password = worker
+        .options
+        .reader
+        .archive_password
+        .as_ref()
+        .filter(|_| is_encrypted)
+        .map(|secret| secret.expose().as_bytes());
     if is_encrypted && password.is_none() {
         return Err(refusal(format!("{full_name} is encrypted; set `reader.archivePassword`")));
     }
@@ -92,41 +124,26 @@ fn unreadable(error: ZipError, name: &str) -> io::Error {
 
 /// Stops reading once the stream is dropped: a dropped entry otherwise reads on to its end.
 struct Spool<'a> {
-    file: File,
+    file: &'a File,
     worker: &'a Worker,
-}
-
-impl<'a> Spool<'a> {
-    fn of(worker: &'a Worker, source: &mut Input<'_>) -> io::Result<Self> {
-        let folder = &worker.options.spool_dir;
-        let failed = |error: io::Error| {
-            let message = format!("can't spool {} in {}: {error}", worker.path, folder.display());
-            io::Error::other(ErrorCode::Internal.because(message))
-        };
-        let mut file = std::fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder)).map_err(failed)?;
-        loop {
-            let bytes = source.fill_buf()?;
-            if bytes.is_empty() {
-                return Ok(Self { file, worker });
-            }
-            file.write_all(bytes).map_err(failed)?;
-            let count = bytes.len();
-            source.consume(count);
-        }
-    }
+    is_progress: bool,
 }
 
 impl Read for Spool<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.worker.check_wanted()?;
         let count = self.file.read(buffer)?;
-        self.worker.spool_position.fetch_add(count as u64, Relaxed);
+        self.worker.spool_position.fetch_add(if self.is_progress { count as u64 } else { 0 }, Relaxed);
         Ok(count)
     }
 }
 
 impl Seek for Spool<'_> {
     fn seek(&mut self, position: SeekFrom) -> io::Result<u64> {
-        self.file.seek(position).inspect(|&position| self.worker.spool_position.store(position, Relaxed))
+        let position = self.file.seek(position)?;
+        if self.is_progress {
+            self.worker.spool_position.store(position, Relaxed);
+        }
+        Ok(position)
     }
 }

@@ -1,0 +1,160 @@
+//! The four kinds of workbook behind one way to visit a sheet's cells.
+
+use std::error::Error;
+use std::io::{self, BufReader};
+
+use calamine::{Data, DataRef, Ods, OdsError, Range, Reader, Sheet, Xls, XlsError, XlsOptions, Xlsb, Xlsx, XlsxError};
+use longshore_model::limits;
+
+use super::package::{Kind, SharedFile};
+use crate::seeking::refusal;
+
+type Source = BufReader<SharedFile>;
+
+pub(super) enum Workbook {
+    Xlsx(Xlsx<Source>),
+    Xlsb(Xlsb<Source>),
+    Xls(Xls<Source>),
+    Ods(Ods<Source>),
+}
+
+/// A cell that is not empty. None is a formula with no stored result.
+pub(super) type Cell<'a> = Option<&'a DataRef<'a>>;
+
+fn damage(error: impl Error) -> io::Error {
+    io::Error::other(error.to_string())
+}
+
+pub(super) fn locked(name: &str) -> io::Error {
+    refusal(name, "is a workbook that is protected by a password; ask for it without one, in PGP or a zip if need be")
+}
+
+pub(super) fn too_many_cells(name: &str) -> io::Error {
+    refusal(
+        name,
+        format!(
+            "is past the limit of {} cells or {} MiB for an .xls or .ods workbook; ask for it as .xlsx or CSV",
+            limits::WHOLE_WORKBOOK_CELLS,
+            limits::WHOLE_WORKBOOK_BYTES >> 20
+        ),
+    )
+}
+
+impl Workbook {
+    pub fn open(kind: Kind, file: SharedFile, name: &str) -> io::Result<Self> {
+        let source = BufReader::with_capacity(32 << 10, file);
+        match kind {
+            Kind::Xlsx => Xlsx::new(source).map(Self::Xlsx).map_err(damage),
+            Kind::Xlsb => Xlsb::new(source).map(Self::Xlsb).map_err(damage),
+            Kind::Ods => Ods::new(source).map(Self::Ods).map_err(|error| match error {
+                OdsError::Password => locked(name),
+                other => damage(other),
+            }),
+        }
+    }
+
+    pub fn open_xls(file: SharedFile, name: &str) -> io::Result<Self> {
+        if matches!(Xlsx::new(BufReader::new(file.clone())), Err(XlsxError::Password)) {
+            return Err(locked(name));
+        }
+        if file.length() > limits::WHOLE_WORKBOOK_BYTES {
+            return Err(too_many_cells(name));
+        }
+        let mut options = XlsOptions::default();
+        options.max_cells = limits::WHOLE_WORKBOOK_CELLS;
+        Xls::new_with_options(BufReader::new(file), options).map(Self::Xls).map_err(|error| match error {
+            XlsError::Password => locked(name),
+            XlsError::CellLimitExceeded { .. } => too_many_cells(name),
+            other => refusal(name, format!("is a damaged Excel workbook, or another kind of Office file: {other}")),
+        })
+    }
+
+    pub fn sheets(&self) -> Vec<Sheet> {
+        match self {
+            Self::Xlsx(book) => book.sheets_metadata().to_vec(),
+            Self::Xlsb(book) => book.sheets_metadata().to_vec(),
+            Self::Xls(book) => book.sheets_metadata().to_vec(),
+            Self::Ods(book) => book.sheets_metadata().to_vec(),
+        }
+    }
+
+    pub fn counts_from_1904(&self) -> bool {
+        match self {
+            Self::Xlsx(book) => book.has_1904_epoch(),
+            Self::Xlsb(book) => book.has_1904_epoch(),
+            Self::Xls(book) => book.has_1904_epoch(),
+            Self::Ods(_) => false,
+        }
+    }
+
+    pub fn has_cells(&mut self, sheet: &str) -> io::Result<bool> {
+        let mut has_cells = false;
+        self.visit(sheet, |_, _| {
+            has_cells = true;
+            Ok(false)
+        })?;
+        Ok(has_cells)
+    }
+
+    /// Gives `take` each cell that is not empty, with its row and column from 0, for as long as it returns true.
+    pub fn visit(
+        &mut self,
+        sheet: &str,
+        mut take: impl FnMut((u32, u32), Cell<'_>) -> io::Result<bool>,
+    ) -> io::Result<()> {
+        let mut take = |position: (u32, u32), value: &DataRef<'_>, has_formula: bool| match value {
+            DataRef::Empty if has_formula => take(position, None),
+            DataRef::Empty | DataRef::SharedString("") => Ok(true),
+            DataRef::String(text) if text.is_empty() => Ok(true),
+            value => take(position, Some(value)),
+        };
+        match self {
+            Self::Xlsx(book) => {
+                let mut cells = book.worksheet_cells_reader(sheet).map_err(damage)?;
+                while let Some(cell) = cells.next_cell_with_formula_metadata().map_err(damage)?
+                    && take(cell.pos, &cell.value, cell.formula.is_some())?
+                {}
+            }
+            Self::Xlsb(book) => {
+                let mut cells = book.worksheet_cells_reader(sheet).map_err(damage)?;
+                while let Some(cell) = cells.next_cell().map_err(damage)?
+                    && take(cell.get_position(), cell.get_value(), false)?
+                {}
+            }
+            // This format stores a result with every formula.
+            Self::Xls(book) => visit_range(&book.worksheet_range(sheet).map_err(damage)?, &Range::empty(), take)?,
+            Self::Ods(book) => {
+                let formulas = book.worksheet_formula(sheet).map_err(damage)?;
+                visit_range(&book.worksheet_range(sheet).map_err(damage)?, &formulas, take)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn visit_range(
+    values: &Range<Data>,
+    formulas: &Range<String>,
+    mut take: impl FnMut((u32, u32), &DataRef<'_>, bool) -> io::Result<bool>,
+) -> io::Result<()> {
+    let corners = || [values.start(), values.end(), formulas.start(), formulas.end()].into_iter().flatten();
+    let Some((top, left)) = corners().reduce(|a, b| (a.0.min(b.0), a.1.min(b.1))) else { return Ok(()) };
+    let (bottom, right) = corners().fold((top, left), |a, b| (a.0.max(b.0), a.1.max(b.1)));
+    for position in (top..=bottom).flat_map(|row| (left..=right).map(move |column| (row, column))) {
+        let value = match values.get_value(position) {
+            None | Some(Data::Empty) => DataRef::Empty,
+            Some(Data::Int(number)) => DataRef::Int(*number),
+            Some(Data::Float(number)) => DataRef::Float(*number),
+            Some(Data::String(text)) => DataRef::SharedString(text),
+            Some(Data::Bool(flag)) => DataRef::Bool(*flag),
+            Some(Data::DateTime(date)) => DataRef::DateTime(*date),
+            Some(Data::DateTimeIso(text)) => DataRef::DateTimeIso(text.clone()),
+            Some(Data::DurationIso(text)) => DataRef::DurationIso(text.clone()),
+            Some(Data::Error(error)) => DataRef::Error(error.clone()),
+        };
+        if !take(position, &value, formulas.get_value(position).is_some_and(|formula| !formula.is_empty()))? {
+            break;
+        }
+    }
+    Ok(())
+}
