@@ -5,7 +5,6 @@
 
 mod bzip2;
 mod gzip;
-mod members;
 mod pgp;
 mod zstd;
 
