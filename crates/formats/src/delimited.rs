@@ -9,7 +9,7 @@ use crate::format::Rules;
 use crate::input::bad_file;
 use crate::reread::{OwnedRecord, block_of, layout_of};
 use crate::sort::Sorter;
-use crate::split::{Splitter, Stop};
+use crate::split::{Dialect, Splitter, Stop};
 use crate::{Cutter, Format, InputFormat, LoneRecord, Summary};
 
 pub struct Delimited;
@@ -28,11 +28,16 @@ impl InputFormat for Delimited {
             .ok()
             .filter(|_| dialect.is_delimiter_open && layout.delimiter != dialect.delimiter());
         let dialect = shown.and_then(|delimiter| dialect.with_delimiter(delimiter)).unwrap_or_else(|| dialect.clone());
-        let first = OwnedRecord::split(&dialect, &layout.first_text)?;
-        let own = OwnedRecord::split(&dialect, record.text)?;
-        let rules = Arc::new(Rules { dialect, ..Rules::clone(&format.rules) });
-        block_of(format, &rules, record.file, layout, first.at(layout.first_line), own.at(record.line))
+        reread_in(dialect, format, record)
     }
+}
+
+fn reread_in(dialect: Dialect, format: &mut Format, record: &LoneRecord<'_>) -> Result<Box<dyn Block>, String> {
+    let layout = layout_of(record)?;
+    let first = OwnedRecord::split(&dialect, &layout.first_text)?;
+    let own = OwnedRecord::split(&dialect, record.text)?;
+    let rules = Arc::new(Rules { dialect, ..Rules::clone(&format.rules) });
+    block_of(format, &rules, record.file, layout, first.at(layout.first_line), own.at(record.line))
 }
 
 /// The text that a workbook's sheet is read as. The module `cells` describes it.
@@ -43,6 +48,10 @@ impl InputFormat for SheetRows {
         let mut sorter = Sorter::new(format, file.into(), size);
         Arc::make_mut(&mut sorter.rules).dialect = format.rules.dialect.for_cells();
         Box::new(DelimitedCutter::new(sorter))
+    }
+
+    fn reread(&self, format: &mut Format, record: &LoneRecord<'_>) -> Result<Box<dyn Block>, String> {
+        reread_in(format.rules.dialect.for_cells(), format, record)
     }
 }
 

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use longshore_model::Result;
+use longshore_model::{FileLayout, Result};
 use longshore_records::{Block, BlockSize};
 
 use crate::format::Rules;
 use crate::input::bad_file;
+use crate::reread::{OwnedRecord, block_of, layout_of};
 use crate::sort::Sorter;
-use crate::split::{FixedSplitter, Stop};
-use crate::{Cutter, Format, InputFormat, Summary};
+use crate::split::{Dialect, FixedSplitter, Stop};
+use crate::{Cutter, Format, InputFormat, LoneRecord, Summary};
 
 /// For a format whose reader has `fileFormat: fixed`.
 pub struct FixedWidth;
@@ -17,10 +18,32 @@ pub struct FixedWidth;
 impl InputFormat for FixedWidth {
     fn cutter(&self, format: &Format, file: &str, size: BlockSize) -> Box<dyn Cutter> {
         let rules = format.rules.clone();
-        let widths = rules.widths.as_ref().expect("a fixed-width reader has widths");
-        let splitter = FixedSplitter::new(widths, &rules.dialect, |position| format.type_at(position));
+        let splitter = splitter_of(format, &rules.dialect);
         Box::new(FixedCutter { splitter, sorter: Sorter::new(format, file.into(), size), rules })
     }
+
+    fn reread(&self, format: &mut Format, record: &LoneRecord<'_>) -> Result<Box<dyn Block>, String> {
+        let layout = FileLayout { has_header: false, usual_width: None, ..layout_of(record)?.clone() };
+        let rules = format.rules.clone();
+        // Widths may count the bytes of the file's encoding.
+        let (bytes, encoding, has_foreign_text) = rules.dialect.encoding.encode(record.text);
+        if has_foreign_text {
+            return Err(format!("the text has a character that {} lacks", encoding.name().to_lowercase()));
+        }
+        let mut dialect = rules.dialect.for_decoded_text();
+        dialect.encoding = encoding;
+        let mut splitter = splitter_of(format, &dialect);
+        let line = [&*bytes, b"\r\n"].concat();
+        let own = OwnedRecord::only(|take| {
+            splitter.push(&dialect, &line, take).and_then(|()| splitter.finish(&dialect, take))
+        })?;
+        block_of(format, &rules, record.file, &layout, own.at(layout.first_line), own.at(record.line))
+    }
+}
+
+fn splitter_of(format: &Format, dialect: &Dialect) -> FixedSplitter {
+    let widths = format.rules.widths.as_ref().expect("a fixed-width reader has widths");
+    FixedSplitter::new(widths, dialect, |position| format.type_at(position))
 }
 
 struct FixedCutter {
@@ -63,6 +86,11 @@ impl Cutter for FixedCutter {
 
     fn summary(&self) -> Summary<'_> {
         self.sorter.summary()
+    }
+
+    /// A record could not be read again in an encoding that only its file's byte order mark has named.
+    fn layout(&self) -> Option<FileLayout> {
+        self.sorter.file_layout().filter(|_| !self.splitter.counts_other_bytes(&self.rules.dialect))
     }
 
     fn held_records(&self) -> usize {

@@ -43,7 +43,7 @@ pub(crate) struct Rules {
     pub allows_extra_fields: bool,
     pub allows_missing_fields: bool,
     /// The `pattern` of each column that takes a part of the file's name.
-    name_patterns: Vec<Regex>,
+    pub name_patterns: Vec<Regex>,
     /// For a fixed-width reader.
     pub widths: Option<Widths>,
     /// The JSON pointer of an array of records.

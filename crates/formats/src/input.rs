@@ -13,9 +13,7 @@ pub trait InputFormat: Send + Sync {
     fn cutter(&self, format: &Format, file: &str, size: BlockSize) -> Box<dyn Cutter>;
 
     /// The block of one dirty record's text, or why it is no record. A `format` with no columns takes them from it.
-    fn reread(&self, _format: &mut Format, _record: &LoneRecord<'_>) -> Result<Box<dyn Block>, String> {
-        Err("records of this format can't be replayed; correct the file and load it again".to_owned())
-    }
+    fn reread(&self, format: &mut Format, record: &LoneRecord<'_>) -> Result<Box<dyn Block>, String>;
 }
 
 /// A record without its file.
@@ -48,9 +46,7 @@ pub trait Cutter: Send {
     fn summary(&self) -> Summary<'_>;
 
     /// What [`InputFormat::reread`] needs to know of this file, once it has ended.
-    fn layout(&self) -> Option<FileLayout> {
-        None
-    }
+    fn layout(&self) -> Option<FileLayout>;
 
     /// The records that have been cut and not yet popped.
     fn held_records(&self) -> usize;

@@ -29,7 +29,7 @@ mod sort;
 mod split;
 mod typed;
 
-pub use catalogue::{SEEKING_FORMATS, text_format};
+pub use catalogue::{SEEKING_FORMATS, format_of_dirty_record, text_format};
 pub use delimited::{Delimited, SheetRows};
 pub use fixed::FixedWidth;
 pub use format::Format;

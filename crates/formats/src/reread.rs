@@ -9,7 +9,7 @@ use longshore_records::{Block, BlockSize};
 use crate::block::Packer;
 use crate::format::{Heading, Rules};
 use crate::layout::{Header, Layout, is_totals_row};
-use crate::split::{Dialect, Flaw, Record, Splitter, Stop};
+use crate::split::{Dialect, Flaw, Record, Splitter, Stop, Take};
 use crate::{Format, LoneRecord};
 
 pub(crate) fn layout_of<'a>(record: &LoneRecord<'a>) -> Result<&'a FileLayout, String> {
@@ -42,6 +42,9 @@ pub(crate) fn block_of(
     if record.flaw == Some(Flaw::SpansLines) && !layout.is_joined_by_quotes(record) {
         record.flaw = None;
     }
+    if rules.is_other_record(record) {
+        record.flaw = Some(Flaw::OtherRecord);
+    }
     if record.flaw.is_none() && rules.refuses_totals_row && is_totals_row(record, &rules.dialect) {
         record.flaw = Some(Flaw::TotalsRow);
     }
@@ -62,19 +65,32 @@ impl OwnedRecord {
     pub fn split(dialect: &Dialect, text: &str) -> Result<Self, String> {
         let dialect = dialect.for_decoded_text();
         let mut splitter = Splitter::new(&dialect);
-        let mut records = Vec::new();
-        let mut take = |Record { text, starts, gap, flaw, .. }: Record<'_>| {
-            records.push(Self { text: text.to_owned(), starts: starts.to_vec(), gap, flaw });
-        };
-        let split = splitter.push(&dialect, &mut text.as_bytes(), &mut take);
-        if let Err(Stop::BadFile(why)) = split.and_then(|()| splitter.finish(&dialect, &mut take)) {
+        Self::only(|take| {
+            splitter.push(&dialect, &mut text.as_bytes(), take).and_then(|()| splitter.finish(&dialect, take))
+        })
+    }
+
+    /// The one record that `split` finds.
+    pub fn only(split: impl FnOnce(&mut OwnedRecords) -> Result<(), Stop>) -> Result<Self, String> {
+        let mut found = OwnedRecords(Vec::new());
+        if let Err(Stop::BadFile(why)) = split(&mut found) {
             return Err(why);
         }
+        let OwnedRecords(mut records) = found;
         let count = records.len();
         records.pop().filter(|_| count == 1).ok_or_else(|| format!("the text makes {count} records, and must make one"))
     }
 
     pub fn at(&self, line: u64) -> Record<'_> {
         Record { text: &self.text, starts: &self.starts, gap: self.gap, line, flaw: self.flaw }
+    }
+}
+
+pub(crate) struct OwnedRecords(Vec<OwnedRecord>);
+
+impl Take for OwnedRecords {
+    fn take(&mut self, Record { text, starts, gap, flaw, .. }: Record<'_>) -> Result<(), Stop> {
+        self.0.push(OwnedRecord { text: text.to_owned(), starts: starts.to_vec(), gap, flaw });
+        Ok(())
     }
 }

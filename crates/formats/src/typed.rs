@@ -6,18 +6,16 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use longshore_model::{ColumnType, Error, Result, record_text};
+use longshore_model::{ColumnType, Error, FileLayout, ReaderFormat, Result, record_text};
 use longshore_records::{Advice, Block, BlockSize, Field, Schema, quote};
 
 use crate::format::{Columns, Source};
 use crate::input::bad_file;
+use crate::json::{BINARY_KEY, layout_with, reread};
 use crate::layout::Header;
 use crate::rows::{Cell, Row, RowLayout, RowPacker, Span, Syntax};
 use crate::split::Decoded;
-use crate::{Cutter, Format, InputFormat, Summary};
-
-/// The one key of the object that stands for binary data in a dirty record's text.
-pub(crate) const BINARY_KEY: &str = "$hex";
+use crate::{Cutter, Format, InputFormat, LoneRecord, Summary};
 
 #[derive(Clone, Debug)]
 pub struct TypedRows {
@@ -111,6 +109,10 @@ impl InputFormat for TypedRows {
         let packer = self.packer(&mut format, &file.into(), size).map_err(|why| bad_file(file, why));
         let decoded = Decoded::without_bom_handling(encoding_rs::UTF_8);
         Box::new(TypedCutter { format, file: file.to_owned(), packer, decoded, rows: 0 })
+    }
+
+    fn reread(&self, format: &mut Format, record: &LoneRecord<'_>) -> Result<Box<dyn Block>, String> {
+        reread(format, record)
     }
 }
 
@@ -260,6 +262,11 @@ impl Cutter for TypedCutter {
 
     fn summary(&self) -> Summary<'_> {
         Summary { totals: self.packer.as_ref().map_or(&[], |packer| &packer.totals), ..Summary::default() }
+    }
+
+    fn layout(&self) -> Option<FileLayout> {
+        let names = self.packer.as_ref().ok()?.layout.syntax.fields.iter().map(|field| &field.name);
+        Some(FileLayout { rows_of: Some(ReaderFormat::Parquet), ..layout_with(names).unwrap_or_default() })
     }
 
     fn held_records(&self) -> usize {

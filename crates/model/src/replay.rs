@@ -20,9 +20,12 @@ pub struct MendedRecord {
 }
 
 /// What a record can't be read without, apart from the job: the facts that its file's first lines gave.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct FileLayout {
+    /// Where the records are not as the job's `fileFormat` would have them, but were made text: `excel` or `parquet`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rows_of: Option<crate::ReaderFormat>,
     /// The header, or else the first record.
     pub first_text: Arc<str>,
     pub first_line: u64,

@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use longshore_engine::{
     BlockReader, Channel, Feed, FeedRequest, FileQueue, LargeRecordRoom, LearntColumns, Listing, ReadBlock, Source,
 };
-use longshore_formats::{Delimited, Format, InputFormat, LoneRecord};
+use longshore_formats::{Format, LoneRecord, format_of_dirty_record};
 use longshore_model::{Reader, ReplayFile, ReplayRecord, Result, RunFile, SourceFile};
 use longshore_records::{Batch, Block, Encoder, Origin, Refusal, TableColumns};
 
@@ -17,13 +17,13 @@ const UNDECODED: &str = "the record has U+FFFD, which stands for bytes that coul
 pub(crate) struct ReplaySource {
     /// In order of path.
     files: Arc<[ReplayFile]>,
-    input: &'static dyn InputFormat,
+    reader: Arc<Reader>,
     format: Format,
 }
 
 impl ReplaySource {
     pub fn new(files: Arc<[ReplayFile]>, reader: &Reader, run_id: &str) -> Result<Self> {
-        Ok(Self { files, input: &Delimited, format: Format::new(reader, run_id)? })
+        Ok(Self { files, reader: Arc::new(reader.clone()), format: Format::new(reader, run_id)? })
     }
 
     /// A text that is no record stays dirty, and holds up no other.
@@ -31,7 +31,7 @@ impl ReplaySource {
         let record = LoneRecord { file: &file.path, layout: file.layout.as_ref(), line: *line, text: raw };
         let block = match raw.contains(char::REPLACEMENT_CHARACTER) {
             true => Err(UNDECODED.to_owned()),
-            false => self.input.reread(&mut self.format, &record),
+            false => format_of_dirty_record(&self.reader, record.file, record.layout).reread(&mut self.format, &record),
         };
         block.unwrap_or_else(|reason| {
             Box::new(Unreadable { file: file.path.as_str().into(), line: *line, raw: raw.clone(), reason })

@@ -1,6 +1,6 @@
 //! Cuts a JSON document's array into its records. What stands before and after the array is its header and footer.
 
-use longshore_model::Result;
+use longshore_model::{FileLayout, Result};
 use longshore_records::Block;
 
 use super::records::Records;
@@ -88,6 +88,10 @@ impl Cutter for ArrayCutter {
     fn summary(&self) -> Summary<'_> {
         let totals = self.records.totals();
         Summary { header: self.header.text(), footer: self.footer.text(), totals, ..Summary::default() }
+    }
+
+    fn layout(&self) -> Option<FileLayout> {
+        self.records.layout.clone()
     }
 
     fn held_records(&self) -> usize {

@@ -1,6 +1,6 @@
 //! Cuts JSON Lines.
 
-use longshore_model::Result;
+use longshore_model::{FileLayout, Result};
 use longshore_records::Block;
 
 use super::records::Records;
@@ -59,6 +59,10 @@ impl Cutter for LinesCutter {
 
     fn summary(&self) -> Summary<'_> {
         Summary { totals: self.records.totals(), ..Summary::default() }
+    }
+
+    fn layout(&self) -> Option<FileLayout> {
+        self.records.layout.clone()
     }
 
     fn held_records(&self) -> usize {

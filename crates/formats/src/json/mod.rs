@@ -7,20 +7,25 @@ mod records;
 mod walk;
 
 use longshore_model::limits;
-use longshore_records::BlockSize;
+use longshore_records::{Block, BlockSize};
 
 use self::array::ArrayCutter;
 use self::lines::LinesCutter;
-pub(crate) use self::object::{own_keys, parser};
+pub(crate) use self::object::{BINARY_KEY, own_keys, parser};
 use self::records::Records;
+pub(crate) use self::records::{layout_with, reread};
 pub(crate) use self::walk::{Step, Walk};
-use crate::{Cutter, Format, InputFormat};
+use crate::{Cutter, Format, InputFormat, LoneRecord};
 
 pub struct JsonLines;
 
 impl InputFormat for JsonLines {
     fn cutter(&self, format: &Format, file: &str, size: BlockSize) -> Box<dyn Cutter> {
         Box::new(LinesCutter::new(Records::new(format, file, size)))
+    }
+
+    fn reread(&self, format: &mut Format, record: &LoneRecord<'_>) -> Result<Box<dyn Block>, String> {
+        reread(format, record)
     }
 }
 
@@ -29,6 +34,10 @@ pub struct JsonArray;
 impl InputFormat for JsonArray {
     fn cutter(&self, format: &Format, file: &str, size: BlockSize) -> Box<dyn Cutter> {
         Box::new(ArrayCutter::new(Records::new(format, file, size)))
+    }
+
+    fn reread(&self, format: &mut Format, record: &LoneRecord<'_>) -> Result<Box<dyn Block>, String> {
+        reread(format, record)
     }
 }
 

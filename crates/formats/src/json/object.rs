@@ -9,6 +9,9 @@ use super::keys_of;
 use crate::format::{Columns, Source};
 use crate::rows::{Cell, Row, Span, Syntax};
 
+/// The one key of the object that stands for binary data in a typed source's dirty row.
+pub(crate) const BINARY_KEY: &str = "$hex";
+
 /// The keys that lead to the columns' values, as a tree. The first node is the record.
 #[derive(Debug)]
 pub(crate) struct Objects {
@@ -16,6 +19,8 @@ pub(crate) struct Objects {
     /// For a column that is taken by name: its node, by that name as names are compared.
     by_any_case: HashMap<String, usize>,
     refuses_other_keys: bool,
+    /// Whether an object whose one key is [`BINARY_KEY`] stands for binary data.
+    pub has_binary: bool,
 }
 
 /// Its position among the nodes is that of its cell.
@@ -54,7 +59,8 @@ impl Objects {
     /// With the cell that each column takes.
     pub fn new(columns: &Columns, allows_other_keys: bool) -> (Self, Vec<Option<usize>>) {
         let refuses_other_keys = columns.are_inferred && !allows_other_keys;
-        let mut objects = Self { nodes: vec![Node::default()], by_any_case: HashMap::new(), refuses_other_keys };
+        let mut objects =
+            Self { nodes: vec![Node::default()], by_any_case: HashMap::new(), refuses_other_keys, has_binary: false };
         let mut cell_of = |source: &Source| match source {
             Source::Header { key, spelling, .. } => {
                 let node = objects.node_at([spelling.clone()].into_iter());
@@ -153,7 +159,8 @@ impl Objects {
             Peek::True | Peek::False => Cell::Boolean(json.known_bool(peek)?),
             Peek::Array | Peek::Object => {
                 self.read_nested(node, json, peek, row)?;
-                Cell::Text(Span::in_record(start..json.current_index()))
+                let binary = self.has_binary.then(|| binary_in(json.slice_to_current(start), row)).flatten();
+                binary.map_or(Cell::Text(Span::in_record(start..json.current_index())), Cell::Bytes)
             }
             _ => {
                 json.known_skip(peek)?;
@@ -197,6 +204,11 @@ impl Objects {
         }
         Ok(())
     }
+}
+
+fn binary_in(value: &[u8], row: &mut Row) -> Option<Span> {
+    let object: HashMap<&str, &str> = serde_json::from_slice(value).ok()?;
+    row.keep_hex(object.get(BINARY_KEY).filter(|_| object.len() == 1)?)
 }
 
 fn repeated(key: &str) -> Fault {

@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use longshore_model::{ColumnType, Result, limits, record_text};
+use longshore_model::{ColumnType, FileLayout, Result, limits, record_text};
 use longshore_records::{Block, BlockSize, Field, Schema, Total, quote};
 
 use super::object::{Objects, own_keys};
 use super::{is_too_deep, too_deep};
-use crate::Format;
 use crate::format::{Columns, Source};
 use crate::input::bad_file;
-use crate::layout::Header;
+use crate::layout::{Header, MAX_FIRST_TEXT_BYTES};
 use crate::rows::{Cell, RowLayout, RowPacker};
+use crate::{Format, LoneRecord};
 
 /// With no `column`, so many broken records may come before the one that gives the columns.
 const MAX_EARLY_RECORDS: usize = 1000;
@@ -29,6 +29,32 @@ pub(super) struct Records {
     /// The keys of the first sound record, once there is one.
     first_keys: Option<Vec<String>>,
     no_totals: Vec<Total>,
+    /// With no `column`: an object with the columns' keys, from which a dirty record can be given them again.
+    pub layout: Option<FileLayout>,
+    /// Whether the records are a typed source's dirty rows, in which an object may stand for binary data.
+    has_binary: bool,
+}
+
+/// The block of one record, whichever columns it lacks.
+pub(crate) fn reread(format: &mut Format, record: &LoneRecord<'_>) -> Result<Box<dyn Block>, String> {
+    let mut records = Records::new(format, record.file, BlockSize { bytes: record.text.len(), records: 1 });
+    records.has_binary = record.layout.is_some_and(|layout| layout.rows_of.is_some());
+    let first = record.layout.map(|layout| &*layout.first_text).filter(|text| own_keys(text).is_some());
+    records.begin(first.unwrap_or(record.text), false)?;
+    if is_too_deep(record.text) {
+        return Err(too_deep(record.line));
+    }
+    let packer = records.packer.as_mut().ok_or("the record is not a JSON object")?;
+    packer.push(record.text, record.line, false);
+    *format = records.format;
+    Ok(packer.pop().expect("a block of one record is full"))
+}
+
+/// For records that have these keys.
+pub(crate) fn layout_with<'a>(keys: impl Iterator<Item = &'a String>) -> Option<FileLayout> {
+    let object: serde_json::Map<_, _> = keys.map(|key| (key.clone(), serde_json::Value::Null)).collect();
+    let text = serde_json::Value::from(object).to_string();
+    (text.len() <= MAX_FIRST_TEXT_BYTES).then(|| FileLayout { first_text: text.into(), ..FileLayout::default() })
 }
 
 impl Records {
@@ -42,6 +68,8 @@ impl Records {
             unseen: Vec::new(),
             first_keys: None,
             no_totals: vec![Total::default(); format.rules.total_columns.len()],
+            layout: None,
+            has_binary: false,
         }
     }
 
@@ -95,7 +123,15 @@ impl Records {
         if columns.last_index().is_some() {
             return Err("it is JSON, whose values have keys and no `index`; take the columns by `name`".to_owned());
         }
-        let (objects, cells) = Objects::new(&columns, self.format.rules.allows_extra_fields);
+        let (mut objects, cells) = Objects::new(&columns, self.format.rules.allows_extra_fields);
+        objects.has_binary = self.has_binary;
+        if columns.are_inferred {
+            let keys = columns.sources.iter().filter_map(|source| match source {
+                Source::Header { spelling, .. } => Some(spelling),
+                _ => None,
+            });
+            self.layout = layout_with(keys);
+        }
         let required = |(source, cell): (&Source, &Option<usize>)| match source {
             Source::Header { spelling: name, optional: false, .. }
             | Source::Pointer { pointer: name, optional: false } => Some(((*cell)?, name.clone())),

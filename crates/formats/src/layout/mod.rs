@@ -26,7 +26,7 @@ use crate::format::{Columns, Heading, Rules, Source};
 use crate::split::{Record, Style};
 use crate::{Format, cells};
 
-const MAX_FIRST_TEXT_BYTES: usize = 256 << 10;
+pub(crate) const MAX_FIRST_TEXT_BYTES: usize = 256 << 10;
 
 /// All that converting a block needs to know of its file.
 #[derive(Clone, Debug)]

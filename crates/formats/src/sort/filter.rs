@@ -19,7 +19,7 @@ pub(super) struct OtherRecords {
 
 impl Rules {
     #[inline]
-    pub(super) fn is_other_record(&self, record: Record<'_>) -> bool {
+    pub(crate) fn is_other_record(&self, record: Record<'_>) -> bool {
         self.record_filter.as_ref().is_some_and(|filter| !filter.is_match(record.text))
     }
 }

@@ -10,7 +10,7 @@ mod top;
 
 use std::sync::Arc;
 
-use longshore_model::{FileLayout, record_text};
+use longshore_model::{FileLayout, ReaderFormat, record_text};
 use longshore_records::{Block, BlockSize, Total, quote};
 
 use self::backlog::Backlog;
@@ -22,7 +22,7 @@ use crate::block::Packer;
 use crate::column::Scratch;
 use crate::format::{Heading, Rules};
 use crate::layout::{Header, Layout, Lookout, Place, Repeat, SEARCHED_RECORDS, Search, hints, is_totals_row};
-use crate::split::{CTRL_Z, Flaw, Record, Stop, Take};
+use crate::split::{CTRL_Z, Flaw, Record, Stop, Style, Take};
 use crate::{Format, Summary};
 
 /// After so many records of one field, all dirty, the rest of the file is not waited for.
@@ -144,6 +144,7 @@ impl Sorter {
     pub fn file_layout(&self) -> Option<FileLayout> {
         let layout = &self.body.as_ref()?.layout;
         Some(FileLayout {
+            rows_of: (self.rules.dialect.style == Style::Cells).then_some(ReaderFormat::Excel),
             first_text: layout.first_text.clone()?,
             first_line: layout.first_line,
             has_header: layout.has_header,

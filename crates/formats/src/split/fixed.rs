@@ -107,6 +107,10 @@ impl FixedSplitter {
         self.emit(dialect, &last, (!is_whole).then_some(Flaw::ShortRecord), sink)
     }
 
+    pub fn counts_other_bytes(&self, dialect: &Dialect) -> bool {
+        self.transcoder.is_none() && self.encoding != dialect.encoding
+    }
+
     pub fn held_bytes(&self) -> usize {
         self.pending.capacity() + self.text.capacity()
     }

@@ -1,6 +1,6 @@
 //! What holds for every format: dirty records, reconciling, the ledger, archives, preview and guess.
 
-use longshore_model::ErrorCode;
+use longshore_model::{ErrorCode, Outcome};
 use longshore_testkit::python;
 use serde_json::{Value, json};
 
@@ -89,7 +89,7 @@ for file in glob.glob(os.path.dirname(path) + '/{stem}.*'): os.utime(file, (old 
 }
 
 #[tokio::test]
-async fn a_dirty_record_is_set_aside_with_its_place_and_counts_in_the_senders_totals() {
+async fn a_dirty_record_has_its_place_counts_in_the_senders_totals_and_can_be_mended() {
     for case in CASES {
         let count = json!({"from": "marker", "pattern": r"rows=(\d+)"});
         let totals = json!([{"column": "id", "from": "marker", "pattern": r"sum=(\d+)"}]);
@@ -106,6 +106,8 @@ async fn a_dirty_record_is_set_aside_with_its_place_and_counts_in_the_senders_to
         let dirty = rig.journal.written().dirty.clone();
         assert_eq!((dirty.len(), dirty[0].line), (1, case.second_line), "{}", case.extension);
         assert!(dirty[0].raw.contains("name x") && dirty[0].column.as_deref() == Some("id"), "{dirty:?}");
+        assert_eq!(rig.replay(|raw| raw.replacen('x', "2", 1)).await, Outcome::Succeeded);
+        assert_eq!(rig.landed_sorted(), [1, 2, 3], "{}", case.extension);
     }
 }
 

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use chrono::{DateTime, TimeDelta, Utc};
 use longshore_engine::{Attempt, Engine, LedgerAccess, Progress};
 use longshore_model::{
-    Counts, ErrorCode, Job, LedgerOrder, LedgerTask, Outcome, RunDates, RunMode, Trigger, from_json,
+    Counts, DirtyRecord, ErrorCode, Job, LedgerOrder, LedgerTask, Outcome, ReplayFile, ReplayRecord, RunDates, RunMode,
+    Trigger, from_json,
 };
 use longshore_remote::HostKeysInMemory;
 use longshore_runner::{Connectors, EngineSettings};
@@ -68,6 +69,19 @@ impl Rig {
 
     pub async fn attempt(&self) -> Outcome {
         self.engine.attempt(self.describe_attempt()).await
+    }
+
+    /// A run that loads the last one's dirty records, as `mend` rewrites them.
+    pub async fn replay(&mut self, mend: impl Fn(&str) -> String) -> Outcome {
+        let file_of = |dirty: &DirtyRecord| ReplayFile {
+            path: dirty.file.clone(),
+            layout: self.journal.written().files[&dirty.file].layout.as_deref().cloned(),
+            records: vec![ReplayRecord { number: 0, line: dirty.line, raw: mend(&dirty.raw) }],
+        };
+        let dirty = self.journal.written().dirty.clone();
+        let replay = Some(dirty.iter().map(file_of).collect());
+        self.next_run();
+        self.engine.attempt(Attempt { replay, ..self.describe_attempt() }).await
     }
 
     /// Another run of the job, on a machine that shares no state with this one.
