@@ -81,3 +81,8 @@ export class Server {
     }
   }
 }
+
+/** What a Python script prints. It can import openpyxl. */
+export function python(script: string): string {
+  return execFileSync(join(tools, "python/bin/python"), ["-I", "-X", "utf8", "-c", script], { encoding: "utf8" });
+}

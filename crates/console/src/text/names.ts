@@ -5,8 +5,8 @@ import type {
   AuditAction,
   ColumnType,
   Compression,
-  FileFormat,
   FileState,
+  ReaderFormat,
   Role,
   RunState,
   Schedule,
@@ -127,10 +127,16 @@ export const columnTypeNames: Record<ColumnType, string> = {
   bytes: t("bytes", "字节"),
 };
 
-export const fileFormatNames: Record<FileFormat, string> = {
+export const readerFormatNames: Record<ReaderFormat, string> = {
+  auto: t("As each file shows", "自动识别"),
   csv: "CSV",
   text: t("Plain text", "纯文本"),
   zip: t("CSV in a zip", "Zip 压缩的 CSV"),
+  excel: "Excel",
+  fixed: t("Fixed width", "定长文本"),
+  jsonl: "JSON Lines",
+  json: t("JSON array", "JSON 数组"),
+  parquet: "Parquet",
 };
 
 export const compressionNames: Record<Compression, string> = {

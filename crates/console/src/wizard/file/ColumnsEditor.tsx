@@ -17,6 +17,7 @@ import { type Row, RowsEditor } from "../RowsEditor";
 import { SampleValues } from "../SampleValues";
 import { ColumnDetails, ColumnName, ColumnOrigin, ColumnTypeField, DETAIL_KEYS, originTitle } from "./ColumnFields";
 import { listedColumns, nameOf } from "./columns";
+import { namesFields } from "./formats";
 import { setLayout, withAddedColumn, withoutColumn } from "./layout";
 
 const AT = "/reader/column";
@@ -33,7 +34,7 @@ export function ColumnsEditor({ preview }: { preview?: Preview }) {
   const [unfolded, setUnfolded] = useState<Partial<Record<string, boolean>>>({});
   const listed = listedColumns(job.reader);
   if (listed.length === 0) {
-    const found = preview?.columns.map(({ name }, index) => (job.reader.skipHeader ? { name } : { index }));
+    const found = preview?.columns.map(({ name }, index) => (namesFields(job.reader) ? { name } : { index }));
     return (
       <Blank text={t("Every field is read as text.", "所有字段都按文本读取。")}>
         <Button disabled={!found?.length} onClick={() => set(AT, found)}>

@@ -14,6 +14,7 @@ import { TableWriterFields } from "../writer/TableWriterFields";
 import { DateOffer } from "./DateOffer";
 import { FindingFields } from "./FindingFields";
 import { FormatFields } from "./FormatFields";
+import { formatOf } from "./formats";
 import { GuessButton } from "./GuessButton";
 import { hasEdits } from "./guessed";
 import { moveMarker } from "./marker";
@@ -22,7 +23,8 @@ import { ParserFields } from "./ParserFields";
 import { PathField } from "./PathField";
 import { PreviewCard } from "./PreviewCard";
 import { ReconcileFields } from "./ReconcileFields";
-import { useGuess } from "./useGuess";
+import { Ruler } from "./Ruler";
+import { type Known, useGuess } from "./useGuess";
 
 const keptText = t(
   "The format and the columns stay as they were set. “Guess the format” would replace them.",
@@ -43,7 +45,7 @@ export function FileStep() {
     setSample({ ...sample, file });
     setKept(isEdited);
     if (!isEdited) {
-      guess.mutate(file);
+      guess.mutate({ path: file });
     }
   }
   // What the preview refuses shows at its field at once, without waiting for the next step.
@@ -51,7 +53,13 @@ export function FileStep() {
   const guessFrom = pathsOf(job)[0];
   function guessAgain() {
     setKept(false);
-    guess.mutate(guessFrom ?? "");
+    const { fileFormat, sheet, recordsAt } = job.reader;
+    guess.mutate({ path: guessFrom ?? "", fileFormat, sheet, recordsAt });
+  }
+  function guessBy(known: Known) {
+    if (guessFrom && !hasEdits({ ...job.reader, sheet: guessed?.reader.sheet }, guessed)) {
+      guess.mutate({ path: guessFrom, ...known });
+    }
   }
 
   return (
@@ -66,7 +74,8 @@ export function FileStep() {
           {isKept && <Alert type="info" showIcon title={keptText} />}
           {guess.error && <Failure error={guess.error} />}
         </div>
-        <FormatFields />
+        <FormatFields onKnown={guessBy} />
+        {formatOf(job.reader) === "fixed" && <Ruler />}
         <MarkerFields />
         <ParserFields />
         <FindingFields />

@@ -9,6 +9,7 @@ import { TextField } from "@/forms/TextField";
 import { t } from "@/text/language";
 
 import { useWizard } from "../context";
+import { type FormatKey, formatOf, isDelimited, usesKey } from "./formats";
 import { usesTextParser } from "./parser";
 
 const escapeModes = [
@@ -23,11 +24,18 @@ const lineBreaks = [
 ];
 
 export function ParserFields() {
-  const isCsv = !usesTextParser(useWizard().job.reader);
+  const { reader } = useWizard().job;
+  const format = formatOf(reader);
+  const uses = (key: FormatKey) => usesKey(format, key);
+  const isSplit = isDelimited(format);
+  const isCsv = isSplit && !usesTextParser(reader);
   const at = isCsv ? "/reader/csvReaderConfig" : "/reader/textReaderConfig";
   return (
     <More title={t("Parser options", "解析选项")}>
-      <TextField at={`${at}/textQualifier`} placeholder={'"'} mono />
+      {isSplit && <TextField at={`${at}/textQualifier`} placeholder={'"'} mono />}
+      {uses("recordLength") && (
+        <NumberField at="/reader/recordLength" hint={t("For a file with no line ends.", "用于没有换行符的文件。")} />
+      )}
       {isCsv && (
         <>
           <Field<number> at={`${at}/escapeMode`}>
@@ -56,6 +64,8 @@ export function ParserFields() {
         </>
       )}
       <ListField at="/reader/nullFormat" placeholder="\N" hint={t("Enter after each.", "每项后按回车。")} />
+      {uses("skipFooter") && (<>
+      <TextField at="/reader/recordFilter" placeholder={t("Such as ^D", "例如 ^D")} hint={t("A regular expression.", "正则表达式。")} mono />
       <NumberField at="/reader/skipFooter" placeholder={0} />
       <TextField
         at="/reader/footerPattern"
@@ -67,17 +77,21 @@ export function ParserFields() {
         mono
       />
       <TextField at="/reader/commentPrefix" placeholder={t("Such as #", "例如 #")} mono />
-      <NumberField at="/reader/fieldCount" placeholder={t("As in the first", "与首条相同")} />
+      </>)}
+      {uses("fieldCount") && <NumberField at="/reader/fieldCount" placeholder={t("As in the first", "与首条相同")} />}
       <TextField at="/reader/decimalSeparator" placeholder="." mono />
       <TextField at="/reader/groupSeparator" mono />
       <div className="fields three wide">
+        {isSplit && (<>
         <FlagField at={`${at}/useTextQualifier`} fallback={isCsv} />
         <FlagField at={`${at}/trimWhitespace`} fallback={isCsv} />
         <FlagField at={`${at}/skipEmptyRecords`} fallback />
         <FlagField at={`${at}/caseSensitive`} fallback />
         <FlagField at="/reader/quotedNull" />
-        <FlagField at="/reader/allowTotalsRow" />
-        <FlagField at="/reader/allowMissingFields" />
+        </>)}
+        {uses("allowTotalsRow") && <FlagField at="/reader/allowTotalsRow" />}
+        {uses("ignoreOtherRecords") && <FlagField at="/reader/ignoreOtherRecords" />}
+        {uses("allowMissingFields") && <FlagField at="/reader/allowMissingFields" />}
         <FlagField at="/reader/allowExtraFields" />
         {isCsv && <FlagField at={`${at}/safetySwitch`} />}
       </div>

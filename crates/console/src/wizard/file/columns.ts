@@ -2,10 +2,10 @@ import { isNotNil, omit } from "es-toolkit";
 
 import type { Column, ColumnType, Reader } from "@/api/schema";
 
-export type Origin = "header" | "index" | "value" | "meta";
+export type Origin = "header" | "index" | "width" | "pointer" | "value" | "meta";
 
-export const ORIGIN_KEYS = ["header", "optional", "index", "value", "meta"] as const;
-export const TYPE_KEYS = ["format", "decimalSeparator", "groupSeparator"] as const;
+export const ORIGIN_KEYS = ["header", "optional", "index", "start", "width", "pointer", "value", "meta", "pattern"] as const;
+export const TYPE_KEYS = ["format", "decimalSeparator", "groupSeparator", "impliedScale"] as const;
 
 export function listedColumns(reader: Reader): Column[] {
   return reader.column?.filter((column) => column !== "*") ?? [];
@@ -21,7 +21,7 @@ export const isNumber = (type?: ColumnType | null): boolean =>
   ["int", "long", "double", "decimal"].includes(type ?? "");
 
 export function originOf(column: Column): Origin {
-  return (["index", "value", "meta"] as const).find((key) => isNotNil(column[key])) ?? "header";
+  return (["index", "width", "pointer", "value", "meta"] as const).find((key) => isNotNil(column[key])) ?? "header";
 }
 
 /** The heading of the field that a column reads, if it finds its field that way. */
@@ -34,6 +34,8 @@ export function withOrigin(column: Column, origin: Origin, position: number, ear
   const starts: Record<Origin, Column> = {
     header: {},
     index: { index: position },
+    width: { width: 1 },
+    pointer: { pointer: `/${nameOf(column, position)}` },
     value: { value: "" },
     meta: { meta: "file" },
   };
@@ -44,5 +46,6 @@ export function withOrigin(column: Column, origin: Origin, position: number, ear
 export function withType(column: Column, type: ColumnType): Column {
   const mayBeNumber = isNumber(type) || type === "string";
   const refused: readonly (keyof Column)[] = mayBeNumber ? ["format"] : TYPE_KEYS;
-  return { ...omit(column, refused), type };
+  const hasDecimals = type === "decimal" || type === "double";
+  return { ...omit(column, hasDecimals ? refused : [...refused, "impliedScale"]), type };
 }

@@ -12,6 +12,11 @@ import { columnNames, headingOf, isNumber, isSameName, listedColumns, withType }
 export const GUESSED_KEYS = [
   "encoding",
   "fileFormat",
+  "sheet",
+  "recordsAt",
+  "widthUnit",
+  "recordLength",
+  "recordFilter",
   "fieldDelimiter",
   "skipLines",
   "skipHeader",
@@ -43,8 +48,9 @@ export function hasEdits(reader: Reader, guessed?: Guessed): boolean {
 
 /** The position of a column's field in the file that was guessed from, or -1. */
 export function fieldOf(column: Column, guessed: Guessed): number {
-  const heading = headingOf(column);
-  return column.index ?? listedColumns(guessed.reader).findIndex((other) => heading && headingOf(other) === heading);
+  const placeOf = (of: Column) => headingOf(of) ?? of.pointer ?? of.start;
+  const place = placeOf(column);
+  return column.index ?? listedColumns(guessed.reader).findIndex((other) => place && placeOf(other) === place);
 }
 
 /** The notes on keys that are still as they were guessed. */

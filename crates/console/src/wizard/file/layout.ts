@@ -33,6 +33,13 @@ function renamedPairs(job: Job, columns: Column[]): Mapping | undefined {
   return Array.isArray(job.mapping) ? job.mapping.map(({ from, to }) => ({ from: renamed(from), to })) : undefined;
 }
 
+/** For `columns` that keep their names. A pair whose column is gone goes too. */
+export function withColumns(job: Job, columns: Column[]): Layout {
+  const mapping = keptMapping(job, columns);
+  const isKept = ({ from }: { from: string }) => columns.map(nameOf).some((name) => isSameName(name, from));
+  return { columns, mapping: Array.isArray(mapping) ? mapping.filter(isKept) : mapping };
+}
+
 export function withAddedColumn(job: Job): Layout {
   const names = columnNames(job.reader);
   const candidates = ["data_date", ...names.map((_, index) => `data_date_${index + 2}`)];

@@ -1,11 +1,12 @@
 import type { Job, Mapping, MappingPair, MappingRule, TargetColumn } from "@/api/schema";
 
 import { isSameName, listedColumns } from "../file/columns";
+import { namesFields } from "../file/formats";
 
 /** The job's mapping, or the one that the daemon would assume. */
 export function mappingOf({ mapping, reader }: Job): Mapping {
   const listed = listedColumns(reader);
-  const hasNames = listed.length > 0 ? listed.some((column) => column.name ?? column.header) : reader.skipHeader;
+  const hasNames = listed.length > 0 ? listed.some((column) => column.name ?? column.header) : namesFields(reader);
   return mapping ?? (hasNames ? "byName" : "byPosition");
 }
 

@@ -115,7 +115,7 @@ const PACKERS: &[(&str, &str, Pack)] = &[("gzip", ".gz", gzip), ("bzip2", ".bz2"
 #[tokio::test]
 async fn every_codec_reads_all_its_members_and_refuses_damage() {
     // PGP has no members, and is tested against GnuPG.
-    assert_eq!(PACKERS.len(), CODECS.iter().filter(|codec| codec.profile().compression.is_some()).count());
+    assert_eq!(PACKERS.len(), CODECS.len() - 1);
     let long = "2,b\n".repeat(100_000);
     for (&(name, suffix, pack), codec) in PACKERS.iter().zip(CODECS) {
         let members = [pack(b""), pack(b"1,a\n"), pack(long.as_bytes())].concat();
