@@ -6,6 +6,7 @@
 mod bzip2;
 mod gzip;
 mod pgp;
+pub mod xz;
 mod zstd;
 
 use std::io::{self, BufRead, Read};
@@ -15,7 +16,7 @@ use longshore_pgp::Decryptor;
 
 pub use self::pgp::Pgp;
 
-pub static CODECS: &[&dyn Codec] = &[&gzip::Gzip, &bzip2::Bzip2, &zstd::Zstd, &Pgp];
+pub static CODECS: &[&dyn Codec] = &[&gzip::Gzip, &bzip2::Bzip2, &zstd::Zstd, &xz::Xz, &Pgp];
 
 pub type Input<'a> = Box<dyn BufRead + Send + 'a>;
 pub type Decoder<'a> = Box<dyn Read + Send + 'a>;

@@ -26,7 +26,6 @@ pub enum Packing {
 const FOREIGN: &[(&[u8], &str)] = &[
     (b"Rar!\x1a\x07", "a RAR archive"),
     (b"7z\xbc\xaf\x27\x1c", "a 7z archive"),
-    (b"\xfd7zXZ\0", "an xz file"),
     (b"\x1f\x9d\x90", "a Unix compress (.Z) file"),
     (b"\x04\x22\x4d\x18", "an LZ4 file"),
     (b"%PDF-1.", "a PDF document"),

@@ -110,7 +110,12 @@ async fn text_passes_through_whatever_it_starts_with() {
 type Pack = fn(&[u8]) -> Vec<u8>;
 
 /// Each codec's name, suffix and encoder.
-const PACKERS: &[(&str, &str, Pack)] = &[("gzip", ".gz", gzip), ("bzip2", ".bz2", bzip2), ("zstd", ".zst", zstd)];
+const PACKERS: &[(&str, &str, Pack)] = &[
+    ("gzip", ".gz", gzip),
+    ("bzip2", ".bz2", bzip2),
+    ("zstd", ".zst", zstd),
+    ("xz", ".xz", crate::files::codecs::xz::pack),
+];
 
 #[tokio::test]
 async fn every_codec_reads_all_its_members_and_refuses_damage() {
@@ -251,7 +256,6 @@ async fn passwords_open_zips_and_a_wrong_one_is_named() {
 async fn other_formats_are_named() {
     assert_refused(json!({}), b"Rar!\x1a\x07\x01\0", "RAR").await;
     assert_refused(json!({}), b"7z\xbc\xaf\x27\x1c\0", "7z").await;
-    assert_refused(json!({}), b"\xfd7zXZ\0\0", "xz").await;
     assert_refused(json!({}), b"\x1f\x9d\x901", ".Z").await;
     assert_refused(json!({"fileFormat": "csv"}), &gzip(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"), "workbook").await;
     assert_refused(json!({"fieldDelimiter": ";"}), &zip(&[("xl/workbook.xml", b"")]), "`fieldDelimiter`").await;
