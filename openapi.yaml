@@ -3119,8 +3119,8 @@ paths:
     get:
       tags:
       - Monitoring
-      summary: Check that the state database answers
-      description: "A standby is ready too: it serves the whole API."
+      summary: Check that the state database takes writes
+      description: "If it doesn't, `detail` says why. A standby is ready too: it serves the whole API."
       operationId: check_readiness
       responses:
         "200":
@@ -3146,6 +3146,7 @@ components:
       - warning
       - recovered
       - calendarEnding
+      - mailRefused
     AlertOptions:
       type: object
       required:
@@ -3561,8 +3562,8 @@ components:
     Column:
       type: object
       description: >-
-        One column. Its value comes from `index`, `value`, `meta`, or else the header's
-        field of its name.
+        One column. Its value comes from `index`, `width`, `pointer`, `value`, `meta`,
+        or else the field of its name.
       properties:
         name:
           type:
@@ -3581,6 +3582,26 @@ components:
           description: The field's position in the record, from 0.
           default: null
           minimum: 0
+        start:
+          type:
+          - integer
+          - "null"
+          description: "For `fixed`: where the field starts, from 1. By default where the one before it ends."
+          default: null
+          minimum: 0
+        width:
+          type:
+          - integer
+          - "null"
+          description: "For `fixed`: the field's length."
+          default: null
+          minimum: 0
+        pointer:
+          type:
+          - string
+          - "null"
+          description: "For JSON: the value's JSON pointer in the record, such as `/payer/id`."
+          default: null
         value:
           type:
           - string
@@ -3592,6 +3613,12 @@ components:
           - $ref: "#/components/schemas/Meta"
             description: A fact about the record.
           - type: "null"
+          default: null
+        pattern:
+          type:
+          - string
+          - "null"
+          description: "With `meta: file`: a regular expression whose first group, in the file's name or else its path, is the value."
           default: null
         header:
           type:
@@ -3635,11 +3662,21 @@ components:
           - "null"
           description: "For a number: overrides the reader's `groupSeparator`."
           default: null
+        impliedScale:
+          type:
+          - integer
+          - "null"
+          format: int32
+          description: "For a `decimal` or `double`: how many of its last digits are decimals. With 2, `12345` is 123.45."
+          default: null
+          minimum: 0
         sqlType:
           type:
           - string
           - "null"
-          description: The column's type in a table that `createTable` makes.
+          description: >-
+            The column's type in a table that `createTable` makes, or in a Parquet file,
+            such as `decimal(12,2)`.
           default: null
       additionalProperties: false
     ColumnType:
@@ -3898,7 +3935,22 @@ components:
           type:
           - string
           - "null"
-          description: "FTPS and databases: certificates (PEM) to trust for this server."
+          description: "FTPS, S3 and databases: certificates (PEM) to trust for this server."
+        certificateFingerprint:
+          type:
+          - string
+          - "null"
+          description: "FTPS: trust exactly the certificate with this fingerprint (`SHA256:…`), even an expired or old-style one."
+        clientCertificate:
+          type:
+          - string
+          - "null"
+          description: "FTPS: the certificate (PEM) to show to a server that asks for one."
+        clientKey:
+          oneOf:
+          - $ref: "#/components/schemas/Secret"
+            description: "FTPS: the private key (PEM) of `clientCertificate`."
+          - type: "null"
         privateKey:
           oneOf:
           - $ref: "#/components/schemas/Secret"
@@ -3922,7 +3974,7 @@ components:
         fileNameEncoding:
           oneOf:
           - $ref: "#/components/schemas/Encoding"
-            description: "FTP, FTPS and SFTP: how the server spells file names. By default `utf-8`."
+            description: "FTP, FTPS and SFTP: how the server spells file names and, on FTP, the login. By default `utf-8`."
           - type: "null"
         timeout:
           oneOf:
@@ -3938,6 +3990,56 @@ components:
           format: int32
           description: "FTP, FTPS and SFTP: the most connections that one process opens, over all its runs."
           minimum: 0
+        readOnce:
+          type:
+          - boolean
+          - "null"
+          description: "FTP, FTPS and SFTP: the server removes a file once it is downloaded, so a copy is kept until it has landed."
+        proxy:
+          oneOf:
+          - $ref: "#/components/schemas/Proxy"
+            description: "FTP, FTPS, SFTP and S3: the proxy that every connection goes through."
+          - type: "null"
+        jumpHost:
+          oneOf:
+          - $ref: "#/components/schemas/JumpHost"
+            description: "SFTP, PostgreSQL and MySQL: the SSH server through which this one is reached."
+          - type: "null"
+        bucket:
+          type:
+          - string
+          - "null"
+          description: "S3: the bucket's name."
+        endpoint:
+          type:
+          - string
+          - "null"
+          description: "S3: the store's address, such as `https://oss-cn-hangzhou.aliyuncs.com`. By default Amazon's for `region`."
+        region:
+          type:
+          - string
+          - "null"
+          description: "S3: the bucket's region. By default `us-east-1`."
+        accessKeyId:
+          type:
+          - string
+          - "null"
+          description: "S3: the access key's id. Without one, requests are anonymous."
+        secretAccessKey:
+          oneOf:
+          - $ref: "#/components/schemas/Secret"
+            description: "S3: the access key's secret."
+          - type: "null"
+        sessionToken:
+          oneOf:
+          - $ref: "#/components/schemas/Secret"
+            description: "S3: the token that goes with temporary keys."
+          - type: "null"
+        virtualHosted:
+          type:
+          - boolean
+          - "null"
+          description: "S3: put the bucket in the host name, as OSS and COS need. By default only without an `endpoint`."
         database:
           type:
           - string
@@ -4253,13 +4355,6 @@ components:
       enum:
       - move
       - delete
-    FileFormat:
-      type: string
-      description: "`txt` is accepted for `text`. `zip` means `csv` with `compress: \"zip\"`."
-      enum:
-      - csv
-      - text
-      - zip
     FileOutcome:
       type: string
       description: What became of a file.
@@ -4291,14 +4386,16 @@ components:
       - replace
     FileWriter:
       type: object
-      description: Writes one file to an FTP, FTPS or SFTP server or a local folder.
+      description: >-
+        Writes one file to an FTP, FTPS or SFTP server, an object store or a local
+        folder.
       required:
       - dataSource
       - path
       properties:
         dataSource:
           type: string
-          description: The name of an `ftp`, `ftps`, `sftp` or `local` data source.
+          description: The name of an `ftp`, `ftps`, `sftp`, `s3` or `local` data source.
           default: ""
         path:
           type: string
@@ -4308,6 +4405,14 @@ components:
           $ref: "#/components/schemas/FileWriteMode"
           description: What happens when the name is taken.
           default: append
+        upload:
+          oneOf:
+          - $ref: "#/components/schemas/UploadMethod"
+            description: >-
+              How the file gets its name, for a server that allows no dot names or no rename.
+              By default `rename`.
+          - type: "null"
+          default: null
         namePrefix:
           type:
           - string
@@ -4317,18 +4422,22 @@ components:
             file in the folder that starts so. `append` puts its number after it.
           default: null
         fileFormat:
-          $ref: "#/components/schemas/FileFormat"
-          description: "`csv` quotes what would not read back the same. `text` never quotes."
-          default: csv
+          $ref: "#/components/schemas/WriterFormat"
+          description: |-
+            By default the extension's: `.xlsx`, `.parquet`, `.jsonl`, `.json`, or else `csv`. `csv` quotes what would not
+            read back the same, and `text` never quotes.
+          default: auto
         compress:
           $ref: "#/components/schemas/Compression"
-          description: How the file is packed. `auto` goes by its extension.
+          description: "How the file is packed. `auto` goes by its extension. In Parquet: how pages are, by default with Snappy."
           default: auto
         entryName:
           type:
           - string
           - "null"
-          description: The name of a zip's one entry. By default the file's stem and `.csv` or `.txt`.
+          description: >-
+            The name of a zip's one entry. By default the file's stem and the format's
+            extension.
           default: null
         fieldDelimiter:
           $ref: "#/components/schemas/Delimiter"
@@ -4363,6 +4472,55 @@ components:
           oneOf:
           - $ref: "#/components/schemas/DatePattern"
             description: A Java-style pattern for dates. By default each is as precise as it was read.
+          - type: "null"
+          default: null
+        headerLine:
+          type:
+          - string
+          - "null"
+          description: A line before all others, which may hold dates.
+          default: null
+        footerLine:
+          type:
+          - string
+          - "null"
+          description: |-
+            A line after the records. It may hold dates, `{count}` and `{sum:amount}`, or `{count:6}` and
+            `{sum:amount:12}` to pad with zeros.
+          default: null
+        widths:
+          type:
+          - array
+          - "null"
+          items:
+            type: integer
+            minimum: 0
+          description: "For `fixed`: each column's width. A record with a longer value is dirty."
+          default: null
+        widthUnit:
+          oneOf:
+          - $ref: "#/components/schemas/WidthUnit"
+            description: "For `fixed`: what `widths` count. By default bytes of `encoding`."
+          - type: "null"
+          default: null
+        impliedScale:
+          type:
+          - integer
+          - "null"
+          format: int32
+          description: "For `fixed`: write `decimal` and `double` columns, and their sums, with so many decimals and no point."
+          default: null
+          minimum: 0
+        sheet:
+          type:
+          - string
+          - "null"
+          description: "For `excel`: the sheet's name, which may hold dates. By default `Sheet1`."
+          default: null
+        pgp:
+          oneOf:
+          - $ref: "#/components/schemas/WriterPgp"
+            description: The keys with which the file is encrypted and signed.
           - type: "null"
           default: null
         successMarker:
@@ -4444,6 +4602,16 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/GuessNote"
+        sheets:
+          type: array
+          items:
+            type: string
+          description: "For a workbook: its visible sheets that have cells."
+        lines:
+          type: array
+          items:
+            $ref: "#/components/schemas/SampleLine"
+          description: "For a fixed-width file: its first records, to mark the columns on."
     GuessNote:
       type: object
       description: Something that the file leaves open.
@@ -4481,10 +4649,32 @@ components:
           oneOf:
           - $ref: "#/components/schemas/Strings"
           - type: "null"
+        fileFormat:
+          oneOf:
+          - $ref: "#/components/schemas/ReaderFormat"
+            description: >-
+              By default the file shows its format. `fixed` proposes columns for a file that
+              would be taken for other text.
+          - type: "null"
+        sheet:
+          oneOf:
+          - $ref: "#/components/schemas/Sheet"
+            description: By default a workbook's first visible sheet with cells.
+          - type: "null"
+        recordsAt:
+          type:
+          - string
+          - "null"
+          description: By default a JSON document's first array of objects.
         archivePassword:
           oneOf:
           - $ref: "#/components/schemas/Secret"
             description: The password of a zip. It is not returned.
+          - type: "null"
+        pgp:
+          oneOf:
+          - $ref: "#/components/schemas/ReaderPgp"
+            description: As in a reader. It is not returned.
           - type: "null"
         dataDate:
           type:
@@ -4691,6 +4881,51 @@ components:
           items:
             $ref: "#/components/schemas/Violation"
           description: What doesn't stop the job from being saved, but needs attention.
+    JumpHost:
+      type: object
+      description: >-
+        An SSH server that connects to the data source's server for us, as with `ssh
+        -J`.
+      required:
+      - host
+      - username
+      properties:
+        host:
+          type: string
+          description: The jump host's name or address.
+        port:
+          type:
+          - integer
+          - "null"
+          format: int32
+          description: By default 22.
+          minimum: 0
+        username:
+          type: string
+          description: The account to log in as.
+        password:
+          oneOf:
+          - $ref: "#/components/schemas/Secret"
+            description: The account's password.
+          - type: "null"
+        privateKey:
+          oneOf:
+          - $ref: "#/components/schemas/Secret"
+            description: The private key's text.
+          - type: "null"
+        passphrase:
+          oneOf:
+          - $ref: "#/components/schemas/Secret"
+            description: The private key's passphrase.
+          - type: "null"
+        hostKey:
+          oneOf:
+          - $ref: "#/components/schemas/Strings"
+            description: >-
+              The jump host's accepted fingerprints (`SHA256:…`). With none, the key seen
+              first is remembered.
+          - type: "null"
+      additionalProperties: false
     Limits:
       type: object
       description: Parallelism, rate limits and the tolerance for dirty records.
@@ -4953,12 +5188,14 @@ components:
           $ref: "#/components/schemas/AlertEvent"
         job:
           type: string
-          description: Empty for `calendarEnding`.
+          description: Empty for `calendarEnding` and `mailRefused`.
         runId:
           type:
           - string
           - "null"
-          description: Null for `noDelivery` and `calendarEnding`, which are about no run.
+          description: >-
+            Null for `noDelivery`, `calendarEnding` and `mailRefused`, which are about no
+            run.
         dataDate:
           type:
           - string
@@ -5207,6 +5444,42 @@ components:
           items:
             type: string
           description: "With 409: the jobs that depend on what would be removed or changed."
+    Proxy:
+      type: object
+      description: A proxy that every connection goes through. It resolves the server's name.
+      required:
+      - type
+      - host
+      properties:
+        type:
+          $ref: "#/components/schemas/ProxyType"
+          description: The proxy's protocol. An `http` one must allow `CONNECT` to the server's ports.
+        host:
+          type: string
+          description: The proxy's name or address.
+        port:
+          type:
+          - integer
+          - "null"
+          format: int32
+          description: By default 1080 for `socks5`, and 3128 for `http`.
+          minimum: 0
+        username:
+          type:
+          - string
+          - "null"
+          description: The account at the proxy, if it wants one.
+        password:
+          oneOf:
+          - $ref: "#/components/schemas/Secret"
+            description: That account's password.
+          - type: "null"
+      additionalProperties: false
+    ProxyType:
+      type: string
+      enum:
+      - socks5
+      - http
     Reader:
       type: object
       description: Which files are read, and how their bytes become records.
@@ -5216,7 +5489,7 @@ components:
       properties:
         dataSource:
           type: string
-          description: The name of an `ftp`, `ftps`, `sftp` or `local` data source.
+          description: The name of an `ftp`, `ftps`, `sftp`, `s3` or `local` data source.
           default: ""
         path:
           $ref: "#/components/schemas/Strings"
@@ -5304,7 +5577,9 @@ components:
           default: auto
         entryFilter:
           $ref: "#/components/schemas/Strings"
-          description: Which entries of a zip or tar are read, in any letter case.
+          description: |-
+            Which entries of a zip or tar are read, in any letter case. Left as it is, it also takes the extensions of
+            `fileFormat`, or those of Excel, JSON and Parquet where an archive holds no text.
           default:
           - "*.csv"
           - "*.txt"
@@ -5314,6 +5589,12 @@ components:
           oneOf:
           - $ref: "#/components/schemas/Secret"
             description: The password of ZipCrypto and AES zips.
+          - type: "null"
+          default: null
+        pgp:
+          oneOf:
+          - $ref: "#/components/schemas/ReaderPgp"
+            description: The keys with which files are decrypted and their signatures checked.
           - type: "null"
           default: null
         maxExpansion:
@@ -5327,11 +5608,36 @@ components:
           description: The files' encoding. A byte order mark overrides it.
           default: utf-8
         fileFormat:
-          $ref: "#/components/schemas/FileFormat"
-          description: >-
-            With `text`, a long delimiter or a `textReaderConfig` chooses the text reader
-            over the CSV reader.
-          default: csv
+          $ref: "#/components/schemas/ReaderFormat"
+          description: |-
+            The files' format. With `text`, a long delimiter or a `textReaderConfig` chooses the text reader over the CSV
+            reader.
+          default: auto
+        sheet:
+          oneOf:
+          - $ref: "#/components/schemas/Sheet"
+            description: "For `excel`: the sheets to read, each as a file of its own. By default the only visible one with cells."
+          - type: "null"
+          default: null
+        widthUnit:
+          oneOf:
+          - $ref: "#/components/schemas/WidthUnit"
+            description: "For `fixed`: what `start`, `width` and `recordLength` count. By default `bytes` of the file's encoding."
+          - type: "null"
+          default: null
+        recordLength:
+          type:
+          - integer
+          - "null"
+          description: "For `fixed`: the length of each record, in a file with no line ends."
+          default: null
+          minimum: 0
+        recordsAt:
+          type:
+          - string
+          - "null"
+          description: "For `json`: the JSON pointer of the array of records, such as `/data`. By default the file is that array."
+          default: null
         fieldDelimiter:
           oneOf:
           - $ref: "#/components/schemas/Delimiter"
@@ -5366,6 +5672,20 @@ components:
             A regular expression. The first line that matches and all after it are the
             footer, which every file must have.
           default: null
+        recordFilter:
+          type:
+          - string
+          - "null"
+          description: >-
+            A regular expression that every record matches. Other lines must be the header
+            or the footer, or are dirty.
+          default: null
+        ignoreOtherRecords:
+          type: boolean
+          description: >-
+            Whether the lines that `recordFilter` leaves out are dropped and counted
+            instead.
+          default: false
         allowTotalsRow:
           type: boolean
           description: Whether a last record such as `Total,,12.50` is data. Otherwise it is dirty.
@@ -5443,6 +5763,50 @@ components:
           oneOf:
           - $ref: "#/components/schemas/Reconcile"
             description: Checks against what the sender declares, made before the commit.
+          - type: "null"
+          default: null
+      additionalProperties: false
+    ReaderFormat:
+      type: string
+      description: |-
+        `auto` knows Excel and Parquet by their signatures and JSON by its extension, and reads anything else as `csv`.
+        `txt` is accepted for `text`. `zip` means `csv` with `compress: "zip"`.
+      enum:
+      - auto
+      - csv
+      - text
+      - zip
+      - excel
+      - fixed
+      - json
+      - jsonl
+      - parquet
+    ReaderPgp:
+      type: object
+      description: >-
+        Decrypts each file and checks its signature. Keys are armoured text, as in
+        `${file:ours.asc}`.
+      properties:
+        privateKey:
+          oneOf:
+          - $ref: "#/components/schemas/SecretList"
+            description: Our private key, or a list of them while one replaces another.
+          - type: "null"
+          default: null
+        passphrase:
+          oneOf:
+          - $ref: "#/components/schemas/SecretList"
+            description: >-
+              What unlocks `privateKey`, or a list for a list. Alone, the passphrase that the
+              files are encrypted to.
+          - type: "null"
+          default: null
+        signedBy:
+          oneOf:
+          - $ref: "#/components/schemas/Strings"
+            description: >-
+              The sender's public key, or a list. Every file must then be signed by one of
+              them.
           - type: "null"
           default: null
       additionalProperties: false
@@ -5848,6 +6212,22 @@ components:
       - failed
       - cancelled
       - skipped
+    SampleLine:
+      type: object
+      description: One record of a fixed-width file.
+      required:
+      - text
+      - bytes
+      properties:
+        text:
+          type: string
+        bytes:
+          type: array
+          items:
+            type: integer
+            format: int32
+            minimum: 0
+          description: The bytes that each of its characters takes in the file.
     SavedDataSource:
       type: object
       description: >-
@@ -5910,7 +6290,22 @@ components:
           type:
           - string
           - "null"
-          description: "FTPS and databases: certificates (PEM) to trust for this server."
+          description: "FTPS, S3 and databases: certificates (PEM) to trust for this server."
+        certificateFingerprint:
+          type:
+          - string
+          - "null"
+          description: "FTPS: trust exactly the certificate with this fingerprint (`SHA256:…`), even an expired or old-style one."
+        clientCertificate:
+          type:
+          - string
+          - "null"
+          description: "FTPS: the certificate (PEM) to show to a server that asks for one."
+        clientKey:
+          oneOf:
+          - $ref: "#/components/schemas/Secret"
+            description: "FTPS: the private key (PEM) of `clientCertificate`."
+          - type: "null"
         privateKey:
           oneOf:
           - $ref: "#/components/schemas/Secret"
@@ -5934,7 +6329,7 @@ components:
         fileNameEncoding:
           oneOf:
           - $ref: "#/components/schemas/Encoding"
-            description: "FTP, FTPS and SFTP: how the server spells file names. By default `utf-8`."
+            description: "FTP, FTPS and SFTP: how the server spells file names and, on FTP, the login. By default `utf-8`."
           - type: "null"
         timeout:
           oneOf:
@@ -5950,6 +6345,56 @@ components:
           format: int32
           description: "FTP, FTPS and SFTP: the most connections that one process opens, over all its runs."
           minimum: 0
+        readOnce:
+          type:
+          - boolean
+          - "null"
+          description: "FTP, FTPS and SFTP: the server removes a file once it is downloaded, so a copy is kept until it has landed."
+        proxy:
+          oneOf:
+          - $ref: "#/components/schemas/Proxy"
+            description: "FTP, FTPS, SFTP and S3: the proxy that every connection goes through."
+          - type: "null"
+        jumpHost:
+          oneOf:
+          - $ref: "#/components/schemas/JumpHost"
+            description: "SFTP, PostgreSQL and MySQL: the SSH server through which this one is reached."
+          - type: "null"
+        bucket:
+          type:
+          - string
+          - "null"
+          description: "S3: the bucket's name."
+        endpoint:
+          type:
+          - string
+          - "null"
+          description: "S3: the store's address, such as `https://oss-cn-hangzhou.aliyuncs.com`. By default Amazon's for `region`."
+        region:
+          type:
+          - string
+          - "null"
+          description: "S3: the bucket's region. By default `us-east-1`."
+        accessKeyId:
+          type:
+          - string
+          - "null"
+          description: "S3: the access key's id. Without one, requests are anonymous."
+        secretAccessKey:
+          oneOf:
+          - $ref: "#/components/schemas/Secret"
+            description: "S3: the access key's secret."
+          - type: "null"
+        sessionToken:
+          oneOf:
+          - $ref: "#/components/schemas/Secret"
+            description: "S3: the token that goes with temporary keys."
+          - type: "null"
+        virtualHosted:
+          type:
+          - boolean
+          - "null"
+          description: "S3: put the bucket in the host name, as OSS and COS need. By default only without an `endpoint`."
         database:
           type:
           - string
@@ -6456,12 +6901,26 @@ components:
       type: string
       format: password
       description: A password or key. It is never returned, logged or exported.
+    SecretList:
+      oneOf:
+      - $ref: "#/components/schemas/Secret"
+      - type: array
+        items:
+          $ref: "#/components/schemas/Secret"
+      description: One secret, or a list of them.
+    Sheet:
+      oneOf:
+      - type: integer
+        minimum: 0
+      - type: string
+      description: "The sheets of a workbook to read: a position from 0, a name, or a pattern with `*` and `?`."
     SourceType:
       type: string
       enum:
       - ftp
       - ftps
       - sftp
+      - s3
       - local
       - postgres
       - mysql
@@ -6810,6 +7269,33 @@ components:
           type: integer
           format: int64
           minimum: 0
+    UploadMethod:
+      oneOf:
+      - type: string
+        enum:
+        - rename
+      - type: string
+        enum:
+        - direct
+      - type: object
+        description: Write under a name with this ending, such as `.part`, and then rename.
+        required:
+        - tempSuffix
+        properties:
+          tempSuffix:
+            type: string
+            description: Write under a name with this ending, such as `.part`, and then rename.
+      - type: object
+        description: Write in this folder, and then move.
+        required:
+        - tempFolder
+        properties:
+          tempFolder:
+            type: string
+            description: Write in this folder, and then move.
+      description: |-
+        `rename` writes under a name that starts with a dot. `direct` builds the file on this machine, and sends it once
+        under its final name.
     User:
       type: object
       required:
@@ -6913,7 +7399,64 @@ components:
             type: string
             enum:
             - jobs
-      description: Why a run has not started.
+      - type: object
+        description: Its data source has no free connection, or is slow to give a new one.
+        required:
+        - dataSource
+        - kind
+        properties:
+          dataSource:
+            type: string
+          kind:
+            type: string
+            enum:
+            - connection
+      - type: object
+        description: Its data source has stopped answering or sending.
+        required:
+        - dataSource
+        - kind
+        properties:
+          dataSource:
+            type: string
+          kind:
+            type: string
+            enum:
+            - data
+      - type: object
+        description: Its target has not let the load begin, as when another load holds a lock there.
+        required:
+        - dataSource
+        - kind
+        properties:
+          dataSource:
+            type: string
+          kind:
+            type: string
+            enum:
+            - target
+      - type: object
+        description: Other runs have reserved the memory budget.
+        required:
+        - kind
+        properties:
+          kind:
+            type: string
+            enum:
+            - memory
+      - type: object
+        description: It is queued behind other runs of its data source, which are stalled.
+        required:
+        - dataSource
+        - kind
+        properties:
+          dataSource:
+            type: string
+          kind:
+            type: string
+            enum:
+            - stalledRuns
+      description: Why a run has not started, or why one that has is getting no further.
     Weekday:
       type: string
       enum:
@@ -6924,11 +7467,65 @@ components:
       - fri
       - sat
       - sun
+    WidthUnit:
+      type: string
+      description: What the widths of fixed-width fields count.
+      enum:
+      - bytes
+      - characters
     Writer:
       oneOf:
       - $ref: "#/components/schemas/TableWriter"
       - $ref: "#/components/schemas/FileWriter"
       description: "Where records go: a `table`, or the file at a `path`."
+    WriterFormat:
+      type: string
+      description: |-
+        `auto` goes by the extension, and else is `csv`. `txt` is accepted for `text`. `zip` means `csv` with
+        `compress: "zip"`.
+      enum:
+      - auto
+      - csv
+      - text
+      - zip
+      - fixed
+      - jsonl
+      - json
+      - excel
+      - parquet
+    WriterPgp:
+      type: object
+      description: >-
+        Encrypts the file, and perhaps signs it. Keys are armoured text, as in
+        `${file:bank.asc}`.
+      properties:
+        recipients:
+          oneOf:
+          - $ref: "#/components/schemas/Strings"
+            description: The public keys of those who may read the file.
+          - type: "null"
+          default: null
+        privateKey:
+          oneOf:
+          - $ref: "#/components/schemas/Secret"
+            description: Our private key, to sign with.
+          - type: "null"
+          default: null
+        passphrase:
+          oneOf:
+          - $ref: "#/components/schemas/Secret"
+            description: >-
+              What unlocks `privateKey`. Without one, a passphrase that the file is encrypted
+              to.
+          - type: "null"
+          default: null
+        armor:
+          type:
+          - boolean
+          - "null"
+          description: Write text, not binary. By default only if the name ends in `.asc`.
+          default: null
+      additionalProperties: false
   responses:
     BadRequest:
       description: The body is not JSON, or a parameter can't be read.

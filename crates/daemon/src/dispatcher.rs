@@ -1,7 +1,7 @@
 //! Hands steps to the executor as slots come free.
 //!
-//! The store decides which run is next, and a waiting run is only a row with a time, so this holds just the steps
-//! under way. The loop wakes when the store changes, a step ends or a wait is over.
+//! The store counts the slots and decides which run is next, and a waiting run is only a row with a time, so this
+//! holds just the steps under way. The loop wakes when the store changes, a step ends or a wait is over.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -72,7 +72,7 @@ impl Dispatcher {
         }
         let began = self.store.now();
         loop {
-            let leases = self.executor.lease_steps(self.slots.saturating_sub(self.tasks.len())).await?;
+            let leases = self.executor.lease_steps(self.slots).await?;
             if leases.is_empty() {
                 break;
             }

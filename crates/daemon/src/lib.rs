@@ -4,6 +4,7 @@ mod alerts;
 mod api;
 pub mod auth;
 pub mod config;
+mod connections;
 mod dispatcher;
 pub mod launch;
 mod logging;

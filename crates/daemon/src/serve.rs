@@ -1,12 +1,11 @@
 //! The daemon, put together. The API is served throughout; the scheduler, the dispatcher and the sweeps run only
 //! while this daemon is the active one.
 
-use std::net::SocketAddr;
+use std::future::ready;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
-use axum::serve::{Listener, ListenerExt};
 use longshore_runner::Executor;
 use longshore_store::{Clock, Leadership, Store};
 use tokio::net::TcpListener;
@@ -21,8 +20,8 @@ use crate::dispatcher::Dispatcher;
 use crate::open::{open_runner, open_store};
 use crate::scheduler::Scheduler;
 use crate::sweeps::{EVERY_MINUTE, EVERY_SECOND, EVERY_TEN_SECONDS, Sweeps};
-use crate::tls::{Identity, TlsListener};
-use crate::{api, auth};
+use crate::tls::Identity;
+use crate::{api, auth, connections};
 
 const STANDBY_POLL: Duration = Duration::from_secs(1);
 const CATCH_UP_TIMEOUT: Duration = Duration::from_secs(3);
@@ -104,27 +103,23 @@ impl Daemon {
     }
 
     async fn serve_api(&self, listener: TcpListener, shutdown: &CancellationToken) -> anyhow::Result<()> {
-        match &self.identity {
-            Some(identity) => self.serve_routes(TlsListener::new(listener, identity.clone()), shutdown).await,
-            None => self.serve_routes(listener, shutdown).await,
-        }
-    }
-
-    async fn serve_routes(
-        &self,
-        listener: impl Listener<Addr = SocketAddr>,
-        shutdown: &CancellationToken,
-    ) -> anyhow::Result<()> {
-        // axum tells routes the peer's address only for its own kinds of listener, of which this is one.
-        let listener = listener.tap_io(|_| {});
-        let router = api::router(&self.config, self.store.clone(), self.executor.inspector(), shutdown.clone());
-        let server = axum::serve(listener, router.into_make_service_with_connect_info::<SocketAddr>());
+        let config = &self.config;
+        let router = api::router(config, self.store.clone(), self.executor.inspector(), shutdown.clone());
+        let server = async {
+            match &self.identity {
+                Some(identity) => {
+                    connections::serve(listener, router, config, shutdown, |socket| identity.clone().accept(socket))
+                        .await
+                }
+                None => connections::serve(listener, router, config, shutdown, |socket| ready(Ok(socket))).await,
+            }
+        };
         let out_of_time = async {
             shutdown.cancelled().await;
             sleep(STOP_TIMEOUT).await;
         };
         tokio::select! {
-            served = server.with_graceful_shutdown(shutdown.clone().cancelled_owned()) => Ok(served?),
+            () = server => Ok(()),
             () = out_of_time => Ok(()),
         }
     }

@@ -1,24 +1,18 @@
 //! Serving HTTPS. The two files are looked at for each new connection, so a renewed certificate needs no restart.
 
 use std::io;
-use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
 
 use anyhow::{Context, ensure};
-use axum::serve::Listener;
 use rustls::ServerConfig;
 use rustls::crypto::aws_lc_rs::default_provider;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
-use tokio::net::{TcpListener, TcpStream};
-use tokio::task::JoinSet;
+use tokio::net::TcpStream;
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::server::TlsStream;
 
 use crate::config::TlsConfig;
-
-const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The certificate and the key, as their files last had them.
 pub struct Identity {
@@ -37,6 +31,10 @@ impl Identity {
         let contents = read(files)?;
         let acceptor = acceptor_of(&contents)?;
         Ok(Self { files: files.clone(), current: Mutex::new(Loaded { contents, acceptor }) })
+    }
+
+    pub async fn accept(self: Arc<Self>, socket: TcpStream) -> io::Result<TlsStream<TcpStream>> {
+        tokio::task::spawn_blocking(move || self.acceptor()).await?.accept(socket).await
     }
 
     /// While the files are missing, or only one of them has been replaced, the last good pair serves.
@@ -73,47 +71,4 @@ fn acceptor_of([certificate, key]: &[Vec<u8>; 2]) -> anyhow::Result<TlsAcceptor>
         ServerConfig::builder_with_provider(default_provider().into()).with_safe_default_protocol_versions()?;
     let config = config.with_no_client_auth().with_single_cert(chain, key);
     Ok(Arc::new(config.context("`tls.certificate` and `tls.key` can't be used together")?).into())
-}
-
-/// Handshakes go on side by side, so a client that stalls in one holds up no other.
-pub struct TlsListener {
-    listener: TcpListener,
-    identity: Arc<Identity>,
-    handshakes: JoinSet<Option<(TlsStream<TcpStream>, SocketAddr)>>,
-}
-
-impl TlsListener {
-    pub fn new(listener: TcpListener, identity: Arc<Identity>) -> Self {
-        Self { listener, identity, handshakes: JoinSet::new() }
-    }
-}
-
-async fn shake_hands(identity: Arc<Identity>, stream: TcpStream) -> Option<TlsStream<TcpStream>> {
-    let acceptor = tokio::task::spawn_blocking(move || identity.acceptor()).await.ok()?;
-    tokio::time::timeout(HANDSHAKE_TIMEOUT, acceptor.accept(stream)).await.ok()?.ok()
-}
-
-impl Listener for TlsListener {
-    type Io = TlsStream<TcpStream>;
-    type Addr = SocketAddr;
-
-    async fn accept(&mut self) -> (Self::Io, Self::Addr) {
-        loop {
-            tokio::select! {
-                (stream, peer) = Listener::accept(&mut self.listener) => {
-                    let identity = self.identity.clone();
-                    self.handshakes.spawn(async move { Some((shake_hands(identity, stream).await?, peer)) });
-                }
-                Some(ended) = self.handshakes.join_next() => {
-                    if let Ok(Some(connection)) = ended {
-                        return connection;
-                    }
-                }
-            }
-        }
-    }
-
-    fn local_addr(&self) -> io::Result<Self::Addr> {
-        self.listener.local_addr()
-    }
 }

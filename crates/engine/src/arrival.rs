@@ -133,7 +133,7 @@ impl<'a> Arrival<'a> {
         let limits = &self.context.job.limits;
         let is_paced = limits.bytes_per_second.is_some() || limits.records_per_second.is_some();
         let is_quick = !is_paced && files.iter().map(|file| file.size).sum::<u64>() <= QUICK_LOAD_BYTES;
-        let fresh = self.context.source.recently_written(files).await?;
+        let fresh = self.context.ask_source(self.context.source.recently_written(files)).await?;
         if fresh.is_empty() {
             return Ok(Stillness::default());
         }
@@ -206,7 +206,7 @@ impl<'a> Arrival<'a> {
         loop {
             let rest = wait.saturating_sub(elapsed(fresh.since));
             tokio::time::sleep(rest.min(SHORT_WAIT)).await;
-            let changed = source.changed(&files).await?;
+            let changed = self.context.ask_source(source.changed(&files)).await?;
             if !changed.is_empty() || rest <= SHORT_WAIT {
                 return Ok(changed);
             }

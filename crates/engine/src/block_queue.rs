@@ -12,7 +12,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::budget::{LargeRecordPermit, LargeRecordRoom};
 use crate::threads::{cores, lost};
-use crate::{BlockReader, Destination, ReadBlock};
+use crate::{BlockReader, Destination, ReadBlock, Waits};
 
 /// A smaller block costs less to convert on the spot than to hand to another thread.
 const MIN_SHARED_BYTES: usize = 32 << 10;
@@ -42,19 +42,21 @@ pub(crate) struct BlockQueue {
     slots: mpsc::Sender<Slot>,
     destination: Arc<dyn Destination>,
     large_record_room: LargeRecordRoom,
+    waits: Waits,
 }
 
 pub(crate) struct BlockReceiver(mpsc::Receiver<Slot>);
 
-pub(crate) fn block_queue(destination: Arc<dyn Destination>) -> (BlockQueue, BlockReceiver) {
+pub(crate) fn block_queue(destination: Arc<dyn Destination>, waits: Waits) -> (BlockQueue, BlockReceiver) {
     let (slots, receiver) = mpsc::channel(length());
-    (BlockQueue { slots, destination, large_record_room: LargeRecordRoom::default() }, BlockReceiver(receiver))
+    (BlockQueue { slots, destination, large_record_room: LargeRecordRoom::default(), waits }, BlockReceiver(receiver))
 }
 
 impl BlockQueue {
     /// Sends a whole file on, or as much of it as the other end still takes.
     pub async fn send_file(&self, mut reader: Box<dyn BlockReader>) -> Result<()> {
         while let Some(ReadBlock { block, large_record }) = reader.next(&self.large_record_room).await? {
+            self.waits.pace().await;
             let Ok(room) = self.slots.reserve().await else { return Ok(()) };
             let is_small = block.bytes() < MIN_SHARED_BYTES;
             let mut encoder = self.destination.encoder();

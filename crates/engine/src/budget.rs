@@ -1,11 +1,15 @@
 //! One memory budget for all of a process's runs.
 //!
 //! A channel reserves its whole working set before it opens, so none waits for memory while it holds a part of a
-//! record. A record larger than a working set goes into its load's [`LargeRecordRoom`].
+//! record. A record larger than a working set goes into its load's [`LargeRecordRoom`]. A stalled
+//! attempt's reservations go back to the budget, and it queues for them again when it moves.
 
 use std::sync::Arc;
 
 use tokio::sync::{Mutex, OwnedMutexGuard, OwnedSemaphorePermit, Semaphore};
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::{Awaited, Waits};
 
 const GRAIN: usize = 1024;
 /// The default budget, which is sized for one run.
@@ -19,7 +23,7 @@ pub(crate) struct Budget {
 
 /// Memory that is given back when this is dropped.
 pub(crate) struct Reservation {
-    _grains: Option<OwnedSemaphorePermit>,
+    _holder: AbortOnDropHandle<()>,
 }
 
 /// Room for one record that is larger than a channel's working set, shared by the channels that feed one load.
@@ -45,38 +49,80 @@ impl Budget {
     }
 
     /// For what a run can't do without. It waits in line, and gets the whole budget if it asks for more.
-    pub async fn reserve(&self, bytes: usize) -> Reservation {
+    pub async fn reserve(&self, bytes: usize, waits: &Waits) -> Reservation {
         let grains = bytes.div_ceil(GRAIN).min(self.grains) as u32;
-        Reservation { _grains: self.free.clone().acquire_many_owned(grains).await.ok() }
+        let permit = waits.during(Awaited::Memory, self.free.clone().acquire_many_owned(grains)).await;
+        self.hold(permit.ok(), grains, waits)
     }
 
     /// For a further channel. These get only a share of what is free, so that one wide run leaves room for others.
-    pub fn reserve_spare(&self, bytes: usize) -> Option<Reservation> {
+    pub fn reserve_spare(&self, bytes: usize, waits: &Waits) -> Option<Reservation> {
         let grains = bytes.div_ceil(GRAIN);
         let kept_for_others = self.grains.saturating_sub(DEFAULT_MEMORY_BUDGET / GRAIN) / 2;
         if self.free.available_permits() < grains + kept_for_others {
             return None;
         }
         let permit = self.free.clone().try_acquire_many_owned(grains as u32).ok()?;
-        Some(Reservation { _grains: Some(permit) })
+        Some(self.hold(Some(permit), grains as u32, waits))
+    }
+
+    fn hold(&self, mut permit: Option<OwnedSemaphorePermit>, grains: u32, waits: &Waits) -> Reservation {
+        let free = self.free.clone();
+        let waits = waits.clone();
+        let holding = async move {
+            loop {
+                let mut stall = waits.stall_other_than(None).await;
+                drop(permit.take());
+                while stall.is_some() {
+                    stall = waits.stall_other_than(stall).await;
+                }
+                let _missing = waits.miss_reservation();
+                tokio::select! {
+                    acquired = free.clone().acquire_many_owned(grains) => permit = acquired.ok(),
+                    _ = waits.stall_other_than(None) => {}
+                }
+            }
+        };
+        Reservation { _holder: AbortOnDropHandle::new(tokio::spawn(holding)) }
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::time::Duration;
+
     use futures_util::FutureExt;
+    use tokio::time::{sleep, timeout};
 
     use super::*;
 
-    #[tokio::test]
+    const SECOND: Duration = Duration::from_secs(1);
+
+    #[tokio::test(start_paused = true)]
     async fn a_wide_run_leaves_room_for_the_first_channels_of_others() {
         let budget = Budget::new(512 << 20);
-        let spare: Vec<_> = std::iter::from_fn(|| budget.reserve_spare(16 << 20)).collect();
+        let waits = &Waits::default();
+        let spare: Vec<_> = std::iter::from_fn(|| budget.reserve_spare(16 << 20, waits)).collect();
         assert_eq!(spare.len(), 18);
-        let first = budget.reserve(200 << 20).now_or_never();
-        assert!(first.is_some());
-        assert!(budget.reserve(usize::MAX).now_or_never().is_none());
+        let first = timeout(SECOND, budget.reserve(200 << 20, waits)).await.unwrap();
+        assert!(timeout(SECOND, budget.reserve(usize::MAX, &Waits::default())).await.is_err());
         drop((spare, first));
-        assert!(budget.reserve(usize::MAX).now_or_never().is_some());
+        assert!(timeout(SECOND, budget.reserve(usize::MAX, waits)).await.is_ok());
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_stalled_run_lends_its_memory_and_is_slowed_until_it_is_back() {
+        let budget = Budget::new(1 << 20);
+        let stalled = Waits::default();
+        let _memory = budget.reserve(1 << 20, &stalled).await;
+        let waiting = stalled.begin(Awaited::Data);
+        let borrowed = timeout(SECOND, budget.reserve(1 << 20, &Waits::default())).await.unwrap();
+        drop(waiting);
+        sleep(SECOND).await;
+        assert!(stalled.pace().now_or_never().is_none());
+        drop(borrowed);
+        sleep(SECOND).await;
+        assert!(stalled.pace().now_or_never().is_some());
+        assert!(timeout(SECOND, budget.reserve(1, &Waits::default())).await.is_err());
     }
 }

@@ -14,7 +14,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::budget::Budget;
 use crate::threads::{logged, lost};
-use crate::{Channel, Feed, FeedRequest, Source};
+use crate::{Awaited, Channel, Feed, FeedRequest, Source, Waits};
 
 /// How often a run that has fewer channels than it could use asks the budget again.
 const ASKING_INTERVAL: Duration = Duration::from_millis(250);
@@ -46,15 +46,22 @@ impl FileQueue {
 pub(crate) struct Channels {
     pub feed: Arc<dyn Feed>,
     queue: Arc<FileQueue>,
+    waits: Waits,
 }
 
 impl Channels {
     pub async fn new(source: &dyn Source, request: FeedRequest<'_>) -> Result<Self> {
         let queue = Arc::new(FileQueue::new(request.files.to_vec()));
-        Ok(Self { feed: source.feed(request).await?.into(), queue })
+        let waits = request.meters.progress.waits.clone();
+        let feed = waits.during(Awaited::Data, source.feed(request)).await?.into();
+        Ok(Self { feed, queue, waits })
     }
 
-    pub async fn open(&self) -> Result<Box<dyn Channel>> {
+    pub async fn open_first(&self) -> Result<Box<dyn Channel>> {
+        self.waits.during(Awaited::Connection, self.open()).await
+    }
+
+    async fn open(&self) -> Result<Box<dyn Channel>> {
         self.feed.open_channel(self.queue.clone()).await
     }
 
@@ -84,7 +91,7 @@ impl Channels {
         loop {
             while unopened > 0
                 && !self.queue.emptied.is_cancelled()
-                && let Some(memory) = budget.reserve_spare(bytes_each)
+                && let Some(memory) = budget.reserve_spare(bytes_each, &self.waits)
             {
                 let channels = self.clone();
                 let work = work.clone();

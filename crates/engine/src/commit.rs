@@ -54,13 +54,12 @@ impl<'a> CommitProtocol<'a> {
             ledger: None,
         };
         let replaced: Vec<_> = unit.files.iter().flat_map(|admitted| admitted.replaced.clone()).collect();
-        let beginning =
-            async { destination.begin_replacing(&unit.name, &replaced).await.map_err(|it| self.context.of_target(it)) };
+        let beginning = self.context.ask_target(destination.begin_replacing(&unit.name, &replaced));
         let mut load = match self.context.unless_stopped(beginning).await? {
             Begun::Load(load) => load,
             Begun::AlreadyLanded(counts) => return Err(landed_before(&commit.files, counts).into()),
         };
-        let (blocks, receiver) = block_queue(destination.clone());
+        let (blocks, receiver) = block_queue(destination.clone(), self.context.waits().clone());
         let preparing = async {
             self.fill(load.as_mut(), &mut commit, &mut records, read(blocks), receiver).await?;
             let lock = if unit.ledger.is_in_target() { None } else { Some(self.context.ledger_lock.lock().await) };

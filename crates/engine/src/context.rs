@@ -10,7 +10,8 @@ use tokio::time::Instant;
 
 use crate::arrival::Watched;
 use crate::ledger::{FileLedger, contended};
-use crate::{Attempt, Engine, Entry, Fingerprints, Source, Target};
+use crate::waits::CHECK_INTERVAL;
+use crate::{Attempt, Awaited, Engine, Entry, Fingerprints, Source, Target, Waits};
 
 /// Why an attempt stops short.
 #[derive(Clone, Debug)]
@@ -128,6 +129,27 @@ impl Context {
             error = timed_out => Err(error.into()),
             done = work => done.map_err(Into::into),
         }
+    }
+
+    pub fn waits(&self) -> &Waits {
+        &self.attempt.progress.waits
+    }
+
+    /// For a call of the source that needs a connection, and then an answer.
+    pub async fn ask_source<T>(&self, call: impl Future<Output = T>) -> T {
+        let mut waiting = self.waits().begin(Awaited::Data);
+        let mut call = std::pin::pin!(call);
+        loop {
+            if let Ok(answer) = tokio::time::timeout(CHECK_INTERVAL, &mut call).await {
+                return answer;
+            }
+            waiting.blame(if self.source.lacks_connections() { Awaited::Connection } else { Awaited::Data });
+        }
+    }
+
+    /// For a call of the target that comes before any record is sent.
+    pub async fn ask_target<T>(&self, call: impl Future<Output = Result<T>>) -> Result<T> {
+        self.waits().during(Awaited::Target, call).await.map_err(|error| self.of_target(error))
     }
 
     pub async fn record(&self, entry: Entry) -> Result<()> {

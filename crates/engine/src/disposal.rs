@@ -36,7 +36,7 @@ async fn take_away(
     files: &[SourceFile],
     key: Disposal,
 ) -> Result<Vec<SourceFile>> {
-    let removed = source.take_away(files, key).await;
+    let removed = context.ask_source(source.take_away(files, key)).await;
     if let Some(warning) = removed.warning {
         context.warn(warning).await?;
     }

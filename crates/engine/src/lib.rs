@@ -31,6 +31,7 @@ mod target;
 pub mod threads;
 mod throttle;
 mod unit;
+mod waits;
 
 use std::sync::Arc;
 
@@ -56,6 +57,7 @@ pub use crate::progress::{FileProgress, Progress};
 pub use crate::source::*;
 pub use crate::target::*;
 pub use crate::throttle::{Pace, Throttle};
+pub use crate::waits::{Awaited, Waiting, Waits};
 
 /// Gives an attempt its two ends. `job` has its dates filled in. Nothing is connected to until it is used.
 #[async_trait]

@@ -43,9 +43,9 @@ impl Pipeline {
         };
         let channels = Channels::new(&*context.source, request).await?;
         let bytes = FIRST_LOAD_BYTES + queue_bytes() + channels.feed.working_set();
-        let memory = context.engine.budget.reserve(bytes).await;
-        let mut first = channels.open().await?;
-        let table = context.target.columns().await.map_err(|error| context.of_target(error))?;
+        let memory = context.engine.budget.reserve(bytes, context.waits()).await;
+        let mut first = channels.open_first().await?;
+        let table = context.ask_target(context.target.columns()).await?;
         let columns = first.learn_columns(table).await?;
         let destination = prepare(context, columns.as_ref().map(|columns| &*columns.schema)).await?;
         if destination.capabilities().in_file_order {
@@ -64,5 +64,5 @@ async fn prepare(context: &Context, schema: Option<&Schema>) -> Result<Arc<dyn D
         (None, Writer::Table(_)) if !may_erase => return Ok(Arc::new(EmptyDestination)),
         (None, _) => &no_columns,
     };
-    context.target.prepare(schema).await.map_err(|error| context.of_target(error))
+    context.ask_target(context.target.prepare(schema)).await
 }

@@ -8,6 +8,7 @@ use longshore_model::{
     Commit, ErrorCode, FileState, OnNoFiles, OnlyNew, Outcome, Result, RunFile, SourceFile, SourceType, Trigger, Writer,
 };
 
+use crate::Awaited;
 use crate::arrival::{Arrival, left_changing};
 use crate::commit::CommitProtocol;
 use crate::context::Context;
@@ -50,7 +51,7 @@ impl<'a> Planner<'a> {
 
     pub async fn plan(&self, landed: &[Commit]) -> Result<Readiness> {
         let reader = &self.context.job.reader;
-        if let Some(outcome) = self.context.source.wait().await? {
+        if let Some(outcome) = self.context.ask_source(self.context.source.wait()).await? {
             return Ok(Readiness::NotYet(outcome));
         }
         let has_per_file_markers = reader.success_marker.as_ref().is_some_and(|marker| marker.per_file.is_some());
@@ -59,7 +60,8 @@ impl<'a> Planner<'a> {
         let expects_files = !is_poll && reader.on_no_files == OnNoFiles::Fail && landed.is_empty();
         let is_server = matches!(self.context.attempt.target.kind, SourceType::Postgres | SourceType::Mysql);
         let opening = async { Ok(if expects_files && is_server { Some(self.open_target().await) } else { None }) };
-        let (mut found, opened) = match tokio::try_join!(self.context.source.list(), opening) {
+        let listing = self.context.ask_source(self.context.source.list());
+        let (mut found, opened) = match tokio::try_join!(listing, opening) {
             Err(error) if has_per_file_markers && error.code.is_retryable() => {
                 return Ok(Readiness::NotYet(Outcome::NoMarker(Some(error))));
             }
@@ -108,12 +110,13 @@ impl<'a> Planner<'a> {
     async fn open_target(&self) -> Result<FileLedger> {
         let ledger = self.ledger_for_run().await?;
         // The target keeps the answer for the load.
-        self.context.target.columns().await.map_err(|error| self.context.of_target(error))?;
+        self.context.ask_target(self.context.target.columns()).await?;
         Ok(ledger)
     }
 
     /// Without the entries of a table that has been emptied.
     async fn ledger_for_run(&self) -> Result<FileLedger> {
+        let _waiting = self.context.waits().begin(Awaited::Target);
         CommitProtocol::of(self.context).end_stale_sessions().await?;
         let ledger = self.context.ledger().await?.clone();
         if ledger.rules.guards()
@@ -209,7 +212,8 @@ impl<'a> Planner<'a> {
 
     /// Leaves out the files that have no marker of their own. False if the run is to wait for one.
     async fn keep_marked(&self, plan: &mut Plan, has_loaded_some: bool) -> Result<bool> {
-        let mut have_markers = self.context.source.have_markers(&plan.files()).await?.into_iter();
+        let files = plan.files();
+        let mut have_markers = self.context.ask_source(self.context.source.have_markers(&files)).await?.into_iter();
         let unmarked: Vec<_> = plan.candidates.extract_if(.., |_| have_markers.next() == Some(false)).collect();
         let Some(first) = unmarked.first() else { return Ok(true) };
         // Nobody is there to start another run of a date that a schedule has passed.

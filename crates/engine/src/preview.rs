@@ -31,7 +31,7 @@ pub async fn preview(source: &dyn Source, reader: &Reader, zone: Tz) -> Result<P
         fingerprints: Arc::default(),
         partitioning: None,
     };
-    let mut channel = Channels::new(source, request).await?.open().await?;
+    let mut channel = Channels::new(source, request).await?.open_first().await?;
     let columns = channel.learn_columns(None).await?;
     let room = LargeRecordRoom::default();
     let mut rows = Rows { zone, rows: Vec::new() };

@@ -5,8 +5,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use longshore_model::{Counts, FileState, RunFile, SourceFile};
 
+use crate::Waits;
+
 #[derive(Debug, Default)]
 pub struct Progress {
+    pub waits: Waits,
     counts: Mutex<Counts>,
     /// The files that have moved on since they were last taken.
     files: Mutex<BTreeMap<String, RunFile>>,
@@ -32,6 +35,11 @@ impl Progress {
     pub fn take_files(&self, count: usize) -> Vec<RunFile> {
         let mut files = lock(&self.files);
         std::iter::from_fn(|| files.pop_first()).take(count).map(|(_, file)| file).collect()
+    }
+
+    /// For work of the same attempt that must not show in its counts.
+    pub(crate) fn uncounted(&self) -> Arc<Self> {
+        Arc::new(Self { waits: self.waits.clone(), ..Self::default() })
     }
 
     pub(crate) fn lock(&self) -> MutexGuard<'_, Counts> {
@@ -85,6 +93,7 @@ impl FileProgress {
     }
 
     fn advance(&self, marks: &mut Marks, bytes: u64) {
+        self.run.waits.note_progress();
         marks.done += bytes;
         self.release(bytes);
         let file = RunFile { bytes_done: Some(marks.done), records_read: marks.records, ..self.file.clone() };

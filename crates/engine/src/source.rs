@@ -23,6 +23,11 @@ pub trait Source: Send + Sync {
         Ok(())
     }
 
+    /// Whether callers, of any run, are waiting for a connection to it just now.
+    fn lacks_connections(&self) -> bool {
+        false
+    }
+
     /// Checks once whether the sender has finished. If not, this is how the attempt ends.
     async fn wait(&self) -> Result<Option<Outcome>> {
         Ok(None)

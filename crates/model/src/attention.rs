@@ -48,7 +48,7 @@ pub struct RunDeadline {
     pub missed: bool,
 }
 
-/// Why a run has not started.
+/// Why a run has not started, or why one that has is getting no further.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(tag = "kind", rename_all = "camelCase")]
 pub enum WaitsFor {
@@ -59,6 +59,20 @@ pub enum WaitsFor {
     Slot,
     /// These jobs in `after` have yet to succeed for its data date.
     Jobs { jobs: Vec<String> },
+    /// Its data source has no free connection, or is slow to give a new one.
+    #[serde(rename_all = "camelCase")]
+    Connection { data_source: String },
+    /// Its data source has stopped answering or sending.
+    #[serde(rename_all = "camelCase")]
+    Data { data_source: String },
+    /// Its target has not let the load begin, as when another load holds a lock there.
+    #[serde(rename_all = "camelCase")]
+    Target { data_source: String },
+    /// Other runs have reserved the memory budget.
+    Memory,
+    /// It is queued behind other runs of its data source, which are stalled.
+    #[serde(rename_all = "camelCase")]
+    StalledRuns { data_source: String },
 }
 
 impl fmt::Display for WaitsFor {
@@ -67,6 +81,13 @@ impl fmt::Display for WaitsFor {
             Self::Run { run_id } => write!(formatter, "waiting for the job's run {run_id} to end"),
             Self::Slot => formatter.write_str("waiting for a free slot among the daemon's `max_active_runs`"),
             Self::Jobs { jobs } => write!(formatter, "waiting for `{jobs}` to succeed", jobs = jobs.join("`, `")),
+            Self::Connection { data_source } => write!(formatter, "waiting for a connection to `{data_source}`"),
+            Self::Data { data_source } => write!(formatter, "waiting for data from `{data_source}`"),
+            Self::Target { data_source } => write!(formatter, "waiting for `{data_source}` to begin the load"),
+            Self::Memory => formatter.write_str("waiting for its share of the daemon's `memory_budget`"),
+            Self::StalledRuns { data_source } => {
+                write!(formatter, "waiting behind the stalled runs that have a connection to `{data_source}`")
+            }
         }
     }
 }

@@ -126,6 +126,10 @@ impl Pool {
         }
     }
 
+    pub fn has_waiters(&self) -> bool {
+        lock(&self.state).demand > 0
+    }
+
     /// Lets a password that was refused be tried again.
     pub fn clear_failure(&self) {
         lock(&self.state).failure = None;

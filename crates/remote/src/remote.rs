@@ -49,6 +49,11 @@ impl Remote {
         self.source().kind == SourceType::Local
     }
 
+    /// Whether callers are waiting for a connection just now.
+    pub fn lacks_connections(&self) -> bool {
+        self.pool.has_waiters()
+    }
+
     /// Waits for a connection and keeps it, or its permit if it breaks, for the handle returned and its clones. Their
     /// calls never wait for anyone else's, though on FTP they do wait for their own unfinished transfer.
     pub async fn reserve(&self) -> Result<Self> {

@@ -20,7 +20,7 @@ use crate::stored_step::refuse_locked;
 /// seam. Outcomes and cancels go through the store.
 #[async_trait]
 pub trait Executor: Send + Sync {
-    /// Leases some of the runs that are next in the queue, up to `slots` that load.
+    /// Leases some of the runs that are next in the queue, while fewer than `slots` steps are at work.
     async fn lease_steps(&self, slots: usize) -> Result<Vec<Lease>>;
 
     /// Returns once the step has ended in the store, or its lease is stale. After `stop` that is prompt. After an error
@@ -35,7 +35,7 @@ pub trait Executor: Send + Sync {
     fn inspector(&self) -> Arc<dyn Inspector>;
 }
 
-/// Looks at a data source on a user's behalf.
+/// Inspects a data source on a user's behalf.
 #[async_trait]
 pub trait Inspector: Send + Sync {
     /// One that connects from that worker group, if there are workers at all.
@@ -111,8 +111,7 @@ impl Inspector for Runner {
     }
 
     async fn amend_ledger(&self, job: &Job, order: LedgerOrder) -> Result<AmendedFiles> {
-        let source = self.store.source(&job.reader.data_source).await?;
-        let target = self.store.source(job.writer.data_source()).await?;
+        let (source, target) = self.store.sources_of(job).await?;
         [&source, &target].into_iter().try_for_each(refuse_locked)?;
         self.refuse_own_database(&target.source)?;
         let access = LedgerAccess {

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use longshore_engine::{Attempt, Engine, Progress};
-use longshore_model::{Counts, LogLine, Outcome, Result, Run, RunFile};
+use longshore_model::{Counts, LogLine, Outcome, Result, Run, RunFile, WaitsFor};
 use longshore_store::StepInput;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
@@ -27,6 +27,11 @@ const GRACE: Duration = Duration::from_millis(1200);
 pub(crate) trait StepStore: Send + Sync {
     /// `counts` is `None` if they have not changed.
     async fn report(&self, counts: Option<Counts>, files: &[RunFile], log: &[LogLine]) -> Result<()>;
+
+    /// The step has stalled, or with `None` is moving again.
+    async fn report_stall(&self, _waits_for: Option<WaitsFor>) -> Result<()> {
+        Ok(())
+    }
 
     /// Returns once the step must stop: its lease is stale or, if it `is_loading`, the run has been cancelled.
     async fn stop_requested(&self, is_loading: bool);
@@ -102,7 +107,20 @@ impl<S: StepStore> Step<S> {
                 () = out_of_time => Err(Outcome::Interrupted),
             }
         };
-        tokio::join!(working, self.report_until(&done)).0
+        tokio::join!(working, self.report_until(&done), self.report_stalls_until(&done)).0
+    }
+
+    async fn report_stalls_until(&self, done: &CancellationToken) {
+        let mut shown = None;
+        while let Some(stall) = done.run_until_cancelled(self.progress.waits.stall_other_than(shown)).await {
+            if self.store.report_stall(stall.map(|awaited| awaited.in_job(&self.input.job))).await.is_ok() {
+                shown = stall;
+            }
+        }
+        // The step may go on in other processes.
+        if shown.is_some() {
+            self.store.report_stall(None).await.ok();
+        }
     }
 
     async fn report_until(&self, done: &CancellationToken) {

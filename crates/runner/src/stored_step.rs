@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use longshore_engine::Attempt;
-use longshore_model::{Counts, DataSource, Error, ErrorCode, LogLine, Outcome, Result, Run, RunFile, Trigger};
+use longshore_model::{
+    Counts, DataSource, Error, ErrorCode, LogLine, Outcome, Result, Run, RunFile, Trigger, WaitsFor,
+};
 use longshore_store::{Lease, LeaseStatus, StepInput, Store, StoredSource};
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
@@ -65,8 +67,7 @@ impl Runner {
 
     /// The reader's and the writer's data source, as they are now.
     async fn sources(&self, StepInput { machine, job, commits }: &StepInput) -> Result<(DataSource, DataSource)> {
-        let source = self.store.source(&job.reader.data_source).await?;
-        let target = self.store.source(job.writer.data_source()).await?;
+        let (source, target) = self.store.sources_of(job).await?;
         // A locked-out reader must not keep a commit from being resolved.
         if !commits.is_in_doubt && !commits.is_whole && machine.control.is_loading() {
             refuse_locked(&source)?;
@@ -93,6 +94,14 @@ impl StepStore for StoredStep {
             None => self.store.report(&self.lease, counts, log).await?,
         }
         Ok(self.store.report_files(&self.lease, files).await?)
+    }
+
+    async fn report_stall(&self, waits_for: Option<WaitsFor>) -> Result<()> {
+        // One part can't speak for the run.
+        if self.part.is_some() {
+            return Ok(());
+        }
+        Ok(self.store.report_stall(&self.lease, waits_for.as_ref()).await?)
     }
 
     async fn stop_requested(&self, is_loading: bool) {

@@ -58,8 +58,8 @@ impl Store {
         Ok(concerns)
     }
 
-    /// How many runs there are with this concern, and the newest `most` of them.
-    pub async fn runs_of_concern(&self, concern: Concern, most: u32) -> Result<(u64, Vec<Run>)> {
+    /// How many runs there are with this concern, and the newest `limit` of them.
+    pub async fn runs_of_concern(&self, concern: Concern, limit: u32) -> Result<(u64, Vec<Run>)> {
         let condition = match concern {
             Concern::Failed => format!("id IN (SELECT run_id FROM {UNRESOLVED}) AND state || '' = 'failed'"),
             Concern::Late => format!("{NOT_ENDED} AND {IS_LATE}"),
@@ -68,7 +68,7 @@ impl Store {
             Concern::Queued => "state = 'queued'".to_owned(),
         };
         let select = sql(format!("SELECT id, COUNT(*) OVER () AS total FROM runs WHERE {condition}"));
-        let rows = select.append("ORDER BY id || '' DESC LIMIT", Some(most)).all(&mut *self.read().await?).await?;
+        let rows = select.append("ORDER BY id || '' DESC LIMIT", Some(limit)).all(&mut *self.read().await?).await?;
         let total = rows.first().map_or(Ok(0), |row| row.get("total"))?;
         let ids = rows.iter().map(|row| row.get("id")).collect::<Result<Vec<String>>>()?;
         let mut runs = self.runs_by_id(&ids).await?;

@@ -2,6 +2,8 @@
 
 use longshore_model::{ErrorCode, Violation};
 
+use crate::Outage;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
@@ -22,6 +24,8 @@ pub enum Error {
     /// The database or the key can't be used as it is. The message says what to do.
     #[error("{0}")]
     Unusable(String),
+    #[error("{0} ({1})")]
+    Unavailable(Outage, sqlx::Error),
     #[error("the state database failed: {0}")]
     Database(sqlx::Error),
     #[error("the state database holds a value that this version can't read: {0}")]
@@ -58,7 +62,10 @@ impl Error {
 
 impl From<sqlx::Error> for Error {
     fn from(error: sqlx::Error) -> Self {
-        Self::Database(error)
+        match Outage::of(&error) {
+            Some(outage) => Self::Unavailable(outage, error),
+            None => Self::Database(error),
+        }
     }
 }
 

@@ -1,6 +1,8 @@
 //! Each job's [`FeedState`], and the alerts that follow from it. The state changes in the transaction that stores its
 //! alerts, so a restart neither repeats nor loses one. A feed's row is locked after its job's and its runs'.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use chrono::{DateTime, Utc};
 use longshore_model::machine::RunEvent;
 use longshore_model::{
@@ -9,7 +11,7 @@ use longshore_model::{
 
 use crate::alerts::{About, Alert};
 use crate::calendars::Calendars;
-use crate::sql::{Db, Row, json, sql};
+use crate::sql::{Db, Row, json, sql, values};
 use crate::{Result, Store, new_id};
 
 const FEEDS_AT_ONCE: i64 = 200;
@@ -27,6 +29,13 @@ struct Feed {
     expectation: Expectation,
     state: FeedState,
     stored: FeedState,
+}
+
+/// The feeds that the present transaction holds, by job.
+#[derive(Default)]
+pub(crate) struct Feeds {
+    held: BTreeMap<String, Feed>,
+    calendars: Calendars,
 }
 
 /// What the end of a run means for its job's alerts.
@@ -61,22 +70,6 @@ impl Feed {
         Ok(Self { job, created_at: row.get("created_at")?, expectation, stored: state.clone(), state })
     }
 
-    async fn lock(db: &mut Db, job: &str, calendars: &mut Calendars) -> Result<Option<Self>> {
-        match sql(SELECT_FEEDS).append("WHERE job =", Some(job)).locking().optional(db).await? {
-            Some(row) => Self::of(&row, db, calendars).await.map(Some),
-            None => Ok(None),
-        }
-    }
-
-    async fn save(&self, db: &mut Db) -> Result<()> {
-        if self.state == self.stored {
-            return Ok(());
-        }
-        let update = sql("UPDATE feeds SET state = $2, check_at = $3, overdue_since = $4 WHERE job = $1");
-        let update = update.bind(&self.job.name).bind(json(&self.state)).bind(self.state.check_at());
-        update.bind(self.state.overdue_since).execute(db).await.map(drop)
-    }
-
     async fn alert_misses(&mut self, db: &mut Db, now: DateTime<Utc>) -> Result<()> {
         for miss in self.state.take_misses(&self.expectation, now) {
             let about = About::Job { job: &self.job.name, occasion: &new_id() };
@@ -104,49 +97,81 @@ impl Feed {
     }
 }
 
-/// Brings the job's feed up to date with a run that has just ended. `rules` are those that the run has kept.
-pub(crate) async fn follow_run(db: &mut Db, run: &Run, rules: &[AlertRule], now: DateTime<Utc>) -> Result<FeedNews> {
-    let mut news = FeedNews::default();
-    let is_success = run.state == RunState::Succeeded;
-    news.events.extend((is_success && run.counts.records_dirty > 0).then_some(AlertEvent::Dirty));
-    let mut calendars = Calendars::default();
-    let feed = Feed::lock(db, &run.job, &mut calendars).await?;
-    let Some(mut feed) = feed.filter(|feed| feed.created_at <= run.created_at && run.trigger != Trigger::Replay) else {
-        news.events.extend((is_success && !run.warnings.is_empty()).then_some(AlertEvent::Warning));
-        return Ok(news);
-    };
-    feed.alert_misses(db, now).await?;
-    let was_troubled = feed.state.is_troubled();
-    if run.has_delivery() {
-        feed.state.deliver(&feed.expectation, run.counts.files_read.max(1), now);
+impl Feeds {
+    pub(crate) async fn lock(db: &mut Db, jobs: BTreeSet<String>) -> Result<Self> {
+        let select = sql(format!("{SELECT_FEEDS} WHERE job IN (VALUES ..) ORDER BY job")).locking();
+        let rows = select.in_batches(jobs.iter().map(|job| values![job]).collect(), db).await?;
+        Self::of(&rows, db).await
     }
-    let day = run.scheduled_at.with_timezone(&feed.job.zone()).date_naive();
-    for (_, name) in feed.job.calendar_names() {
-        news.warnings.extend(calendars.get(db, Some(name)).await?.and_then(|calendar| calendar.expiry_warning(day)));
-    }
-    news.warnings.dedup();
-    if is_success {
-        if run.has_delivery() {
-            let within = feed.job.expect.as_ref().and_then(|expect| expect.volume_within);
-            news.warnings.extend(feed.state.note_volume(run.counts.records_read, within));
+
+    async fn of(rows: &[Row], db: &mut Db) -> Result<Self> {
+        let mut feeds = Self::default();
+        for row in rows {
+            let feed = Feed::of(row, db, &mut feeds.calendars).await?;
+            feeds.held.insert(feed.job.name.clone(), feed);
         }
-        let warned = Run { warnings: [&run.warnings[..], &news.warnings].concat(), ..run.clone() };
-        news.events.extend(feed.state.note_warnings(&warned).then_some(AlertEvent::Warning));
-        feed.state.note_success();
-        news.events.extend((was_troubled && !feed.state.is_troubled()).then_some(AlertEvent::Recovered));
-    } else if run.state == RunState::Failed {
-        news.failure = Some(feed.state.note_failure(run, rules, now));
+        Ok(feeds)
     }
-    feed.save(db).await?;
-    Ok(news)
+
+    pub(crate) async fn save(self, db: &mut Db) -> Result<()> {
+        let row =
+            |Feed { job, state, .. }: &Feed| values![job.name, json(state), state.check_at(), state.overdue_since];
+        let rows = self.held.values().filter(|feed| feed.state != feed.stored).map(row).collect();
+        let update = sql("UPDATE feeds SET state = new.column2, check_at = new.column3, overdue_since = new.column4
+             FROM (VALUES ..) AS new WHERE job = new.column1");
+        update.in_batches(rows, db).await.map(drop)
+    }
+
+    /// Brings the job's feed up to date with a run that has just ended. `rules` are those that the run has kept.
+    pub(crate) async fn follow_run(
+        &mut self,
+        db: &mut Db,
+        run: &Run,
+        rules: &[AlertRule],
+        now: DateTime<Utc>,
+    ) -> Result<FeedNews> {
+        let mut news = FeedNews::default();
+        let is_success = run.state == RunState::Succeeded;
+        news.events.extend((is_success && run.counts.records_dirty > 0).then_some(AlertEvent::Dirty));
+        let calendars = &mut self.calendars;
+        let feed = self.held.get_mut(&run.job);
+        let Some(feed) = feed.filter(|feed| feed.created_at <= run.created_at && run.trigger != Trigger::Replay) else {
+            news.events.extend((is_success && !run.warnings.is_empty()).then_some(AlertEvent::Warning));
+            return Ok(news);
+        };
+        feed.alert_misses(db, now).await?;
+        let was_troubled = feed.state.is_troubled();
+        if run.has_delivery() {
+            feed.state.deliver(&feed.expectation, run.counts.files_read.max(1), now);
+        }
+        let day = run.scheduled_at.with_timezone(&feed.job.zone()).date_naive();
+        for (_, name) in feed.job.calendar_names() {
+            news.warnings
+                .extend(calendars.get(db, Some(name)).await?.and_then(|calendar| calendar.expiry_warning(day)));
+        }
+        news.warnings.dedup();
+        if is_success {
+            if run.has_delivery() {
+                let within = feed.job.expect.as_ref().and_then(|expect| expect.volume_within);
+                news.warnings.extend(feed.state.note_volume(run.counts.records_read, within));
+            }
+            let warned = Run { warnings: [&run.warnings[..], &news.warnings].concat(), ..run.clone() };
+            news.events.extend(feed.state.note_warnings(&warned).then_some(AlertEvent::Warning));
+            feed.state.note_success();
+            news.events.extend((was_troubled && !feed.state.is_troubled()).then_some(AlertEvent::Recovered));
+        } else if run.state == RunState::Failed {
+            news.failure = Some(feed.state.note_failure(run, rules, now));
+        }
+        Ok(news)
+    }
 }
 
 impl Store {
     /// Counts the job's `expect` from now. Call it once the job's row is as it will stay.
     pub(crate) async fn restart_feed(&self, db: &mut Db, job: &str) -> Result<()> {
-        let Some(mut feed) = Feed::lock(db, job, &mut Calendars::default()).await? else { return Ok(()) };
-        feed.state.restart(&feed.expectation, self.now());
-        feed.save(db).await
+        let mut feeds = Feeds::lock(db, BTreeSet::from([job.to_owned()])).await?;
+        feeds.held.values_mut().for_each(|feed| feed.state.restart(&feed.expectation, self.now()));
+        feeds.save(db).await
     }
 
     /// Looks at one batch of the feeds that have a deadline or a reminder due, and returns how many.
@@ -159,13 +184,12 @@ impl Store {
         let mut tx = self.write().await?;
         let due = sql(SELECT_FEEDS).append("WHERE check_at <=", Some(now));
         let due = due.append("ORDER BY check_at LIMIT", Some(FEEDS_AT_ONCE)).locking_free_rows().all(&mut tx).await?;
-        let mut calendars = Calendars::default();
-        for row in &due {
-            let mut feed = Feed::of(row, &mut tx, &mut calendars).await?;
+        let mut feeds = Feeds::of(&due, &mut tx).await?;
+        for feed in feeds.held.values_mut() {
             feed.alert_misses(&mut tx, now).await?;
             feed.remind(&mut tx, now).await?;
-            feed.save(&mut tx).await?;
         }
+        feeds.save(&mut tx).await?;
         tx.commit().await?;
         Ok(due.len())
     }

@@ -1,6 +1,6 @@
 //! The state database, on SQLite or PostgreSQL.
 //!
-//! Each query is written once and sent through sqlx's `Any` driver. Each public method is one transaction, so what
+//! Each query is written once and sent through sqlx's `Any` driver. Each public method is atomic, so what
 //! must change together (a run and its alerts, a job's next time and its runs) cannot be torn apart by a crash.
 //! Transactions lock a job before its runs, never the other way round.
 
@@ -16,6 +16,7 @@ mod credentials;
 mod error;
 mod feeds;
 mod files;
+mod health;
 mod jobs;
 mod leadership;
 mod migrations;
@@ -40,6 +41,7 @@ use chrono::{DateTime, Utc};
 pub use clock::Clock;
 pub use conditions::{CreationKey, IfMatch};
 pub use error::{Error, Result};
+pub use health::Outage;
 pub use jobs::{JobFilter, StoredJob};
 pub use leadership::Leadership;
 pub use open::Location;
@@ -50,10 +52,11 @@ pub use runs::*;
 pub use sources::StoredSource;
 pub use sql::digest_of;
 use sqlx::pool::PoolConnection;
-use sqlx::{Any, AnyPool};
+use sqlx::{Any, AnyPool, SqlSafeStr};
 use tokio::sync::watch;
 
-use crate::sql::{Sql, Transaction, sql};
+use crate::health::Health;
+use crate::sql::{Sql, Transaction};
 use crate::vault::Vault;
 
 /// A handle on the state database. Clones share their connections.
@@ -62,6 +65,10 @@ pub struct Store {
     readers: AnyPool,
     /// On SQLite a pool of one, so that writers queue in this process and never meet a busy database.
     writers: AnyPool,
+    /// On PostgreSQL a pool of its own, whose planner is set for the queue's queries.
+    queue_readers: AnyPool,
+    group_commit: Arc<GroupCommit>,
+    health: Arc<Health>,
     /// The database's file, on SQLite.
     file: Option<Arc<PathBuf>>,
     /// Identifies this daemon's latest period as the active one, on PostgreSQL.
@@ -81,10 +88,6 @@ impl Store {
         self.changes.subscribe()
     }
 
-    pub async fn ping(&self) -> Result<()> {
-        sql("SELECT 1").execute(&mut *self.read().await?).await.map(drop)
-    }
-
     /// Whether `path` is, or leads to, the state database's own file.
     pub fn is_own_file(&self, path: &Path) -> bool {
         self.file.as_deref().is_some_and(|own| path.canonicalize().is_ok_and(|path| path == *own))
@@ -93,6 +96,7 @@ impl Store {
     pub async fn close(&self) {
         self.readers.close().await;
         self.writers.close().await;
+        self.queue_readers.close().await;
     }
 
     pub(crate) async fn read(&self) -> Result<PoolConnection<Any>> {
@@ -101,7 +105,14 @@ impl Store {
 
     /// Never call this while holding another transaction: on SQLite it would wait for itself.
     pub(crate) async fn write(&self) -> Result<Transaction> {
-        Ok(self.writers.begin_with(if self.file.is_some() { "BEGIN IMMEDIATE" } else { "BEGIN" }).await?)
+        if self.file.is_none() {
+            return Ok(self.writers.begin().await?);
+        }
+        let db = self.writers.acquire().await?;
+        self.health.note_asking_for_lock();
+        let tx = Transaction::begin(db, Some("BEGIN IMMEDIATE".into_sql_str())).await?;
+        self.health.note_got_lock();
+        Ok(tx)
     }
 
     /// Runs one statement as a transaction of its own, and says how many rows it changed.

@@ -11,7 +11,7 @@ use std::time::Duration;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use sqlx::any::{AnyConnectOptions, AnyPoolOptions};
 use sqlx::migrate::MigrateError;
-use sqlx::{AnyPool, ConnectOptions, Connection};
+use sqlx::{AnyPool, AssertSqlSafe, ConnectOptions, Connection};
 use tokio::sync::watch;
 
 use crate::migrations::migrator;
@@ -26,6 +26,11 @@ const SQLITE_SETUP: &str = "PRAGMA busy_timeout = 30000; PRAGMA synchronous = FU
 /// that freezes inside a transaction must not hold its rows for good.
 const POSTGRES_SETUP: &str = "SET plan_cache_mode = force_custom_plan; SET jit = off; SET synchronous_commit = on;
     SET idle_in_transaction_session_timeout = '30s'; SET client_min_messages = warning";
+/// With statistics from before a backfill, the planner would sort a whole queue to find its first run.
+const POSTGRES_QUEUE_SETUP: &str = "SET enable_sort = off; SET enable_seqscan = off;
+    SET enable_bitmapscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off";
+/// A connection that was in use just now is taken to be alive, which saves a round trip for each query of a burst.
+const PING_AFTER_IDLE: Duration = Duration::from_millis(50);
 pub(crate) const KEY_CHECK: &str = "key_check";
 
 /// Where the state is kept.
@@ -67,18 +72,37 @@ impl Store {
         let vault = Arc::new(unlock(&mut db, key_file).await?);
         db.close().await?;
 
-        let pool = |size| -> AnyPool {
+        let is_postgres = file.is_none();
+        let pool = |size, setup: String| -> AnyPool {
             AnyPoolOptions::new()
                 .max_connections(size)
-                .test_before_acquire(file.is_none())
+                .test_before_acquire(false)
+                .before_acquire(move |db, usage| {
+                    Box::pin(async move {
+                        if is_postgres && usage.idle_for > PING_AFTER_IDLE {
+                            db.ping().await?;
+                        }
+                        Ok(true)
+                    })
+                })
                 .acquire_slow_threshold(Duration::from_secs(10))
-                .after_connect(move |db, _| Box::pin(async move { sqlx::raw_sql(setup).execute(db).await.map(drop) }))
+                .after_connect(move |db, _| {
+                    let setup = AssertSqlSafe(setup.clone());
+                    Box::pin(async move { sqlx::raw_sql(setup).execute(db).await.map(drop) })
+                })
                 .connect_lazy_with(options.clone())
         };
-        let (readers, writers) = (pool(4), pool(if file.is_some() { 1 } else { 8 }));
+        let readers = pool(4, setup.to_owned());
         Ok(Self {
+            queue_readers: if is_postgres {
+                pool(2, format!("{setup}; {POSTGRES_QUEUE_SETUP}"))
+            } else {
+                readers.clone()
+            },
             readers,
-            writers,
+            writers: pool(if is_postgres { 8 } else { 1 }, setup.to_owned()),
+            group_commit: Arc::default(),
+            health: Arc::default(),
             file,
             term: watch::Sender::new(None),
             vault,

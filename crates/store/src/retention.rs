@@ -6,6 +6,7 @@ use crate::sql::sql;
 use crate::{Result, Store};
 
 const RUNS_AT_ONCE: i64 = 100;
+const PIECES_AT_ONCE: i64 = 10;
 const ROWS_AT_ONCE: i64 = 2000;
 
 /// Tables with many rows to a run, and the rest of each one's key.
@@ -49,6 +50,12 @@ impl Store {
         });
         let rest = [
             format!("DELETE FROM runs WHERE finished_at < $1 AND id IN ({old_runs})"),
+            format!(
+                "DELETE FROM evidence WHERE used_at < $1 AND id IN (SELECT id FROM evidence WHERE used_at < $1
+                     AND NOT EXISTS (SELECT 1 FROM run_evidence WHERE evidence_id = evidence.id)
+                     AND NOT EXISTS (SELECT 1 FROM failure_evidence WHERE evidence_id = evidence.id)
+                 LIMIT {PIECES_AT_ONCE})"
+            ),
             format!(
                 "DELETE FROM alerts WHERE id IN
                  (SELECT id FROM alerts WHERE created_at < $1 AND next_try_at IS NULL LIMIT {ROWS_AT_ONCE})"

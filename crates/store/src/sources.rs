@@ -1,7 +1,7 @@
 //! Data sources, the host keys seen at them, and the pause after a refused login.
 
 use chrono::{DateTime, TimeDelta, Utc};
-use longshore_model::{AuditAction, Change, DataSource, HasSecrets, SourceType};
+use longshore_model::{AuditAction, Change, DataSource, HasSecrets, Job, SourceType};
 
 use crate::conditions::{bind_creation, created_by};
 use crate::sql::{Db, Row, Sql, json, sql};
@@ -120,6 +120,19 @@ impl Store {
         let mut stored = self.source_of(&row.ok_or_else(|| Error::no_such("data source", name))?)?;
         stored.seen_host_key = seen_host_key(&mut db, &stored.source).await?;
         Ok(stored)
+    }
+
+    /// The reader's and the writer's, without their host keys.
+    pub async fn sources_of(&self, job: &Job) -> Result<(StoredSource, StoredSource)> {
+        let reader = job.reader.data_source.as_str();
+        let writer = job.writer.data_source();
+        let select = sql("SELECT * FROM data_sources WHERE name IN ($1, $2)").bind(reader).bind(writer);
+        let rows = select.all(&mut *self.read().await?).await?;
+        let named = |name: &str| {
+            let row = rows.iter().find(|row| row.get::<String>("name").is_ok_and(|found| found == name));
+            self.source_of(row.ok_or_else(|| Error::no_such("data source", name))?)
+        };
+        Ok((named(reader)?, named(writer)?))
     }
 
     pub async fn sources(&self, page: &PageRequest) -> Result<Page<StoredSource>> {

@@ -145,7 +145,7 @@ impl Sql {
         Self { lock: " FOR UPDATE", ..self }
     }
 
-    /// For a sweep, which comes again: it passes over rows that others hold, and so can't deadlock with them.
+    /// For work that comes again: it passes over rows that others hold, and so can't deadlock with them.
     pub(crate) fn locking_free_rows(self) -> Self {
         Self { lock: " FOR UPDATE SKIP LOCKED", ..self }
     }

@@ -24,7 +24,7 @@ use crate::poller::{poll, this_build};
 use crate::workflows::{InspectionWorkflow, Route, StepWorkflow, StepWorkflowInput};
 use crate::{DEFAULT_GROUP, Link};
 
-/// Between two looks at the store, and between two tries of Temporal.
+/// Between two reads of the store, and between two tries of Temporal.
 const PAUSE: Duration = Duration::from_secs(1);
 
 pub struct TemporalExecutor {

@@ -55,7 +55,7 @@ impl Link {
         let connection = connection.map_err(anyhow::Error::from).and_then(|connected| Ok(connected?));
         let connection = connection.map_err(|error| {
             let cause = error.root_cause();
-            anyhow!("can't reach Temporal at {address} (`temporal.address`, `tls`, `api_key`): {cause}")
+            anyhow!("can't reach Temporal at {address} (`temporal.address`, `tls`, `api_key`, `client_certificate`): {cause}")
         })?;
         let client = Client::new(connection, ClientOptions::new(namespace).build())?;
         let link = Self { client, config: Arc::new(config.clone()), presences: Arc::default() };

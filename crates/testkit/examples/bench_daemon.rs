@@ -7,7 +7,9 @@ use std::time::{Duration, Instant};
 
 use chrono::{Days, NaiveDate, SubsecRound, Utc};
 use longshore_model::{Run, RunState};
-use longshore_testkit::{Daemon, Database, temp_folder, write_old_file};
+use longshore_testkit::{
+    Act, Daemon, Database, Ending, ScriptedFtp, Transfer, eventually, temp_folder, write_old_file,
+};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -16,6 +18,9 @@ const JOBS: u32 = 10_000;
 const BACKFILLS: u64 = 10;
 const BACKFILL_RUNS: u64 = 10_000;
 const CHAIN_DEPTH: u32 = 100;
+const STALLED_JOBS: usize = 100;
+/// The runs whose rate is measured, for each length of queue.
+const RATE_RUNS: usize = 300;
 const LISTINGS: usize = 1000;
 
 struct Bench {
@@ -30,16 +35,27 @@ fn main() -> ExitCode {
     let (binary, chosen) = (std::fs::canonicalize(binary).unwrap(), arguments.collect::<Vec<_>>());
     let mut misses = 0;
     for name in if chosen.is_empty() { vec!["sqlite".to_owned(), "postgres".to_owned()] } else { chosen } {
-        let postgres = match name.as_str() {
+        let new_database = || match name.as_str() {
             "sqlite" => None,
             "postgres" => Some(Database::private_postgres(&["fsync=on", "full_page_writes=on"])),
             other => panic!("there is no state database `{other}`"),
         };
+        let baseline = std::env::var_os("BASELINE").map(|baseline| {
+            println!("{name}, the baseline");
+            let postgres = new_database();
+            Bench::start(Daemon::new(std::fs::canonicalize(baseline).unwrap()), postgres.as_ref()).burst()
+        });
         println!("{name}");
+        let postgres = new_database();
         let mut bench = Bench::start(Daemon::new(&binary), postgres.as_ref());
-        bench.burst();
+        let burst = bench.burst();
+        if let Some(baseline) = baseline {
+            bench.judge("the burst took", burst / baseline, 0.5, "of the baseline's time");
+        }
         bench.follow_a_chain();
         bench.list_jobs();
+        bench.queue_lengths();
+        bench.stalled_sources();
         bench.make_a_past();
         bench.list_during_a_load();
         misses += bench.misses;
@@ -59,6 +75,11 @@ fn manual_job(name: &str, path: &str) -> Value {
     job(name, path, &json!({"type": "manual"}))
 }
 
+fn backfill(runs: u64) -> Value {
+    let from = NaiveDate::from_ymd_opt(1990, 1, 1).unwrap();
+    json!({"from": from, "to": from + Days::new(runs - 1), "skipSucceeded": false})
+}
+
 impl Bench {
     fn start(mut daemon: Daemon, postgres: Option<&Database>) -> Self {
         match postgres {
@@ -72,8 +93,8 @@ impl Bench {
         bench
     }
 
-    /// Many jobs that are due in the same second.
-    fn burst(&mut self) {
+    /// Many jobs that are due in the same second. Returns the seconds until all had ended.
+    fn burst(&mut self) -> f64 {
         // The due time lies twice as far ahead as saving the jobs should take, judging by a hundred.
         let began = Instant::now();
         for number in 0..100 {
@@ -112,6 +133,70 @@ impl Bench {
         println!("  all have ended, finding no file, after: {:.1} s", (last_end - due).as_seconds_f64());
         sleep(Duration::from_secs(15));
         self.judge("idle again", self.resident_mib(), 64.0, "MiB");
+        (last_end - due).as_seconds_f64()
+    }
+
+    /// How fast one job's runs follow each other, with a short queue and a long one.
+    fn queue_lengths(&mut self) {
+        let [short, long] = [10, BACKFILL_RUNS].map(|length| {
+            let name = format!("queue{length}");
+            self.post("/jobs", manual_job(&name, "/none/{TX_DATE}"));
+            let round = RATE_RUNS.min(length as usize);
+            let seconds: f64 = (0..RATE_RUNS / round).map(|_| self.seconds_for_runs(&name, length, round)).sum();
+            (RATE_RUNS - RATE_RUNS / round) as f64 / seconds
+        });
+        println!("  runs of one job that end each second: {short:.0} with 10 queued, {long:.0} with 10,000");
+        self.judge("the same, at worst", 1000.0 / short.min(long), 20.0, "ms a run");
+        self.judge("the long queue takes", short / long, 1.25, "of the short one's time");
+    }
+
+    /// From the end of the first of a new backfill's runs to that of its `count`th.
+    fn seconds_for_runs(&self, job: &str, length: u64, count: usize) -> f64 {
+        let queued = self.daemon.api("POST", &format!("/jobs/{job}/backfills"), &backfill(length));
+        let [first, last] = [0, count - 1].map(|index| {
+            let id = queued["items"][index]["id"].as_str().expect("a run");
+            eventually("the run ends", || self.run(id).finished_at)
+        });
+        self.post(&format!("/jobs/{job}/backfills/cancel"), json!({}));
+        (last - first).as_seconds_f64()
+    }
+
+    /// A healthy run, started right after many whose servers stop in mid-file.
+    fn stalled_sources(&mut self) {
+        let servers = [Some(1), Some(4), None].map(|max_connections| {
+            let server = ScriptedFtp::start();
+            server.put("in.csv", "1234567,some text\n".repeat(200_000));
+            server.always(
+                "RETR",
+                Act::Transfer(Transfer { max_bytes: 1 << 20, ending: Ending::Stall, ..Transfer::USUAL }),
+            );
+            let mut source = json!(server.source);
+            source["password"] = longshore_testkit::PASSWORD.into();
+            source["maxConnections"] = json!(max_connections);
+            self.post("/data-sources", source);
+            server
+        });
+        write_old_file(self.files.path().join("healthy.csv"), "1\n");
+        self.post("/jobs", manual_job("healthy", "/healthy.csv"));
+        let names: Vec<_> = (0..STALLED_JOBS).map(|number| format!("stalled{number}")).collect();
+        for (name, server) in names.iter().zip(servers.iter().cycle()) {
+            let mut job = manual_job(name, "/in.csv");
+            job["reader"]["dataSource"] = server.source.name.as_str().into();
+            job["writer"] = json!({"dataSource": "files", "path": format!("/out/{name}.csv")});
+            self.post("/jobs", job);
+        }
+        names.iter().for_each(|name| self.post(&format!("/jobs/{name}/runs"), json!({})));
+        let healthy = self.daemon.api("POST", "/jobs/healthy/runs", &json!({}));
+        let id = healthy["id"].as_str().unwrap();
+        let run = eventually("the healthy run succeeds", || {
+            Some(self.run(id)).filter(|run| run.state == RunState::Succeeded)
+        });
+        let waited = (run.started_at.unwrap() - run.created_at).as_seconds_f64();
+        self.judge("behind 100 stalled jobs, a healthy run starts after", waited, 1.0, "s");
+        sleep(Duration::from_secs(5));
+        println!("  memory meanwhile: {:.1} MiB", self.resident_mib());
+        names.iter().for_each(|name| self.send("DELETE", &format!("/jobs/{name}"), &Value::Null));
+        eventually("the stalled runs are cancelled", || (!self.has_runs("state=running")).then_some(()));
     }
 
     fn follow_a_chain(&self) {
@@ -155,15 +240,8 @@ impl Bench {
 
     fn make_a_past(&self) {
         self.post("/jobs", manual_job("past", "/none/{TX_DATE}"));
-        let from = NaiveDate::from_ymd_opt(1990, 1, 1).unwrap();
-        let range = json!({"from": from, "to": from + Days::new(BACKFILL_RUNS - 1), "skipSucceeded": false});
-        for number in 0..BACKFILLS {
-            self.send("POST", "/jobs/past/backfills", &range);
-            if number == 0 {
-                sleep(Duration::from_secs(3));
-                let ended = self.get("/runs?job=past&state=succeeded&limit=1000")["items"].as_array().unwrap().len();
-                println!("  runs of one job that end each second, with 10,000 queued: {}", ended / 3);
-            }
+        for _ in 0..BACKFILLS {
+            self.send("POST", "/jobs/past/backfills", &backfill(BACKFILL_RUNS));
             self.send("POST", "/jobs/past/backfills/cancel", &json!({}));
         }
     }
@@ -184,7 +262,7 @@ impl Bench {
 
     fn judge(&mut self, what: &str, figure: f64, bar: f64, unit: &str) {
         let verdict = if figure < bar { "under" } else { "MISSES" };
-        println!("  {what}: {figure:.1} {unit} ({verdict} {bar})");
+        println!("  {what}: {figure:.2} {unit} ({verdict} {bar})");
         self.misses += u32::from(figure >= bar);
     }
 
@@ -200,6 +278,10 @@ impl Bench {
 
     fn get(&self, path: &str) -> Value {
         self.daemon.api("GET", path, &Value::Null)
+    }
+
+    fn run(&self, id: &str) -> Run {
+        serde_json::from_value(self.get(&format!("/runs/{id}"))).unwrap()
     }
 
     fn has_runs(&self, query: &str) -> bool {

@@ -1083,8 +1083,8 @@ export interface paths {
             cookie?: never;
         };
         /**
-         * Check that the state database answers
-         * @description A standby is ready too: it serves the whole API.
+         * Check that the state database takes writes
+         * @description If it doesn't, `detail` says why. A standby is ready too: it serves the whole API.
          */
         get: operations["check_readiness"];
         put?: never;
@@ -1100,7 +1100,7 @@ export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
         /** @enum {string} */
-        AlertEvent: "finalFailure" | "everyFailure" | "success" | "lateStart" | "lateFinish" | "noDelivery" | "dirty" | "warning" | "recovered" | "calendarEnding";
+        AlertEvent: "finalFailure" | "everyFailure" | "success" | "lateStart" | "lateFinish" | "noDelivery" | "dirty" | "warning" | "recovered" | "calendarEnding" | "mailRefused";
         AlertOptions: {
             recipients: components["schemas"]["RecipientOption"][];
             channels: components["schemas"]["ChannelOption"][];
@@ -1292,7 +1292,7 @@ export interface components {
         };
         /** @enum {string} */
         Checksum: "md5" | "sha256";
-        /** @description One column. Its value comes from `index`, `value`, `meta`, or else the header's field of its name. */
+        /** @description One column. Its value comes from `index`, `width`, `pointer`, `value`, `meta`, or else the field of its name. */
         Column: {
             /**
              * @description By default `c` and the column's position in the list.
@@ -1310,12 +1310,32 @@ export interface components {
              */
             index?: number | null;
             /**
+             * @description For `fixed`: where the field starts, from 1. By default where the one before it ends.
+             * @default null
+             */
+            start?: number | null;
+            /**
+             * @description For `fixed`: the field's length.
+             * @default null
+             */
+            width?: number | null;
+            /**
+             * @description For JSON: the value's JSON pointer in the record, such as `/payer/id`.
+             * @default null
+             */
+            pointer?: string | null;
+            /**
              * @description A constant, which may hold dates.
              * @default null
              */
             value?: string | null;
             /** @default null */
             meta?: components["schemas"]["Meta"] | null;
+            /**
+             * @description With `meta: file`: a regular expression whose first group, in the file's name or else its path, is the value.
+             * @default null
+             */
+            pattern?: string | null;
             /**
              * @description The field's name in the header, where it differs from `name`.
              * @default null
@@ -1343,7 +1363,13 @@ export interface components {
              */
             groupSeparator?: string | null;
             /**
-             * @description The column's type in a table that `createTable` makes.
+             * Format: int32
+             * @description For a `decimal` or `double`: how many of its last digits are decimals. With 2, `12345` is 123.45.
+             * @default null
+             */
+            impliedScale?: number | null;
+            /**
+             * @description The column's type in a table that `createTable` makes, or in a Parquet file, such as `decimal(12,2)`.
              * @default null
              */
             sqlType?: string | null;
@@ -1490,8 +1516,13 @@ export interface components {
             rootPath?: string | null;
             mode?: components["schemas"]["FtpMode"] | null;
             tls?: components["schemas"]["FtpsTls"] | null;
-            /** @description FTPS and databases: certificates (PEM) to trust for this server. */
+            /** @description FTPS, S3 and databases: certificates (PEM) to trust for this server. */
             caCertificate?: string | null;
+            /** @description FTPS: trust exactly the certificate with this fingerprint (`SHA256:…`), even an expired or old-style one. */
+            certificateFingerprint?: string | null;
+            /** @description FTPS: the certificate (PEM) to show to a server that asks for one. */
+            clientCertificate?: string | null;
+            clientKey?: components["schemas"]["Secret"] | null;
             privateKey?: components["schemas"]["Secret"] | null;
             passphrase?: components["schemas"]["Secret"] | null;
             hostKey?: components["schemas"]["Strings"] | null;
@@ -1504,6 +1535,22 @@ export interface components {
              * @description FTP, FTPS and SFTP: the most connections that one process opens, over all its runs.
              */
             maxConnections?: number | null;
+            /** @description FTP, FTPS and SFTP: the server removes a file once it is downloaded, so a copy is kept until it has landed. */
+            readOnce?: boolean | null;
+            proxy?: components["schemas"]["Proxy"] | null;
+            jumpHost?: components["schemas"]["JumpHost"] | null;
+            /** @description S3: the bucket's name. */
+            bucket?: string | null;
+            /** @description S3: the store's address, such as `https://oss-cn-hangzhou.aliyuncs.com`. By default Amazon's for `region`. */
+            endpoint?: string | null;
+            /** @description S3: the bucket's region. By default `us-east-1`. */
+            region?: string | null;
+            /** @description S3: the access key's id. Without one, requests are anonymous. */
+            accessKeyId?: string | null;
+            secretAccessKey?: components["schemas"]["Secret"] | null;
+            sessionToken?: components["schemas"]["Secret"] | null;
+            /** @description S3: put the bucket in the host name, as OSS and COS need. By default only without an `endpoint`. */
+            virtualHosted?: boolean | null;
             /** @description PostgreSQL and MySQL: the database's name. */
             database?: string | null;
             sslMode?: components["schemas"]["SslMode"] | null;
@@ -1651,11 +1698,6 @@ export interface components {
         /** @enum {string} */
         FileActionKind: "move" | "delete";
         /**
-         * @description `txt` is accepted for `text`. `zip` means `csv` with `compress: "zip"`.
-         * @enum {string}
-         */
-        FileFormat: "csv" | "text" | "zip";
-        /**
          * @description What became of a file.
          * @enum {string}
          */
@@ -1671,10 +1713,10 @@ export interface components {
          * @enum {string}
          */
         FileWriteMode: "append" | "nonConflict" | "overwrite" | "replace";
-        /** @description Writes one file to an FTP, FTPS or SFTP server or a local folder. */
+        /** @description Writes one file to an FTP, FTPS or SFTP server, an object store or a local folder. */
         FileWriter: {
             /**
-             * @description The name of an `ftp`, `ftps`, `sftp` or `local` data source.
+             * @description The name of an `ftp`, `ftps`, `sftp`, `s3` or `local` data source.
              * @default
              */
             dataSource: string;
@@ -1688,6 +1730,8 @@ export interface components {
              * @default append
              */
             writeMode?: components["schemas"]["FileWriteMode"];
+            /** @default null */
+            upload?: components["schemas"]["UploadMethod"] | null;
             /**
              * @description The start of the file's name that `writeMode` goes by: `overwrite` removes, and `nonConflict` fails on, every
              *     file in the folder that starts so. `append` puts its number after it.
@@ -1695,17 +1739,18 @@ export interface components {
              */
             namePrefix?: string | null;
             /**
-             * @description `csv` quotes what would not read back the same. `text` never quotes.
-             * @default csv
+             * @description By default the extension's: `.xlsx`, `.parquet`, `.jsonl`, `.json`, or else `csv`. `csv` quotes what would not
+             *     read back the same, and `text` never quotes.
+             * @default auto
              */
-            fileFormat?: components["schemas"]["FileFormat"];
+            fileFormat?: components["schemas"]["WriterFormat"];
             /**
-             * @description How the file is packed. `auto` goes by its extension.
+             * @description How the file is packed. `auto` goes by its extension. In Parquet: how pages are, by default with Snappy.
              * @default auto
              */
             compress?: components["schemas"]["Compression"];
             /**
-             * @description The name of a zip's one entry. By default the file's stem and `.csv` or `.txt`.
+             * @description The name of a zip's one entry. By default the file's stem and the format's extension.
              * @default null
              */
             entryName?: string | null;
@@ -1741,6 +1786,37 @@ export interface components {
             headerNames?: string[] | null;
             /** @default null */
             dateFormat?: components["schemas"]["DatePattern"] | null;
+            /**
+             * @description A line before all others, which may hold dates.
+             * @default null
+             */
+            headerLine?: string | null;
+            /**
+             * @description A line after the records. It may hold dates, `{count}` and `{sum:amount}`, or `{count:6}` and
+             *     `{sum:amount:12}` to pad with zeros.
+             * @default null
+             */
+            footerLine?: string | null;
+            /**
+             * @description For `fixed`: each column's width. A record with a longer value is dirty.
+             * @default null
+             */
+            widths?: number[] | null;
+            /** @default null */
+            widthUnit?: components["schemas"]["WidthUnit"] | null;
+            /**
+             * Format: int32
+             * @description For `fixed`: write `decimal` and `double` columns, and their sums, with so many decimals and no point.
+             * @default null
+             */
+            impliedScale?: number | null;
+            /**
+             * @description For `excel`: the sheet's name, which may hold dates. By default `Sheet1`.
+             * @default null
+             */
+            sheet?: string | null;
+            /** @default null */
+            pgp?: components["schemas"]["WriterPgp"] | null;
             /** @default null */
             successMarker?: components["schemas"]["OutputMarker"] | null;
         };
@@ -1770,6 +1846,10 @@ export interface components {
         Guess: {
             reader: components["schemas"]["Reader"];
             notes: components["schemas"]["GuessNote"][];
+            /** @description For a workbook: its visible sheets that have cells. */
+            sheets?: string[];
+            /** @description For a fixed-width file: its first records, to mark the columns on. */
+            lines?: components["schemas"]["SampleLine"][];
         };
         /** @description Something that the file leaves open. */
         GuessNote: {
@@ -1784,7 +1864,12 @@ export interface components {
             include?: components["schemas"]["Strings"] | null;
             exclude?: components["schemas"]["Strings"] | null;
             entryFilter?: components["schemas"]["Strings"] | null;
+            fileFormat?: components["schemas"]["ReaderFormat"] | null;
+            sheet?: components["schemas"]["Sheet"] | null;
+            /** @description By default a JSON document's first array of objects. */
+            recordsAt?: string | null;
             archivePassword?: components["schemas"]["Secret"] | null;
+            pgp?: components["schemas"]["ReaderPgp"] | null;
             /**
              * Format: date
              * @description By default yesterday.
@@ -1871,6 +1956,22 @@ export interface components {
         JobValidation: {
             /** @description What doesn't stop the job from being saved, but needs attention. */
             warnings: components["schemas"]["Violation"][];
+        };
+        /** @description An SSH server that connects to the data source's server for us, as with `ssh -J`. */
+        JumpHost: {
+            /** @description The jump host's name or address. */
+            host: string;
+            /**
+             * Format: int32
+             * @description By default 22.
+             */
+            port?: number | null;
+            /** @description The account to log in as. */
+            username: string;
+            password?: components["schemas"]["Secret"] | null;
+            privateKey?: components["schemas"]["Secret"] | null;
+            passphrase?: components["schemas"]["Secret"] | null;
+            hostKey?: components["schemas"]["Strings"] | null;
         };
         /** @description Parallelism, rate limits and the tolerance for dirty records. */
         Limits: {
@@ -2007,9 +2108,9 @@ export interface components {
         Notification: {
             id: string;
             event: components["schemas"]["AlertEvent"];
-            /** @description Empty for `calendarEnding`. */
+            /** @description Empty for `calendarEnding` and `mailRefused`. */
             job: string;
-            /** @description Null for `noDelivery` and `calendarEnding`, which are about no run. */
+            /** @description Null for `noDelivery`, `calendarEnding` and `mailRefused`, which are about no run. */
             runId?: string | null;
             /** Format: date */
             dataDate?: string | null;
@@ -2121,10 +2222,27 @@ export interface components {
             /** @description With 409: the jobs that depend on what would be removed or changed. */
             jobs?: string[];
         };
+        /** @description A proxy that every connection goes through. It resolves the server's name. */
+        Proxy: {
+            /** @description The proxy's protocol. An `http` one must allow `CONNECT` to the server's ports. */
+            type: components["schemas"]["ProxyType"];
+            /** @description The proxy's name or address. */
+            host: string;
+            /**
+             * Format: int32
+             * @description By default 1080 for `socks5`, and 3128 for `http`.
+             */
+            port?: number | null;
+            /** @description The account at the proxy, if it wants one. */
+            username?: string | null;
+            password?: components["schemas"]["Secret"] | null;
+        };
+        /** @enum {string} */
+        ProxyType: "socks5" | "http";
         /** @description Which files are read, and how their bytes become records. */
         Reader: {
             /**
-             * @description The name of an `ftp`, `ftps`, `sftp` or `local` data source.
+             * @description The name of an `ftp`, `ftps`, `sftp`, `s3` or `local` data source.
              * @default
              */
             dataSource: string;
@@ -2172,7 +2290,8 @@ export interface components {
              */
             compress?: components["schemas"]["Compression"];
             /**
-             * @description Which entries of a zip or tar are read, in any letter case.
+             * @description Which entries of a zip or tar are read, in any letter case. Left as it is, it also takes the extensions of
+             *     `fileFormat`, or those of Excel, JSON and Parquet where an archive holds no text.
              * @default [
              *       "*.csv",
              *       "*.txt",
@@ -2183,6 +2302,8 @@ export interface components {
             entryFilter?: components["schemas"]["Strings"];
             /** @default null */
             archivePassword?: components["schemas"]["Secret"] | null;
+            /** @default null */
+            pgp?: components["schemas"]["ReaderPgp"] | null;
             /**
              * Format: int64
              * @description The most unpacked bytes for each packed byte, past a file's first 64 MiB.
@@ -2195,10 +2316,25 @@ export interface components {
              */
             encoding?: components["schemas"]["Encoding"];
             /**
-             * @description With `text`, a long delimiter or a `textReaderConfig` chooses the text reader over the CSV reader.
-             * @default csv
+             * @description The files' format. With `text`, a long delimiter or a `textReaderConfig` chooses the text reader over the CSV
+             *     reader.
+             * @default auto
              */
-            fileFormat?: components["schemas"]["FileFormat"];
+            fileFormat?: components["schemas"]["ReaderFormat"];
+            /** @default null */
+            sheet?: components["schemas"]["Sheet"] | null;
+            /** @default null */
+            widthUnit?: components["schemas"]["WidthUnit"] | null;
+            /**
+             * @description For `fixed`: the length of each record, in a file with no line ends.
+             * @default null
+             */
+            recordLength?: number | null;
+            /**
+             * @description For `json`: the JSON pointer of the array of records, such as `/data`. By default the file is that array.
+             * @default null
+             */
+            recordsAt?: string | null;
             /** @default null */
             fieldDelimiter?: components["schemas"]["Delimiter"] | null;
             /**
@@ -2223,6 +2359,16 @@ export interface components {
              * @default null
              */
             footerPattern?: string | null;
+            /**
+             * @description A regular expression that every record matches. Other lines must be the header or the footer, or are dirty.
+             * @default null
+             */
+            recordFilter?: string | null;
+            /**
+             * @description Whether the lines that `recordFilter` leaves out are dropped and counted instead.
+             * @default false
+             */
+            ignoreOtherRecords?: boolean;
             /**
              * @description Whether a last record such as `Total,,12.50` is data. Otherwise it is dirty.
              * @default false
@@ -2281,6 +2427,21 @@ export interface components {
             groupSeparator?: string | null;
             /** @default null */
             reconcile?: components["schemas"]["Reconcile"] | null;
+        };
+        /**
+         * @description `auto` knows Excel and Parquet by their signatures and JSON by its extension, and reads anything else as `csv`.
+         *     `txt` is accepted for `text`. `zip` means `csv` with `compress: "zip"`.
+         * @enum {string}
+         */
+        ReaderFormat: "auto" | "csv" | "text" | "zip" | "excel" | "fixed" | "json" | "jsonl" | "parquet";
+        /** @description Decrypts each file and checks its signature. Keys are armoured text, as in `${file:ours.asc}`. */
+        ReaderPgp: {
+            /** @default null */
+            privateKey?: components["schemas"]["SecretList"] | null;
+            /** @default null */
+            passphrase?: components["schemas"]["SecretList"] | null;
+            /** @default null */
+            signedBy?: components["schemas"]["Strings"] | null;
         };
         RecipientOption: {
             name: string;
@@ -2484,6 +2645,12 @@ export interface components {
         };
         /** @enum {string} */
         RunState: "queued" | "waiting" | "running" | "succeeded" | "failed" | "cancelled" | "skipped";
+        /** @description One record of a fixed-width file. */
+        SampleLine: {
+            text: string;
+            /** @description The bytes that each of its characters takes in the file. */
+            bytes: number[];
+        };
         /** @description A data source without its secrets, and with read-only keys that a replace ignores. */
         SavedDataSource: {
             /** @description 1 to 100 Chinese or Latin letters, digits or `_`. */
@@ -2506,8 +2673,13 @@ export interface components {
             rootPath?: string | null;
             mode?: components["schemas"]["FtpMode"] | null;
             tls?: components["schemas"]["FtpsTls"] | null;
-            /** @description FTPS and databases: certificates (PEM) to trust for this server. */
+            /** @description FTPS, S3 and databases: certificates (PEM) to trust for this server. */
             caCertificate?: string | null;
+            /** @description FTPS: trust exactly the certificate with this fingerprint (`SHA256:…`), even an expired or old-style one. */
+            certificateFingerprint?: string | null;
+            /** @description FTPS: the certificate (PEM) to show to a server that asks for one. */
+            clientCertificate?: string | null;
+            clientKey?: components["schemas"]["Secret"] | null;
             privateKey?: components["schemas"]["Secret"] | null;
             passphrase?: components["schemas"]["Secret"] | null;
             hostKey?: components["schemas"]["Strings"] | null;
@@ -2520,6 +2692,22 @@ export interface components {
              * @description FTP, FTPS and SFTP: the most connections that one process opens, over all its runs.
              */
             maxConnections?: number | null;
+            /** @description FTP, FTPS and SFTP: the server removes a file once it is downloaded, so a copy is kept until it has landed. */
+            readOnce?: boolean | null;
+            proxy?: components["schemas"]["Proxy"] | null;
+            jumpHost?: components["schemas"]["JumpHost"] | null;
+            /** @description S3: the bucket's name. */
+            bucket?: string | null;
+            /** @description S3: the store's address, such as `https://oss-cn-hangzhou.aliyuncs.com`. By default Amazon's for `region`. */
+            endpoint?: string | null;
+            /** @description S3: the bucket's region. By default `us-east-1`. */
+            region?: string | null;
+            /** @description S3: the access key's id. Without one, requests are anonymous. */
+            accessKeyId?: string | null;
+            secretAccessKey?: components["schemas"]["Secret"] | null;
+            sessionToken?: components["schemas"]["Secret"] | null;
+            /** @description S3: put the bucket in the host name, as OSS and COS need. By default only without an `endpoint`. */
+            virtualHosted?: boolean | null;
             /** @description PostgreSQL and MySQL: the database's name. */
             database?: string | null;
             sslMode?: components["schemas"]["SslMode"] | null;
@@ -2709,8 +2897,12 @@ export interface components {
          * @description A password or key. It is never returned, logged or exported.
          */
         Secret: string;
+        /** @description One secret, or a list of them. */
+        SecretList: components["schemas"]["Secret"] | components["schemas"]["Secret"][];
+        /** @description The sheets of a workbook to read: a position from 0, a name, or a pattern with `*` and `?`. */
+        Sheet: number | string;
         /** @enum {string} */
-        SourceType: "ftp" | "ftps" | "sftp" | "local" | "postgres" | "mysql" | "sqlite";
+        SourceType: "ftp" | "ftps" | "sftp" | "s3" | "local" | "postgres" | "mysql" | "sqlite";
         /**
          * @description A duration, such as `500ms`, `30s`, `5m` or `2h`.
          * @example 30s
@@ -2930,6 +3122,17 @@ export interface components {
             /** Format: int64 */
             unread: number;
         };
+        /**
+         * @description `rename` writes under a name that starts with a dot. `direct` builds the file on this machine, and sends it once
+         *     under its final name.
+         */
+        UploadMethod: "rename" | "direct" | {
+            /** @description Write under a name with this ending, such as `.part`, and then rename. */
+            tempSuffix: string;
+        } | {
+            /** @description Write in this folder, and then move. */
+            tempFolder: string;
+        };
         User: {
             name: string;
             /** @description Where the channel `email` reaches this user. */
@@ -2954,7 +3157,7 @@ export interface components {
             pointer: string;
             detail: string;
         };
-        /** @description Why a run has not started. */
+        /** @description Why a run has not started, or why one that has is getting no further. */
         WaitsFor: {
             runId: string;
             /** @enum {string} */
@@ -2966,11 +3169,55 @@ export interface components {
             jobs: string[];
             /** @enum {string} */
             kind: "jobs";
+        } | {
+            dataSource: string;
+            /** @enum {string} */
+            kind: "connection";
+        } | {
+            dataSource: string;
+            /** @enum {string} */
+            kind: "data";
+        } | {
+            dataSource: string;
+            /** @enum {string} */
+            kind: "target";
+        } | {
+            /** @enum {string} */
+            kind: "memory";
+        } | {
+            dataSource: string;
+            /** @enum {string} */
+            kind: "stalledRuns";
         };
         /** @enum {string} */
         Weekday: "mon" | "tue" | "wed" | "thu" | "fri" | "sat" | "sun";
+        /**
+         * @description What the widths of fixed-width fields count.
+         * @enum {string}
+         */
+        WidthUnit: "bytes" | "characters";
         /** @description Where records go: a `table`, or the file at a `path`. */
         Writer: components["schemas"]["TableWriter"] | components["schemas"]["FileWriter"];
+        /**
+         * @description `auto` goes by the extension, and else is `csv`. `txt` is accepted for `text`. `zip` means `csv` with
+         *     `compress: "zip"`.
+         * @enum {string}
+         */
+        WriterFormat: "auto" | "csv" | "text" | "zip" | "fixed" | "jsonl" | "json" | "excel" | "parquet";
+        /** @description Encrypts the file, and perhaps signs it. Keys are armoured text, as in `${file:bank.asc}`. */
+        WriterPgp: {
+            /** @default null */
+            recipients?: components["schemas"]["Strings"] | null;
+            /** @default null */
+            privateKey?: components["schemas"]["Secret"] | null;
+            /** @default null */
+            passphrase?: components["schemas"]["Secret"] | null;
+            /**
+             * @description Write text, not binary. By default only if the name ends in `.asc`.
+             * @default null
+             */
+            armor?: boolean | null;
+        };
     };
     responses: {
         /** @description The body is not JSON, or a parameter can't be read. */
@@ -3130,7 +3377,6 @@ export type ErrorCode = components['schemas']['ErrorCode'];
 export type Expect = components['schemas']['Expect'];
 export type FileAction = components['schemas']['FileAction'];
 export type FileActionKind = components['schemas']['FileActionKind'];
-export type FileFormat = components['schemas']['FileFormat'];
 export type FileOutcome = components['schemas']['FileOutcome'];
 export type FileState = components['schemas']['FileState'];
 export type FileWriteMode = components['schemas']['FileWriteMode'];
@@ -3149,6 +3395,7 @@ export type JobChangeList = components['schemas']['JobChangeList'];
 export type JobList = components['schemas']['JobList'];
 export type JobOrChanges = components['schemas']['JobOrChanges'];
 export type JobValidation = components['schemas']['JobValidation'];
+export type JumpHost = components['schemas']['JumpHost'];
 export type Limits = components['schemas']['Limits'];
 export type LocalTime = components['schemas']['LocalTime'];
 export type LogLine = components['schemas']['LogLine'];
@@ -3180,7 +3427,11 @@ export type Preview = components['schemas']['Preview'];
 export type PreviewColumn = components['schemas']['PreviewColumn'];
 export type PreviewRequest = components['schemas']['PreviewRequest'];
 export type Problem = components['schemas']['Problem'];
+export type Proxy = components['schemas']['Proxy'];
+export type ProxyType = components['schemas']['ProxyType'];
 export type Reader = components['schemas']['Reader'];
+export type ReaderFormat = components['schemas']['ReaderFormat'];
+export type ReaderPgp = components['schemas']['ReaderPgp'];
 export type RecipientOption = components['schemas']['RecipientOption'];
 export type Reconcile = components['schemas']['Reconcile'];
 export type RecordCount = components['schemas']['RecordCount'];
@@ -3198,6 +3449,7 @@ export type RunGroup = components['schemas']['RunGroup'];
 export type RunList = components['schemas']['RunList'];
 export type RunMode = components['schemas']['RunMode'];
 export type RunState = components['schemas']['RunState'];
+export type SampleLine = components['schemas']['SampleLine'];
 export type SavedDataSource = components['schemas']['SavedDataSource'];
 export type SavedJob = components['schemas']['SavedJob'];
 export type SavedUser = components['schemas']['SavedUser'];
@@ -3205,6 +3457,8 @@ export type Schedule = components['schemas']['Schedule'];
 export type SchedulePreview = components['schemas']['SchedulePreview'];
 export type SchedulePreviewRequest = components['schemas']['SchedulePreviewRequest'];
 export type Secret = components['schemas']['Secret'];
+export type SecretList = components['schemas']['SecretList'];
+export type Sheet = components['schemas']['Sheet'];
 export type SourceType = components['schemas']['SourceType'];
 export type Span = components['schemas']['Span'];
 export type SslMode = components['schemas']['SslMode'];
@@ -3225,13 +3479,17 @@ export type TokenList = components['schemas']['TokenList'];
 export type TokenRequest = components['schemas']['TokenRequest'];
 export type Trigger = components['schemas']['Trigger'];
 export type UnreadCount = components['schemas']['UnreadCount'];
+export type UploadMethod = components['schemas']['UploadMethod'];
 export type User = components['schemas']['User'];
 export type UserList = components['schemas']['UserList'];
 export type UserRequest = components['schemas']['UserRequest'];
 export type Violation = components['schemas']['Violation'];
 export type WaitsFor = components['schemas']['WaitsFor'];
 export type Weekday = components['schemas']['Weekday'];
+export type WidthUnit = components['schemas']['WidthUnit'];
 export type Writer = components['schemas']['Writer'];
+export type WriterFormat = components['schemas']['WriterFormat'];
+export type WriterPgp = components['schemas']['WriterPgp'];
 export type ResponseBadRequest = components['responses']['BadRequest'];
 export type ResponseConflict = components['responses']['Conflict'];
 export type ResponseFailed = components['responses']['Failed'];

@@ -12,14 +12,14 @@ import "./runs.css";
 export function RunNote({ run, brief }: { run: Run; brief?: boolean }) {
   const text = run.error?.message ?? run.reason ?? run.warnings[0];
   const detail = run.waitsFor ? describeWait(run) : text && <KeyedText text={text} />;
+  const isRunning = run.state === "running";
   return (
     <div className="run-note" title={text}>
       {run.error && <div>{errorNames[run.error.code]}</div>}
       {run.deadline && <div className="small">{describeDeadline(run)}</div>}
-      {run.state === "running" ? (
-        <Progress percent={percentOf(run)} size="small" status="active" style={{ maxWidth: 320 }} />
-      ) : (
-        detail && !(brief && run.error) && <div className="muted small verbatim">{detail}</div>
+      {isRunning && <Progress percent={percentOf(run)} size="small" status="active" style={{ maxWidth: 320 }} />}
+      {detail && (!isRunning || run.waitsFor) && !(brief && run.error) && (
+        <div className="muted small verbatim">{detail}</div>
       )}
     </div>
   );

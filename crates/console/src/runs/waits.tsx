@@ -37,6 +37,25 @@ export function describeWait({ waitsFor, reason }: Run): ReactNode {
           {t(" to succeed for its data date.", " 在同一业务日期运行成功。")}
         </>
       );
+    case "connection":
+      return t(
+        `It waits for a connection to ${waitsFor.dataSource}.`,
+        `正在等待与数据源 ${waitsFor.dataSource} 的连接。`,
+      );
+    case "data":
+      return t(`It waits for data from ${waitsFor.dataSource}.`, `正在等待数据源 ${waitsFor.dataSource} 发送数据。`);
+    case "target":
+      return t(
+        `It waits for ${waitsFor.dataSource} to begin the load. Another load may hold a lock there.`,
+        `正在等待 ${waitsFor.dataSource} 开始写入，可能有其他写入持有锁。`,
+      );
+    case "memory":
+      return t("It waits for memory, which other runs are using.", "正在等待其他运行释放内存。");
+    case "stalledRuns":
+      return t(
+        `It waits behind other runs of ${waitsFor.dataSource}, which are stalled.`,
+        `数据源 ${waitsFor.dataSource} 的其他运行已停滞，正在排队等待。`,
+      );
     case undefined:
       return reason && <KeyedText text={reason} />;
   }

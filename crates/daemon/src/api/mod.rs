@@ -24,6 +24,7 @@ mod launches;
 mod mapping;
 mod monitoring;
 mod notifications;
+mod outage;
 mod overview;
 mod paging;
 mod problem;
@@ -42,6 +43,7 @@ use axum::middleware::{from_fn_with_state, map_request, map_response};
 pub use document::openapi_yaml;
 use longshore_runner::Inspector;
 use longshore_store::Store;
+pub(crate) use problem::Problem;
 use tokio_util::sync::CancellationToken;
 use utoipa_axum::router::OpenApiRouter;
 
@@ -72,6 +74,7 @@ pub fn router(config: &Config, store: Store, inspector: Arc<dyn Inspector>, stop
         .fallback(console::serve)
         .layer(DefaultBodyLimit::max(extract::REQUEST_BYTES))
         .layer(from_fn_with_state(services.clone(), access::identify))
+        .layer(from_fn_with_state(services.clone(), outage::answer_in_outage))
         .with_state(services);
     let prefix: Arc<str> = config.path_prefix().into();
     // Layers of an outer router see a request before it is routed, and a reply after the router's own refusals.

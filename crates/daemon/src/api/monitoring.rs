@@ -1,9 +1,6 @@
 //! Routes outside `/api/v1`: health, metrics and the API's own description.
 
-use std::time::Duration;
-
 use axum::extract::State;
-use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 use longshore_model::Role;
@@ -12,9 +9,6 @@ use utoipa_axum::routes;
 use super::access::allow;
 use super::problem::{Problem, Result};
 use super::{App, Routes, openapi_yaml};
-
-/// The pool would wait far longer for a database that is down than a probe waits for us.
-const READINESS_TIMEOUT: Duration = Duration::from_secs(3);
 
 pub fn routes() -> Routes {
     Routes::default()
@@ -30,15 +24,16 @@ async fn check_health() -> &'static str {
     "ok\n"
 }
 
-/// Check that the state database answers
+/// Check that the state database takes writes
 ///
-/// A standby is ready too: it serves the whole API.
+/// If it doesn't, `detail` says why. A standby is ready too: it serves the whole API.
 #[utoipa::path(get, path = "/readyz", responses((status = 200, body = String), (status = 503)))]
 async fn check_readiness(State(app): App) -> Result<&'static str> {
-    match tokio::time::timeout(READINESS_TIMEOUT, app.store.ping()).await {
-        Ok(Ok(())) => Ok("ok\n"),
-        _ => Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, "the state database doesn't answer")),
-    }
+    app.store.outage().await.map_or(
+        Ok("ok
+"),
+        |outage| Err(Problem::unavailable(outage.to_string())),
+    )
 }
 
 /// Read this document

@@ -6,12 +6,14 @@ use axum::Json;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use longshore_model::{ErrorCode, Violation};
+use longshore_store::Outage;
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::extract::{BULK_REQUEST_BYTES, REQUEST_BYTES};
 
 pub const MEDIA_TYPE: &str = "application/problem+json";
+const RETRY_UNAVAILABLE_AFTER: Duration = Duration::from_secs(5);
 
 pub type Result<T, E = Problem> = std::result::Result<T, E>;
 
@@ -19,6 +21,8 @@ pub type Result<T, E = Problem> = std::result::Result<T, E>;
 pub struct Problem {
     body: Box<ProblemBody>,
     retry_after: Option<Duration>,
+    /// Passed on as an extension of the response.
+    outage: Option<Outage>,
 }
 
 /// An error, as in RFC 9457.
@@ -58,7 +62,11 @@ impl Problem {
             hint: None,
             jobs: Vec::new(),
         };
-        Self { body: Box::new(body), retry_after: None }
+        Self { body: Box::new(body), retry_after: None, outage: None }
+    }
+
+    pub fn unavailable(detail: String) -> Self {
+        Self { retry_after: Some(RETRY_UNAVAILABLE_AFTER), ..Self::new(StatusCode::SERVICE_UNAVAILABLE, detail) }
     }
 
     /// The keys at fault, if that is what it is about.
@@ -121,6 +129,9 @@ impl From<longshore_store::Error> for Problem {
 impl From<anyhow::Error> for Problem {
     fn from(error: anyhow::Error) -> Self {
         tracing::error!("a request failed: {error:#}");
+        if let Some(&longshore_store::Error::Unavailable(outage, _)) = error.downcast_ref() {
+            return Self { outage: Some(outage), ..Self::unavailable(outage.to_string()) };
+        }
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, "the request failed; the daemon's log says why")
     }
 }
@@ -131,6 +142,9 @@ impl IntoResponse for Problem {
         let mut response = (status, [(header::CONTENT_TYPE, MEDIA_TYPE)], Json(self.body)).into_response();
         if status == StatusCode::UNAUTHORIZED {
             response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        }
+        if let Some(outage) = self.outage {
+            response.extensions_mut().insert(outage);
         }
         if let Some(wait) = self.retry_after {
             response.headers_mut().insert(header::RETRY_AFTER, wait.as_secs().into());

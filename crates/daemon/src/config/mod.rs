@@ -6,7 +6,7 @@ mod temporal;
 mod tests;
 
 use std::collections::BTreeMap;
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU16, NonZeroUsize};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
@@ -24,6 +24,8 @@ use url::Url;
 #[serde(deny_unknown_fields, default)]
 pub struct Config {
     pub listen: String,
+    pub max_api_connections: NonZeroU16,
+    pub api_timeout: Span,
     pub data_dir: PathBuf,
     /// With none, the state is in [`Self::state_file`].
     pub database_url: Option<Secret>,
@@ -125,6 +127,8 @@ impl Default for Config {
         let user_data = etcetera::choose_base_strategy().map(|folders| folders.data_dir());
         Self {
             listen: "127.0.0.1:8686".to_owned(),
+            max_api_connections: const { NonZeroU16::new(512).unwrap() },
+            api_timeout: Span::from_secs(20),
             data_dir: user_data.unwrap_or_default().join("longshore"),
             database_url: None,
             database_password: None,
@@ -192,6 +196,7 @@ impl Config {
         ] {
             ensure!(!span.0.is_zero(), "`{key}` must be longer than zero");
         }
+        ensure!((1..=3600).contains(&self.api_timeout.0.as_secs()), "`api_timeout` must be from \"1s\" to \"1h\"");
         ensure!(
             !self.open_folders().contains(&self.data_dir),
             "`local_roots` can't list `data_dir`, which is the daemon's own; name a folder inside or outside it"

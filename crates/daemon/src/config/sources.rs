@@ -11,8 +11,10 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 /// The top-level keys. Other `LONGSHORE_*` variables belong to the command line, or to someone else.
-const KEYS: [&str; 20] = [
+const KEYS: [&str; 22] = [
     "listen",
+    "max_api_connections",
+    "api_timeout",
     "data_dir",
     "database_url",
     "database_password",

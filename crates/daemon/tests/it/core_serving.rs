@@ -14,7 +14,7 @@ use crate::state::{State, on_both_databases};
 
 on_both_databases!(
     a_due_run_waits_loads_is_late_and_is_forgotten,
-    places_are_shared_and_freed_by_a_cancel,
+    slots_are_shared_and_freed_by_a_cancel,
     runs_go_on_after_a_crash_and_a_stop,
 );
 
@@ -79,7 +79,7 @@ async fn a_due_run_waits_loads_is_late_and_is_forgotten(state: State) {
     daemon.stop().await;
 }
 
-async fn places_are_shared_and_freed_by_a_cancel(state: State) {
+async fn slots_are_shared_and_freed_by_a_cancel(state: State) {
     let marked = state.add_job(json!({"name": "marked", "reader": {"successMarker": {"path": "/never"}}})).await;
     state.queue(&marked, Trigger::Manual, 1).await;
     let slow = queue_slow(&state).await;

@@ -1,7 +1,6 @@
 //! Sorting files into those to load, skip and refuse: before a load, and again before its commit.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use longshore_model::{
     Counts, Error, FileOutcome, FileState, LedgerChange, LedgerEntry, Limits, Lookup, Result, RunFile, SourceFile,
@@ -154,16 +153,19 @@ impl Reviewer<'_> {
             purpose: Purpose::Digest,
             files: &files,
             channels: 1,
-            meters: Meters::new(&Limits { records_per_second: None, ..self.context.job.limits }, Arc::default()),
+            meters: Meters::new(
+                &Limits { records_per_second: None, ..self.context.job.limits },
+                self.context.attempt.progress.uncounted(),
+            ),
             fingerprints: self.context.fingerprints.clone(),
             partitioning: None,
         };
         let channels = Channels::new(source.unwrap_or(&*self.context.source), request).await?;
         let _memory = match source {
-            None => Some(self.context.engine.budget.reserve(channels.feed.working_set()).await),
+            None => Some(self.context.engine.budget.reserve(channels.feed.working_set(), self.context.waits()).await),
             Some(_) => None,
         };
-        let mut channel = channels.open().await?;
+        let mut channel = channels.open_first().await?;
         let room = LargeRecordRoom::default();
         let mut first_error = None;
         while let Some(mut file) = channel.next_file() {

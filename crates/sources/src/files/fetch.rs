@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use futures_util::stream::{self, BoxStream, StreamExt};
-use longshore_engine::{FileProgress, Meters};
+use longshore_engine::{Awaited, FileProgress, Meters};
 use longshore_model::{Checksum, Result};
 use longshore_remote::{Download, Remote};
 
@@ -27,6 +27,7 @@ impl Fetch {
     }
 
     async fn next(&mut self, verifier: &mut Option<Verifier>) -> Result<Option<Bytes>> {
+        let waiting = self.meters.progress.waits.begin(Awaited::Data);
         if let Some((checksum, remote)) = self.checksum.take() {
             *verifier = Some(Box::pin(Verifier::open(&remote, &self.download.file().path, checksum)).await?);
         }
@@ -34,6 +35,7 @@ impl Fetch {
             let path = &self.download.file().path;
             return verifier.take().map_or(Ok(()), |verifier| verifier.check(path)).map(|()| None);
         };
+        drop(waiting);
         self.meters.byte_rate.pass(chunk.len()).await;
         self.progress.count_fetched(chunk.len() as u64);
         if let Some(verifier) = verifier {

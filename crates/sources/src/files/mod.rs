@@ -93,6 +93,10 @@ impl Source for FileSource {
         check_destinations(self.reader())
     }
 
+    fn lacks_connections(&self) -> bool {
+        self.remote.lacks_connections()
+    }
+
     async fn wait(&self) -> Result<Option<Outcome>> {
         match self.reader().success_marker.as_ref().filter(|marker| marker.per_file.is_none()) {
             Some(marker) => markers::missing(&self.remote, marker).await,

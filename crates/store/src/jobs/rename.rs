@@ -59,12 +59,11 @@ impl Store {
 async fn move_runs(db: &mut Db, from: &str, to: &str, since: i64) -> Result<()> {
     let runs = sql("UPDATE runs SET job = $2, run = replace(run, $4, $5) WHERE job = $1 AND created_at >= $3");
     runs.bind(from).bind(to).bind(since).bind(job_member(from)).bind(job_member(to)).execute(db).await?;
-    for table in ["failures", "unlanded_files"] {
-        let update =
-            format!("UPDATE {table} SET job = $2 WHERE job = $1 AND (SELECT job FROM runs WHERE id = run_id) = $2");
-        sql(update).bind(from).bind(to).execute(db).await?;
-    }
-    Ok(())
+    let failures = sql("UPDATE failures SET job = $2 WHERE job = $1 AND (SELECT job FROM runs WHERE id = run_id) = $2");
+    failures.bind(from).bind(to).execute(db).await?;
+    // Any that have the new name are those of a deleted job.
+    sql("DELETE FROM awaited_files WHERE job = $1").bind(to).execute(db).await?;
+    sql("UPDATE awaited_files SET job = $2 WHERE job = $1").bind(from).bind(to).execute(db).await.map(drop)
 }
 
 /// No string inside a JSON text can hold this, since its quotes would be escaped.

@@ -8,7 +8,7 @@ use super::{Reference, StoredJob, first_bad_link, job_exists, lock_job, referrin
 use crate::audit::close_job_history;
 use crate::calendars::Calendars;
 use crate::conditions::{bind_creation, created_by};
-use crate::runs::{wake_waiting_followers, withdraw_offers};
+use crate::runs::{follow_source, wake_waiting_followers, withdraw_offers};
 use crate::sql::{Db, Sql, json, sql};
 use crate::{Audited, CreationKey, Error, IfMatch, Result, Store};
 
@@ -93,6 +93,7 @@ impl Store {
         self.bind_job(update, job)?.bind(next_run_at).bind(last_data_date).execute(db).await?;
         save_references(db, job).await?;
         withdraw_offers(db, &job.name).await?;
+        follow_source(db, &job.name).await?;
         if (&before.after, before.after_timeout) != (&job.after, job.after_timeout) {
             wake_waiting_followers(db, &job.name, None).await?;
         }

@@ -1,6 +1,8 @@
 //! One job after another. A success only notes its date, since it can't lock another job after its own run. The
 //! dispatcher then wakes and starts the followers. It is also the one that makes runs wait, so no success is missed.
 
+use std::collections::BTreeMap;
+
 use chrono::{DateTime, NaiveDate, Utc};
 use longshore_model::{Job, Run, RunDates, Trigger};
 
@@ -8,26 +10,33 @@ use super::create::{NewRun, insert_runs};
 use super::row::RunRow;
 use crate::calendars::Calendars;
 use crate::jobs::{Reference, lock_job, referring_jobs};
-use crate::sql::{Db, sql};
+use crate::sql::{Db, sql, values};
 use crate::{Result, Store};
 
 const SAME_WAIT: &str = "an earlier scheduled run waits to read the same paths";
 
 /// A poll that found nothing counts only as the last of its data date, since a later one may still find the files.
-pub(super) async fn note_success(db: &mut Db, run: &Run, job: &Job) -> Result<()> {
-    if run.trigger == Trigger::Schedule && !run.has_delivery() {
-        let job = Calendars::default().complete(db, job.clone()).await?;
-        let next = job.timetable().next_after(run.scheduled_at);
-        if next.is_some_and(|time| RunDates::scheduled(&job, time).data_date == run.data_date) {
-            return Ok(());
+pub(super) async fn note_successes(db: &mut Db, successes: &[(&Run, &Job)]) -> Result<()> {
+    let mut calendars = Calendars::default();
+    let mut newest = BTreeMap::new();
+    for &(run, job) in successes {
+        if run.trigger == Trigger::Schedule && !run.has_delivery() {
+            let job = calendars.complete(db, job.clone()).await?;
+            let next = job.timetable().next_after(run.scheduled_at);
+            if next.is_some_and(|time| RunDates::scheduled(&job, time).data_date == run.data_date) {
+                continue;
+            }
         }
+        let created_at = newest.entry((&run.job, run.data_date)).or_insert(run.created_at);
+        *created_at = run.created_at.max(*created_at);
     }
+    let rows = newest.iter().map(|((job, data_date), created_at)| values![job, data_date, created_at]).collect();
     let upsert = sql("INSERT INTO succeeded_dates (job, data_date, is_news)
-         SELECT name, $2, CASE WHEN EXISTS (SELECT 1 FROM job_references AS link WHERE kind = 'after' AND link.name = $1)
-             THEN 1 ELSE 0 END
-         FROM jobs WHERE name = $1 AND created_at <= $3
+         SELECT column1, column2,
+             COALESCE((SELECT 1 FROM job_references WHERE kind = 'after' AND name = column1 LIMIT 1), 0)
+         FROM (VALUES ..) AS ended WHERE (SELECT created_at FROM jobs WHERE name = column1) <= column3
          ON CONFLICT (job, data_date) DO UPDATE SET is_news = 1 WHERE excluded.is_news = 1");
-    upsert.bind(&run.job).bind(run.data_date).bind(run.created_at).execute(db).await.map(drop)
+    upsert.in_batches(rows, db).await.map(drop)
 }
 
 /// The jobs in `after` that have not succeeded for the date.

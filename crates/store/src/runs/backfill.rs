@@ -1,4 +1,4 @@
-//! A backfill that leaves out what other runs cover. It looks and queues under the job's lock, so that two requests at
+//! A backfill that leaves out what other runs cover. It checks and queues under the job's lock, so that two requests at
 //! once can't both find a day missing.
 
 use std::collections::HashSet;

@@ -7,6 +7,7 @@ use chrono::{DateTime, FixedOffset, TimeDelta, Utc};
 use longshore_model::{Job, Run, RunDeadline, RunState, Trigger, WaitsFor};
 
 use super::failures::paths_have_times;
+use super::queue::source_loads;
 use super::row::HOLDING;
 use crate::sql::{Db, Value, sql, values};
 use crate::{Result, Store};
@@ -92,21 +93,34 @@ async fn deadlines_of(db: &mut Db, runs: &[Run], now: DateTime<Utc>) -> Result<H
     Ok(earliest)
 }
 
-/// Follows the rule by which `next_in_line` holds a run back.
+/// Follows the rules by which the queue holds a run back.
 async fn waits_of(db: &mut Db, runs: &[Run]) -> Result<HashMap<String, WaitsFor>> {
     let holders = format!("FROM runs AS holder WHERE holder.job = runs.job AND holder.lane <= {HOLDING}");
     let select = sql(format!(
-        "SELECT id, COALESCE(
+        "SELECT id, source, COALESCE(
              (SELECT MIN(holder.id || '') {holders} AND (holder.data_date = runs.data_date
                  OR (holder.paths = runs.paths AND (SELECT takes_files_once FROM jobs WHERE name = runs.job) = 1))),
              (SELECT MIN(holder.id || '') {holders}
                  HAVING COUNT(*) >= (SELECT max_active_runs FROM jobs WHERE name = runs.job))) AS ahead
          FROM runs WHERE id IN (VALUES ..) AND lane + 0 > {HOLDING}"
     ));
+    let queued = select.in_batches(ids(runs, |run| run.state == RunState::Queued), db).await?;
+    let loads = if queued.is_empty() { HashMap::new() } else { source_loads(db).await? };
     let mut waits = HashMap::new();
-    for row in select.in_batches(ids(runs, |run| run.state == RunState::Queued), db).await? {
-        let ahead: Option<String> = row.get("ahead")?;
-        waits.insert(row.get("id")?, ahead.map_or(WaitsFor::Slot, |run_id| WaitsFor::Run { run_id }));
+    for row in queued {
+        let data_source: String = row.get("source")?;
+        let load = loads.get(&data_source).copied().unwrap_or_default();
+        let waits_for = match row.get("ahead")? {
+            Some(run_id) => WaitsFor::Run { run_id },
+            None if load.lacks_connections => WaitsFor::Connection { data_source },
+            None if load.stalled > 0 => WaitsFor::StalledRuns { data_source },
+            None => WaitsFor::Slot,
+        };
+        waits.insert(row.get("id")?, waits_for);
+    }
+    let stalled = sql("SELECT id, waits_for FROM runs WHERE id IN (VALUES ..) AND waits_for IS NOT NULL");
+    for row in stalled.in_batches(ids(runs, |run| !run.state.has_ended()), db).await? {
+        waits.insert(row.get("id")?, row.json("waits_for")?);
     }
     Ok(waits)
 }

@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::create::{remember, remembered};
 use super::journal::{commits, upsert_commit};
+use super::queue::follow_source;
 use super::replay::check_retry_of_replay;
 use super::row::{RunRow, commit_state};
 use crate::jobs::lock_job;
@@ -60,7 +61,7 @@ impl Store {
                 cancelled.push(self.cancel(db, row).await?);
             }
         }
-        RunRow::save_unstarted(&unstarted, db).await?;
+        RunRow::save_all(&unstarted.iter().collect::<Vec<_>>(), db).await?;
         cancelled.extend(unstarted.into_iter().map(|row| row.machine.run));
         cancelled.sort_by(|a, b| a.id.cmp(&b.id));
         Ok(cancelled)
@@ -104,6 +105,7 @@ impl Store {
         // Past epoch 0 a run no longer collapses into a later one, which would undo the retry.
         row.epoch += 1;
         row.save_transition(&mut tx, None, self.now()).await?;
+        follow_source(&mut tx, &job).await?;
         remember(&mut tx, &job, once.as_ref(), std::slice::from_ref(&row.machine.run), self.now()).await?;
         let asked =
             json!({"committed": committed, "onlyNew": mode.map(|it| it.only_new), "reload": mode.map(|it| it.reload)});

@@ -41,6 +41,7 @@ pub fn paths_digest(job: &Job, dates: RunDates) -> String {
 pub(super) struct NewRun {
     pub machine: RunMachine,
     pub paths: String,
+    source: String,
 }
 
 impl NewRun {
@@ -48,21 +49,29 @@ impl NewRun {
         let Launch { trigger, mode } = launch.into();
         let mut machine = RunMachine::queued(new_id(), &job.name, trigger, dates, now);
         machine.run.mode = mode;
-        Self { machine, paths: paths_digest(job, dates) }
+        Self { machine, paths: paths_digest(job, dates), source: job.reader.data_source.clone() }
     }
 }
 
 /// Returns the ids of the runs that were inserted: a time that already has its scheduled run gets no other.
 pub(super) async fn insert_runs(db: &mut Db, runs: impl Iterator<Item = &NewRun>) -> Result<HashSet<String>> {
-    let row = |NewRun { machine, paths }: &NewRun| {
+    let row = |NewRun { machine, paths, source }: &NewRun| {
         let run = &machine.run;
-        let mut row =
-            values![run.id, run.job, word(&run.trigger), run.data_date, run.scheduled_at, run.created_at, paths];
+        let mut row = values![
+            run.id,
+            run.job,
+            word(&run.trigger),
+            run.data_date,
+            run.scheduled_at,
+            run.created_at,
+            paths,
+            source
+        ];
         row.extend(machine_values(machine));
         row
     };
     let insert = sql(format!(
-        "INSERT INTO runs (id, job, triggered_by, data_date, scheduled_at, created_at, paths, {MACHINE_COLUMNS})
+        "INSERT INTO runs (id, job, triggered_by, data_date, scheduled_at, created_at, paths, source, {MACHINE_COLUMNS})
          VALUES .. ON CONFLICT DO NOTHING RETURNING id"
     ));
     let rows = runs.map(row).collect();

@@ -10,6 +10,8 @@ use chrono::{DateTime, Utc};
 use longshore_model::{AuditAction, Change, ErrorCode, Job, OnlyNew, Run, RunFile, RunState};
 use serde::Serialize;
 
+use super::evidence::{await_files, share_evidence};
+use super::row::commit_state;
 use crate::jobs::lock_job;
 use crate::sql::{Db, path_key, sql, values, word};
 use crate::{Audited, Result, Store};
@@ -33,7 +35,7 @@ enum Awaits {
 /// Brings the job's failures up to date with a run that has just ended.
 pub(super) async fn follow_ended_run(db: &mut Db, run: &Run, job: &Job, now: DateTime<Utc>) -> Result<()> {
     if hold_failures(db, &run.job).await? {
-        let loaded = sql("DELETE FROM unlanded_files WHERE job = $1
+        let loaded = sql("DELETE FROM awaited_files WHERE job = $1
              AND path_key IN (SELECT path_key FROM run_files WHERE run_id = $2 AND state = 'loaded')");
         if loaded.bind(&run.job).bind(&run.id).execute(db).await? > 0 {
             resolve_landed(db, &run.job).await?;
@@ -51,7 +53,7 @@ pub(crate) async fn resolve_passed_over(db: &mut Db, job: &str, paths: &[&str]) 
     if !hold_failures(db, job).await? {
         return Ok(());
     }
-    sql("DELETE FROM unlanded_files WHERE job = $1 AND path_key IN (VALUES ..)").bind(job).in_batches(keys, db).await?;
+    sql("DELETE FROM awaited_files WHERE job = $1 AND path_key IN (VALUES ..)").bind(job).in_batches(keys, db).await?;
     resolve_landed(db, job).await
 }
 
@@ -63,7 +65,9 @@ async fn hold_failures(db: &mut Db, job: &str) -> Result<bool> {
 
 async fn resolve_landed(db: &mut Db, job: &str) -> Result<()> {
     let landed = sql("DELETE FROM failures WHERE job = $1 AND awaits = 'files'
-         AND NOT EXISTS (SELECT 1 FROM unlanded_files WHERE run_id = failures.run_id)");
+         AND NOT EXISTS
+             (SELECT 1 FROM failure_evidence JOIN awaited_files USING (evidence_id)
+             WHERE run_id = failures.run_id AND awaited_files.job || '' = $1)");
     landed.bind(job).execute(db).await.map(drop)
 }
 
@@ -109,15 +113,15 @@ async fn note_failure(db: &mut Db, run: &Run, now: DateTime<Utc>) -> Result<()> 
          ON CONFLICT (run_id) DO UPDATE SET failed_at = excluded.failed_at,
              awaits = CASE failures.awaits WHEN 'files' THEN 'files' ELSE excluded.awaits END");
     upsert.bind(&run.id).bind(now).bind(word(&awaits)).execute(db).await?;
-    let rows = files.iter().map(|path| values![run.id, run.job, path]).collect();
-    let insert = sql("INSERT INTO unlanded_files (run_id, job, path_key) VALUES .. ON CONFLICT DO NOTHING");
-    insert.in_batches(rows, db).await.map(drop)
+    await_files(db, run, files, now).await?;
+    // Resolving a commit changes the run's own rows.
+    if commit_state(db, &run.id).await?.is_unresolved() { Ok(()) } else { share_evidence(db, run, now).await }
 }
 
 /// Without the files that were refused because they have landed, and without the entries of archives, since a corrected
 /// archive may name them otherwise.
 async fn unlanded_paths(db: &mut Db, run_id: &str) -> Result<Vec<String>> {
-    let select = "SELECT path_key, file FROM run_files WHERE run_id = $1 AND state IN ('listed', 'read', 'failed')";
+    let select = "SELECT path_key, file FROM all_run_files WHERE run_id = $1 AND state IN ('listed', 'read', 'failed')";
     let mut paths: HashSet<String> = HashSet::new();
     for row in sql(select).bind(run_id).all(db).await? {
         if row.json::<RunFile>("file")?.refusal != Some(ErrorCode::AlreadyLoaded) {
@@ -152,10 +156,11 @@ impl Store {
         Ok(dismissed)
     }
 
-    /// The first `most` files that the run's failure still waits for.
-    pub async fn unlanded_files(&self, run_id: &str, most: u32) -> Result<Vec<String>> {
-        let select = sql("SELECT path_key FROM unlanded_files WHERE run_id = $1 ORDER BY path_key LIMIT $2");
-        let rows = select.bind(run_id).bind(most).all(&mut *self.read().await?).await?;
+    /// The first `limit` files that the run's failure still waits for.
+    pub async fn unlanded_files(&self, run_id: &str, limit: u32) -> Result<Vec<String>> {
+        let select = sql("SELECT DISTINCT path_key FROM failure_evidence JOIN awaited_files USING (evidence_id)
+             WHERE run_id = $1 AND job || '' = (SELECT job FROM runs WHERE id = $1) ORDER BY path_key LIMIT $2");
+        let rows = select.bind(run_id).bind(limit).all(&mut *self.read().await?).await?;
         rows.iter().map(|row| row.get("path_key")).collect()
     }
 }

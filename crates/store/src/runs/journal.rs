@@ -3,10 +3,11 @@
 
 use std::collections::BTreeMap;
 
-use longshore_model::{Commit, CommitInDoubt, CommitPhase, DirtyRecord, FileState, Run, RunFile, Watch};
+use longshore_model::{Commit, CommitInDoubt, CommitPhase, DirtyRecord, Run, RunFile, Watch};
 
+use super::evidence::{UNLANDED_FILES, UNLANDED_RECORDS};
 use super::replay::note_replayed;
-use super::row::{RunRow, commit_state, last_number};
+use super::row::{RunRow, last_number};
 use crate::files::apply_change;
 use crate::sql::{Db, Row, Transaction, json, path_key, sql, values, word};
 use crate::{Lease, Result, Store};
@@ -55,23 +56,6 @@ impl Store {
         Ok(tx.commit().await?)
     }
 
-    /// The list is fixed. Earlier attempts' files and dirty records go, except those that have landed.
-    pub async fn begin_reading(&self, lease: &Lease, files: &[RunFile], bytes_total: u64) -> Result<()> {
-        let Some((mut tx, mut row)) = self.write_under(lease).await? else { return Ok(()) };
-        for statement in [
-            "DELETE FROM run_files WHERE run_id = $1 AND state NOT IN ('loaded', 'written', 'removed')",
-            "DELETE FROM dirty_records WHERE run_id = $1 AND unit_key NOT IN
-             (SELECT unit_key FROM commits WHERE run_id = $1 AND phase IN ('committed', 'finished'))",
-        ] {
-            sql(statement).bind(&lease.run).execute(&mut tx).await?;
-        }
-        insert_files(&mut tx, &lease.run, files, "DO NOTHING").await?;
-        let listed = files.iter().filter(|file| file.state == FileState::Listed).count() as u64;
-        row.machine.begin_reading(listed, bytes_total, &commit_state(&mut tx, &lease.run).await?, self.now());
-        row.save(&mut tx).await?;
-        Ok(tx.commit().await?)
-    }
-
     pub async fn save_files(&self, lease: &Lease, files: &[RunFile]) -> Result<()> {
         let Some((mut tx, _)) = self.write_under(lease).await? else { return Ok(()) };
         insert_files(
@@ -84,17 +68,17 @@ impl Store {
         Ok(tx.commit().await?)
     }
 
-    /// Keeps at most `most` for the run, however many workers send them.
+    /// Keeps at most `limit` for the run, however many workers send them.
     pub async fn save_dirty_records(
         &self,
         lease: &Lease,
         unit: &str,
         records: &[DirtyRecord],
-        most: usize,
+        limit: usize,
     ) -> Result<()> {
         let Some((mut tx, _)) = self.write_under(lease).await? else { return Ok(()) };
         let kept = sql("SELECT COUNT(*) AS value FROM dirty_records WHERE run_id = $1").bind(&lease.run);
-        let records = records.iter().take(most.saturating_sub(kept.value::<u64>(&mut tx).await? as usize));
+        let records = records.iter().take(limit.saturating_sub(kept.value::<u64>(&mut tx).await? as usize));
         let (last, unit) = (last_number(&mut tx, "dirty_records", &lease.run).await?, path_key(unit));
         let rows = (last + 1..).zip(records).map(|(number, record)| values![lease.run, number, unit, json(record)]);
         let insert = sql("INSERT INTO dirty_records (run_id, number, unit_key, record) VALUES ..");
@@ -123,7 +107,12 @@ pub(super) async fn commits(db: &mut Db, run_id: &str) -> Result<Vec<Commit>> {
 }
 
 pub(super) async fn upsert_commit(db: &mut Db, run: &Run, commit: &Commit) -> Result<()> {
-    let record = if commit.phase == CommitPhase::Committed { json(&commit.after_ledger()) } else { json(commit) };
+    let record = match commit.phase {
+        CommitPhase::Committed => json(&commit.after_ledger()),
+        // Nothing reads it again, and a poll that keeps failing would store its list each time.
+        CommitPhase::Abandoned => json(&Commit { files: Vec::new(), ..commit.clone() }),
+        _ => json(commit),
+    };
     let row = values![run.id, path_key(&commit.unit), word(&commit.phase), json(&commit.counts), record];
     let upsert = sql("INSERT INTO commits (run_id, unit_key, phase, counts, record) VALUES ..
          ON CONFLICT (run_id, unit_key)
@@ -147,6 +136,18 @@ pub(super) async fn upsert_commit(db: &mut Db, run: &Run, commit: &Commit) -> Re
     mark().append("AND path_key =", Some(&key)).execute(db).await?;
     let entries = mark().append("AND path_key >", Some(format!("{key}!")));
     entries.append("AND path_key <", Some(format!("{key}\""))).execute(db).await.map(drop)
+}
+
+/// Earlier attempts' files and dirty records go, except those that have landed.
+pub(super) async fn replace_files(db: &mut Db, run_id: &str, files: &[RunFile]) -> Result<()> {
+    for statement in [
+        format!("DELETE FROM run_files WHERE {UNLANDED_FILES}"),
+        format!("DELETE FROM dirty_records WHERE {UNLANDED_RECORDS}"),
+        "DELETE FROM run_evidence WHERE run_id = $1".to_owned(),
+    ] {
+        sql(statement).bind(run_id).execute(db).await?;
+    }
+    insert_files(db, run_id, files, "DO NOTHING").await
 }
 
 async fn insert_files(db: &mut Db, run_id: &str, files: &[RunFile], on_conflict: &str) -> Result<()> {

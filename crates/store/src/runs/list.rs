@@ -81,7 +81,7 @@ impl Store {
     }
 
     pub async fn run_files_in(&self, state: Option<FileState>, id: &str, page: &PageRequest) -> Result<Page<RunFile>> {
-        let list = sql("SELECT path_key, state, file FROM run_files WHERE run_id = $1")
+        let list = sql("SELECT path_key, state, file FROM all_run_files WHERE run_id = $1")
             .bind(id)
             .append("AND state =", state.as_ref().map(word))
             .append("AND path_key >", page.after::<String>()?)
@@ -92,12 +92,12 @@ impl Store {
 
     pub async fn dirty_records(&self, id: &str, page: &PageRequest) -> Result<Page<DirtyRecord>> {
         let record = |row: &Row| Ok(DirtyRecord { replayed_by: row.get("replayed_by")?, ..row.json("record")? });
-        self.numbered("dirty_records", id, page, record).await
+        self.numbered("all_dirty_records", id, page, record).await
     }
 
     /// How many of the run's dirty records are stored.
     pub async fn dirty_records_kept(&self, id: &str) -> Result<u64> {
-        let count = sql("SELECT COUNT(*) AS value FROM dirty_records WHERE run_id = $1").bind(id);
+        let count = sql("SELECT COUNT(*) AS value FROM all_dirty_records WHERE run_id = $1").bind(id);
         count.value(&mut *self.read().await?).await
     }
 

@@ -1,13 +1,11 @@
 //! A run's row: locking it, and writing it back with all that is derived from it.
 
-use chrono::{DateTime, Utc};
-use longshore_model::machine::{CommitState, Policy, RunEvent, RunMachine};
-use longshore_model::{Job, LogLine, Run, RunState, Trigger};
+use std::collections::HashMap;
 
-use super::after::note_success;
-use super::failures::follow_ended_run;
-use crate::alerts::{About, Alert};
-use crate::feeds::{FeedNews, follow_run};
+use chrono::DateTime;
+use longshore_model::machine::{CommitState, Policy, RunMachine};
+use longshore_model::{LogLine, Run, Trigger};
+
 use crate::sql::{Db, Row, Value, json, sql, values, word};
 use crate::{Error, Lease, Result};
 
@@ -64,6 +62,13 @@ impl RunRow {
         Self::of(&row.ok_or_else(|| Error::no_such("run", id))?)
     }
 
+    /// Those of the runs that no other transaction holds, by id. It never waits, so it can't deadlock.
+    pub(super) async fn lock_free(db: &mut Db, ids: impl Iterator<Item = &String>) -> Result<HashMap<String, Self>> {
+        let select = sql("SELECT id, run, tally, epoch FROM runs WHERE id IN (VALUES ..)").locking_free_rows();
+        let rows = select.in_batches(ids.map(|id| values![id]).collect(), db).await?;
+        rows.iter().map(|row| Ok((row.get("id")?, Self::of(row)?))).collect()
+    }
+
     /// The run, if `lease` is still valid.
     pub(super) async fn lock_leased(db: &mut Db, lease: &Lease) -> Result<Option<Self>> {
         match Self::lock(db, &lease.run).await {
@@ -85,79 +90,19 @@ impl RunRow {
         update.bind(self.id()).bind(self.epoch).in_batches(vec![machine_values(&self.machine)], db).await.map(drop)
     }
 
-    /// Saves many runs that have ended without ever having a step.
-    pub(super) async fn save_unstarted(rows: &[Self], db: &mut Db) -> Result<()> {
-        let row = |Self { machine: RunMachine { run, control, .. }, .. }: &Self| {
-            values![run.id, word(&run.state), run.finished_at, json(run), json(control)]
+    /// As [`Self::save`], for runs that are not stalled.
+    pub(super) async fn save_all(rows: &[&Self], db: &mut Db) -> Result<()> {
+        let row = |row: &&Self| {
+            [values![row.id(), row.epoch, row.machine.run.found_nothing()], machine_values(&row.machine)].concat()
         };
-        let update = sql("UPDATE runs SET state = ended.column2, finished_at = ended.column3, run = ended.column4,
-             tally = ended.column5, lane = NULL, lane_order = NULL, due_at = NULL
-             FROM (VALUES ..) AS ended WHERE id = ended.column1");
+        let columns = MACHINE_COLUMNS.split(", ").zip(4..).map(|(name, number)| format!("{name} = new.column{number}"));
+        let columns = columns.collect::<Vec<_>>().join(", ");
+        let update = sql(format!(
+            "UPDATE runs SET epoch = new.column2, found_nothing = new.column3, {columns}, waits_for = NULL
+             FROM (VALUES ..) AS new WHERE id = new.column1"
+        ));
         update.in_batches(rows.iter().map(row).collect(), db).await.map(drop)
     }
-
-    /// Saves a transition, with its line in the run's log and the alerts that the job's rules ask for.
-    pub(super) async fn save_transition(
-        &mut self,
-        db: &mut Db,
-        event: Option<RunEvent>,
-        now: DateTime<Utc>,
-    ) -> Result<()> {
-        let run = &self.machine.run;
-        // A run that was cancelled after it began may have landed files.
-        if event.is_none() && !(run.state.has_ended() && run.started_at.is_some()) {
-            return self.save_and_log(db, event, now).await;
-        }
-        let job: Job = frozen_job(db, &run.id).await?.json("spec")?;
-        let mut news = match run.state.has_ended() {
-            true => follow_run(db, run, &job.alerts, now).await?,
-            false => FeedNews::default(),
-        };
-        news.warnings.drain(..).for_each(|warning| self.machine.warn(warning));
-        self.save_and_log(db, event, now).await?;
-        let run = &self.machine.run;
-        // A replay says nothing about the delivery of its data date.
-        if run.state.has_ended() && run.trigger != Trigger::Replay {
-            follow_ended_run(db, run, &job, now).await?;
-            if run.state == RunState::Succeeded {
-                record_success(db, run, &job, now).await?;
-            }
-        }
-        let Some(event) = event else { return Ok(()) };
-        sql("UPDATE run_jobs SET watch = NULL WHERE run_id = $1 AND watch IS NOT NULL")
-            .bind(&run.id)
-            .execute(db)
-            .await?;
-        for rule in &job.alerts {
-            for (event, detail) in news.alerts_for(event, rule) {
-                Alert { detail, ..Alert::new(About::Run(run), rule, event) }.insert(db, now).await?;
-            }
-        }
-        Ok(())
-    }
-
-    async fn save_and_log(&self, db: &mut Db, event: Option<RunEvent>, now: DateTime<Utc>) -> Result<()> {
-        let run = &self.machine.run;
-        self.save(db).await?;
-        let level = match event {
-            Some(RunEvent::RunFailed) => "error",
-            Some(RunEvent::AttemptFailed) => "warn",
-            Some(RunEvent::RunSucceeded) | None => "info",
-        };
-        let line = LogLine { at: now, attempt: run.attempt, level: level.into(), message: run.summary() };
-        append_log(db, run, &[line]).await
-    }
-}
-
-async fn record_success(db: &mut Db, run: &Run, job: &Job, now: DateTime<Utc>) -> Result<()> {
-    let upsert = sql("INSERT INTO last_successes (job, finished_at) SELECT name, $2 FROM jobs
-         WHERE name = $1 AND created_at <= $3
-         ON CONFLICT (job) DO UPDATE SET finished_at = excluded.finished_at");
-    upsert.bind(&run.job).bind(now).bind(run.created_at).execute(db).await?;
-    if run.found_nothing() {
-        sql("UPDATE runs SET found_nothing = 1 WHERE id = $1").bind(&run.id).execute(db).await?;
-    }
-    note_success(db, run, job).await
 }
 
 /// The `spec` and `secrets` of the job as the run keeps it.
@@ -180,19 +125,28 @@ pub(super) async fn last_number(db: &mut Db, table: &str, run_id: &str) -> Resul
     Ok(last.value::<Option<i64>>(db).await?.unwrap_or(0))
 }
 
-/// Keeps the newest lines, which say how the run ended.
 pub(super) async fn append_log(db: &mut Db, run: &Run, lines: &[LogLine]) -> Result<()> {
     if lines.is_empty() {
         return Ok(());
     }
-    let run_id = run.id.as_str();
-    let last = last_number(db, "run_logs", run_id).await?;
-    let stamped = lines.iter().map(|line| LogLine { attempt: run.attempt, ..line.clone() });
-    let rows = (last + 1..).zip(stamped).map(|(number, line)| values![run_id, number, json(&line)]).collect();
+    let last = last_number(db, "run_logs", &run.id).await?;
+    append_logs(db, &[(run, last, lines.to_vec())]).await
+}
+
+/// Each run comes with the number of its last line. The newest lines are kept, since they say how the run ended.
+pub(super) async fn append_logs(db: &mut Db, logs: &[(&Run, i64, Vec<LogLine>)]) -> Result<()> {
+    let mut rows = Vec::new();
+    for (run, last, lines) in logs {
+        let stamped = lines.iter().map(|line| LogLine { attempt: run.attempt, ..line.clone() });
+        rows.extend((last + 1..).zip(stamped).map(|(number, line)| values![run.id, number, json(&line)]));
+    }
     sql("INSERT INTO run_logs (run_id, number, line) VALUES ..").in_batches(rows, db).await?;
-    let excess = last + lines.len() as i64 - LOG_LINES_KEPT;
-    if excess > 0 {
-        sql("DELETE FROM run_logs WHERE run_id = $1 AND number <= $2").bind(run_id).bind(excess).execute(db).await?;
+    for (run, last, lines) in logs {
+        let excess = last + lines.len() as i64 - LOG_LINES_KEPT;
+        if excess > 0 {
+            let delete = sql("DELETE FROM run_logs WHERE run_id = $1 AND number <= $2");
+            delete.bind(&run.id).bind(excess).execute(db).await?;
+        }
     }
     Ok(())
 }

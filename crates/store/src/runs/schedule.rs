@@ -78,22 +78,22 @@ impl Store {
         Ok(batch.len())
     }
 
-    /// Skips one batch of the oldest scheduled runs of each job that has more than `most` of them yet to start, as a
+    /// Skips one batch of the oldest scheduled runs of each job that has more than `limit` of them yet to start, as a
     /// job does whose runs take longer than its schedule allows. Returns how many: call it until that is 0.
-    pub async fn trim_queues(&self, most: u64) -> Result<usize> {
+    pub async fn trim_queues(&self, limit: u64) -> Result<usize> {
         let unstarted = format!("FROM runs WHERE lane = {ORDINARY} AND epoch = 0 AND triggered_by || '' = 'schedule'");
         let long = sql(format!("SELECT job, COUNT(*) AS count {unstarted} GROUP BY job HAVING COUNT(*) > $1"));
-        let long = long.bind(most).all(&mut *self.read().await?).await?;
-        let reason = format!("{most} later scheduled runs are queued behind it; a backfill can load it");
+        let long = long.bind(limit).all(&mut *self.read().await?).await?;
+        let reason = format!("{limit} later scheduled runs are queued behind it; a backfill can load it");
         let mut skipped = 0;
         for queue in long {
-            let excess = (queue.get::<u64>("count")? - most).min(RUNS_AT_ONCE as u64);
+            let excess = (queue.get::<u64>("count")? - limit).min(RUNS_AT_ONCE as u64);
             let oldest = sql(format!("SELECT run, tally, epoch {unstarted} AND job = $1 ORDER BY lane_order LIMIT $2"));
             let mut tx = self.write().await?;
             let oldest = oldest.bind(queue.get::<String>("job")?).bind(excess).locking().all(&mut tx).await?;
             let mut rows = oldest.iter().map(RunRow::of).collect::<Result<Vec<_>>>()?;
             rows.iter_mut().for_each(|row| row.machine.skip(&reason, self.now()));
-            RunRow::save_unstarted(&rows, &mut tx).await?;
+            RunRow::save_all(&rows.iter().collect::<Vec<_>>(), &mut tx).await?;
             tx.commit().await?;
             skipped += rows.len();
         }

@@ -1,19 +1,17 @@
-//! Leasing a run for one step, and ending that step.
+//! Leasing a run for one step, and showing how that step goes.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use chrono::{DateTime, Utc};
 use longshore_model::machine::{Activity, CommitState, RunMachine};
-use longshore_model::{Counts, Job, LogLine, Outcome, Run, RunFile, RunState};
+use longshore_model::{Counts, Job, LogLine, RunFile, RunState, WaitsFor};
 use serde::{Deserialize, Serialize};
 
 use super::after::hold_back;
-use super::row::{CLEANING_UP, HOLDING, RESOLVING, RunRow, append_log, commit_state, frozen_job};
-use super::workers::forget_partitioning;
-use crate::sql::{Db, Sql, json, path_key, sql};
+use super::queue::{Capacity, next_runs};
+use super::row::{RunRow, append_log, commit_state};
+use crate::sql::{Db, json, path_key, sql, values};
 use crate::{Result, Store};
-
-const MAX_LEASES_PER_BATCH: usize = 64;
 
 /// The right to execute one step of a run. It holds nothing but ids, so it can be handed to another process.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,36 +39,21 @@ pub enum LeaseStatus {
     Stale,
 }
 
-/// The runs that may have a step now, first in line first, up to the lane `$2`.
-fn next_in_line(now: DateTime<Utc>, last_lane: i64) -> Sql {
-    let holders = format!("FROM runs AS holder WHERE holder.job = runs.job AND holder.lane <= {HOLDING}");
-    // `+ 0` keeps the planner on the index that gives the order.
-    let text = format!(
-        "SELECT id, job, lane FROM runs WHERE due_at IS NOT NULL AND due_at + 0 <= $1 AND lane <= $2
-         AND (lane <= {HOLDING} OR (
-             (SELECT COUNT(*) {holders}) < (SELECT max_active_runs FROM jobs WHERE name = runs.job)
-             AND (SELECT COUNT(*) {holders} AND (holder.data_date = runs.data_date
-                 OR (holder.paths = runs.paths AND (SELECT takes_files_once FROM jobs WHERE name = runs.job) = 1))) = 0))
-         ORDER BY lane, lane_order, id LIMIT {MAX_LEASES_PER_BATCH}"
-    );
-    sql(text).bind(now).bind(last_lane)
-}
-
 impl Store {
-    /// Begins the steps of some of the runs that are next in line: call it until it returns none. At most `slots` of
-    /// them load; a run that only has to resolve its commits needs no slot. Only the active daemon calls this.
+    /// Begins the steps of some of the runs that are next, while fewer than `slots` are at work: call it until it
+    /// returns none. Only the active daemon calls this.
     pub async fn begin_steps(&self, slots: usize) -> Result<Vec<Lease>> {
-        self.lease_steps(slots, RunMachine::begin_step).await
+        self.lease_steps(Capacity { slots, shares_connections: true }, RunMachine::begin_step).await
     }
 
     pub(super) async fn lease_steps(
         &self,
-        slots: usize,
+        capacity: Capacity,
         begin: fn(&mut RunMachine, &Job, DateTime<Utc>),
     ) -> Result<Vec<Lease>> {
         self.release_followers().await?;
         loop {
-            if let Some(leases) = self.lease_batch(slots, begin).await? {
+            if let Some(leases) = self.lease_batch(capacity, begin).await? {
                 return Ok(leases);
             }
         }
@@ -79,47 +62,36 @@ impl Store {
     /// `None` if it has only held runs back, which may have let others move up.
     async fn lease_batch(
         &self,
-        slots: usize,
+        capacity: Capacity,
         begin: fn(&mut RunMachine, &Job, DateTime<Utc>),
     ) -> Result<Option<Vec<Lease>>> {
         let now = self.now();
-        let last_lane = if slots == 0 { RESOLVING } else { CLEANING_UP };
-        let line = next_in_line(now, last_lane).all(&mut *self.read().await?).await?;
-        if line.is_empty() {
+        let ids = next_runs(&mut *self.queue_readers.acquire().await?, capacity, now).await?;
+        if ids.is_empty() {
             return Ok(Some(Vec::new()));
         }
         let mut tx = self.write().await?;
         self.check_term(&mut tx).await?;
-        let (mut leases, mut jobs) = (Vec::new(), HashSet::new());
-        let mut has_held_back = false;
-        for next in line {
-            let (lane, is_first_of_job) = (next.get::<i64>("lane")?, jobs.insert(next.get::<String>("job")?));
-            if lane != RESOLVING && leases.len() >= slots {
-                break;
+        let mut locked = RunRow::lock_free(&mut tx, ids.iter()).await?;
+        let mut rows: Vec<_> = ids.iter().filter_map(|id| locked.remove(id)).collect();
+        rows.retain(|row| row.machine.is_live() && !row.machine.control.is_leased());
+        let jobs = freeze_jobs(&mut tx, &rows).await?;
+        rows.retain(|row| jobs.contains_key(row.id()));
+        let has_rows = !rows.is_empty();
+        let mut leased = Vec::new();
+        for mut row in rows {
+            let job = &jobs[row.id()];
+            if !hold_back(&mut tx, &mut row, job, now).await? {
+                begin(&mut row.machine, job, now);
+                row.epoch += 1;
+                leased.push(row);
             }
-            // The query judged it before this transaction gave its job's lock away.
-            if lane > HOLDING && !is_first_of_job {
-                continue;
-            }
-            let mut row = RunRow::lock(&mut tx, &next.get::<String>("id")?).await?;
-            if !row.machine.is_live() || row.machine.control.is_leased() {
-                continue;
-            }
-            if row.machine.run.state == RunState::Queued || row.machine.awaits_jobs() {
-                freeze_job(&mut tx, &row.machine.run).await?;
-            }
-            let job = frozen_job(&mut tx, row.id()).await?.json("spec")?;
-            if hold_back(&mut tx, &mut row, &job, now).await? {
-                has_held_back = true;
-                continue;
-            }
-            begin(&mut row.machine, &job, now);
-            row.epoch += 1;
-            row.save(&mut tx).await?;
-            leases.push(Lease { run: row.machine.run.id, epoch: row.epoch });
         }
+        RunRow::save_all(&leased.iter().collect::<Vec<_>>(), &mut tx).await?;
         tx.commit().await?;
-        Ok(Some(leases).filter(|leases| !leases.is_empty() || !has_held_back))
+        let leases: Vec<_> =
+            leased.into_iter().map(|row| Lease { run: row.machine.run.id, epoch: row.epoch }).collect();
+        Ok(Some(leases).filter(|leases| !leases.is_empty() || !has_rows))
     }
 
     /// The earliest time after `time` at which a waiting run is due.
@@ -139,11 +111,21 @@ impl Store {
     /// `None` if the lease is stale.
     pub async fn step_input(&self, lease: &Lease) -> Result<Option<StepInput>> {
         let mut db = self.read().await?;
-        let Some(machine) = current(&mut db, lease).await? else { return Ok(None) };
-        let job = self.job_of(&frozen_job(&mut db, &lease.run).await?)?;
+        let select = sql("SELECT run, tally, epoch, spec, secrets,
+             (SELECT MIN(unit_key) FROM commits WHERE run_id = $1) AS first_unit
+             FROM runs CROSS JOIN run_jobs WHERE id = $1 AND run_id = $1");
+        let Some(found) = select.bind(&lease.run).optional(&mut db).await? else { return Ok(None) };
+        let row = RunRow::of(&found)?;
+        if !row.is_leased_by(lease) {
+            return Ok(None);
+        }
+        let machine = row.machine;
+        let job = self.job_of(&found)?;
         // Parts resolve nothing, and each would read the commits of all the others.
-        let is_partitioned = machine.control.activity == Activity::Partitioned;
-        let commits = if is_partitioned { CommitState::default() } else { commit_state(&mut db, &lease.run).await? };
+        let commits = match found.get::<Option<String>>("first_unit")? {
+            Some(_) if machine.control.activity != Activity::Partitioned => commit_state(&mut db, &lease.run).await?,
+            _ => CommitState::default(),
+        };
         Ok(Some(StepInput { machine, job, commits }))
     }
 
@@ -181,39 +163,33 @@ impl Store {
         Ok(tx.commit().await?)
     }
 
-    /// Applies a step's outcome, with its last progress. Returns the run, or `None` if the lease is stale.
-    pub async fn end_step(
-        &self,
-        lease: &Lease,
-        outcome: Outcome,
-        counts: Option<Counts>,
-        log: &[LogLine],
-    ) -> Result<Option<Run>> {
+    /// Shows what a stalled step waits for, which frees its slot. With `None` it is at work again.
+    pub async fn report_stall(&self, lease: &Lease, waits_for: Option<&WaitsFor>) -> Result<()> {
         let mut tx = self.write().await?;
-        let Some(mut row) = RunRow::lock_leased(&mut tx, lease).await? else { return Ok(None) };
-        append_log(&mut tx, &row.machine.run, log).await?;
-        let job = frozen_job(&mut tx, &lease.run).await?.json::<Job>("spec")?;
-        let (commits, now) = (commit_state(&mut tx, &lease.run).await?, self.now());
-        row.machine.run.counts = counts.unwrap_or(row.machine.run.counts);
-        let had_ended = row.machine.run.state.has_ended();
-        if row.machine.control.activity == Activity::Partitioned {
-            forget_partitioning(&mut tx, &lease.run).await?;
-        }
-        let event = row.machine.end_step(&job, outcome, &commits, now);
-        match had_ended {
-            true => row.save(&mut tx).await?,
-            false => row.save_transition(&mut tx, event, now).await?,
-        }
-        self.commit_and_wake(tx).await?;
-        Ok(Some(row.machine.run))
+        let update = sql("UPDATE runs SET waits_for = $3 WHERE id = $1 AND epoch = $2 AND due_at IS NULL");
+        update.bind(&lease.run).bind(lease.epoch).bind(waits_for.map(json)).execute(&mut tx).await?;
+        self.commit_and_wake(tx).await
     }
 }
 
-/// Gives the run its own copy of the job as it is now.
-async fn freeze_job(db: &mut Db, run: &Run) -> Result<()> {
-    let copy = sql("INSERT INTO run_jobs (run_id, spec, secrets) SELECT $1, spec, secrets FROM jobs WHERE name = $2
-         ON CONFLICT (run_id) DO UPDATE SET spec = excluded.spec, secrets = excluded.secrets, watch = NULL");
-    copy.bind(&run.id).bind(&run.job).execute(db).await.map(drop)
+/// Gives each run that has not begun its own copy of its job as it is now, and returns the copies of all, by run.
+async fn freeze_jobs(db: &mut Db, rows: &[RunRow]) -> Result<HashMap<String, Job>> {
+    let mut queued = Vec::new();
+    let mut begun = Vec::new();
+    for RunRow { machine, .. } in rows {
+        let run = &machine.run;
+        match run.state == RunState::Queued || machine.awaits_jobs() {
+            true => queued.push(values![run.id, run.job]),
+            false => begun.push(values![run.id]),
+        }
+    }
+    let copy = sql("INSERT INTO run_jobs (run_id, spec, secrets)
+         SELECT column1, spec, secrets FROM (VALUES ..) AS queued CROSS JOIN jobs WHERE name = column2
+         ON CONFLICT (run_id) DO UPDATE SET spec = excluded.spec, secrets = excluded.secrets, watch = NULL
+         RETURNING run_id, spec");
+    let mut copies = copy.in_batches(queued, db).await?;
+    copies.extend(sql("SELECT run_id, spec FROM run_jobs WHERE run_id IN (VALUES ..)").in_batches(begun, db).await?);
+    copies.iter().map(|row| Ok((row.get("run_id")?, row.json("spec")?))).collect()
 }
 
 pub(super) async fn current(db: &mut Db, lease: &Lease) -> Result<Option<RunMachine>> {

@@ -3,6 +3,8 @@ mod attention;
 mod backfill;
 mod catalog;
 mod doubt;
+mod evidence;
+mod fairness;
 mod journal;
 mod opening;
 mod queue;

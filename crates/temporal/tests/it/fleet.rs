@@ -28,7 +28,10 @@ pub struct Fleet {
 
 impl Fleet {
     pub async fn new(state: &State) -> Self {
-        let config = config();
+        Self::with_config(state, config()).await
+    }
+
+    pub async fn with_config(state: &State, config: TemporalConfig) -> Self {
         let link = Link::connect(&config).await.unwrap();
         Self { executor: Arc::new(TemporalExecutor::start(link, state.store.clone())), config }
     }

@@ -1,6 +1,4 @@
-//! What is served besides the API: the console's page and the health checks.
-
-use longshore_testkit::Database;
+//! What is served besides the API: the console's page.
 
 use crate::client::{ADMIN_TOKEN, Api, Reply};
 use crate::state::State;
@@ -23,17 +21,4 @@ async fn the_console_and_the_api_answer_with_and_without_the_public_path() {
         }
         Reply::to(api.bare(&format!("GET {prefix}/assets/gone.js"))).await.expect(404);
     }
-}
-
-#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-async fn readiness_follows_the_state_database_and_health_does_not() {
-    let api = Api::start(State::on(Some(Database::private_postgres(&[]))).await, "").await;
-    let status = async |path: &str| Reply::to(api.bare(&format!("GET {path}"))).await.status;
-    let database = api.state.postgres.as_ref().unwrap();
-    assert_eq!(status("/readyz").await, 200);
-    database.stop();
-    assert_eq!((status("/healthz").await, status("/readyz").await), (200, 503));
-    database.restart();
-    longshore_testkit::eventually_async("it is ready again", async || (status("/readyz").await == 200).then_some(()))
-        .await;
 }

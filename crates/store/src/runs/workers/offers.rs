@@ -3,6 +3,7 @@
 use longshore_model::Job;
 use longshore_model::machine::RunMachine;
 
+use crate::runs::queue::Capacity;
 use crate::runs::row::{RunRow, frozen_job};
 use crate::runs::steps::current;
 use crate::sql::{Db, sql};
@@ -11,7 +12,7 @@ use crate::{Lease, Result, Store};
 impl Store {
     /// As [`Self::begin_steps`], for steps that begin only when a worker accepts them.
     pub async fn offer_steps(&self, slots: usize) -> Result<Vec<Lease>> {
-        self.lease_steps(slots, |machine, _, _| machine.offer_step()).await
+        self.lease_steps(Capacity { slots, shares_connections: false }, |machine, _, _| machine.offer_step()).await
     }
 
     /// False if the lease is stale or another worker has it, so a step that is delivered twice runs once.
