@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use longshore_model::limits::FILES_PER_RUN;
 use longshore_model::{
-    Counts, DirtyRecord, Error, ErrorCode, FileState, Job, Result, RunFile, SourceFile, record_text,
+    Counts, DirtyRecord, Error, ErrorCode, FileState, Job, Result, RunFile, SourceFile, Writer, record_text,
 };
 use longshore_records::Batch;
 
@@ -85,7 +85,10 @@ impl<'a> RecordCounts<'a> {
             return Err(ErrorCode::Internal
                 .because(format!("{read} records were read, but {written} written and {dirty} dirty")));
         }
-        if let Some(why) = all_dirty(self.files.values()).filter(|_| self.context.attempt.replay.is_none()) {
+        if self.context.attempt.replay.is_some() {
+            return self.check_replay();
+        }
+        if let Some(why) = all_dirty(self.files.values()) {
             return Err(self.past_limit(why));
         }
         if let Some(ratio) = job.limits.dirty_ratio.filter(|&ratio| dirty as f64 / read as f64 > ratio) {
@@ -95,6 +98,15 @@ impl<'a> RecordCounts<'a> {
         }
         self.feed.reconcile(read)?;
         if self.unit.is_empty() { too_few(job, written) } else { Ok(()) }
+    }
+
+    /// Any of a replay's records may stay dirty. But an empty file would look like a delivery to whoever reads it.
+    fn check_replay(&self) -> Result<()> {
+        if self.counts.records_written > 0 || !matches!(self.context.job.writer, Writer::File(_)) {
+            return Ok(());
+        }
+        let error = self.past_limit("all the replayed records are still dirty, so no file is written".to_owned());
+        Err(error.with_hint("Correct the records or the job, and replay the first run again."))
     }
 
     /// The records of a file or an archive's entry that were written, and those that were dirty.

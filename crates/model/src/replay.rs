@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{CommitScope, DirtyRecord, FileWriteMode, Job, Limits, RunDates, TableWriteMode, Writer};
+use crate::{CommitScope, DirtyRecord, FileWriteMode, Job, RunDates, TableWriteMode, Writer, has_dates};
 
 /// A dirty record, as it is to be loaded.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -95,7 +95,7 @@ impl Job {
             Writer::File(file) => file.write_mode = FileWriteMode::Append,
         }
         self.reader.reconcile = None;
-        self.limits = Limits { dirty_records: Some(u64::MAX), dirty_ratio: None, min_records: Some(0), ..self.limits };
+        self.limits.dirty_records = Some(u64::MAX);
         self
     }
 
@@ -109,6 +109,14 @@ impl Job {
             selected.is_some_and(|(_, rest)| rest.contains(&table))
         };
         self.writer.erases() && writer.post_sql.iter().any(copies)
+    }
+
+    /// Whether each data date's rows may lie apart, so that a file of the same name on another date replaces none.
+    pub fn keeps_dates_apart(&self) -> bool {
+        match &self.writer {
+            Writer::Table(writer) => has_dates(&writer.table) || writer.pre_sql.iter().any(|text| has_dates(text)),
+            Writer::File(writer) => has_dates(&writer.path),
+        }
     }
 
     /// Whether a run of the dates `later` removes what one of the dates `earlier` has written.

@@ -28,7 +28,7 @@ impl Sources {
     /// `job` has its dates filled in. Nothing is connected to yet.
     pub fn open(&self, attempt: &Attempt, job: &Job) -> Result<Arc<dyn Source>> {
         if let Some(files) = &attempt.replay {
-            return Ok(Arc::new(ReplaySource::new(files.clone(), &job.reader, &attempt.run_id)?));
+            return Ok(Arc::new(ReplaySource::new(files.clone(), &job.reader, attempt)?));
         }
         let output = match &attempt.job.writer {
             Writer::File(writer) => Some(Output { writer: writer.clone(), remote: self.remotes.open(&attempt.target) }),

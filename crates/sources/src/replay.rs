@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use longshore_engine::{
-    BlockReader, Channel, Feed, FeedRequest, FileQueue, LargeRecordRoom, LearntColumns, Listing, ReadBlock, Source,
+    Attempt, BlockReader, Channel, Feed, FeedRequest, FileProgress, FileQueue, LargeRecordRoom, LearntColumns, Listing,
+    Progress, ReadBlock, Source,
 };
 use longshore_formats::{Format, LoneRecord, format_of_dirty_record};
 use longshore_model::{Reader, ReplayFile, ReplayRecord, Result, RunFile, SourceFile};
@@ -19,11 +20,17 @@ pub(crate) struct ReplaySource {
     files: Arc<[ReplayFile]>,
     reader: Arc<Reader>,
     format: Format,
+    progress: Arc<Progress>,
 }
 
 impl ReplaySource {
-    pub fn new(files: Arc<[ReplayFile]>, reader: &Reader, run_id: &str) -> Result<Self> {
-        Ok(Self { files, reader: Arc::new(reader.clone()), format: Format::new(reader, run_id)? })
+    pub fn new(files: Arc<[ReplayFile]>, reader: &Reader, attempt: &Attempt) -> Result<Self> {
+        Ok(Self {
+            files,
+            reader: Arc::new(reader.clone()),
+            format: Format::new(reader, &attempt.run_id)?,
+            progress: attempt.progress.clone(),
+        })
     }
 
     /// A text that is no record stays dirty, and holds up no other.
@@ -41,6 +48,7 @@ impl ReplaySource {
     fn reader_of(&self, file: SourceFile) -> Box<dyn BlockReader> {
         let position = self.files.partition_point(|other| other.path < file.path);
         let unread = 0..self.files[position].records.len();
+        FileProgress::new(&self.progress, &file).count_fetched(file.size);
         Box::new(ReplayReader { source: self.clone(), file, position, unread })
     }
 }

@@ -110,8 +110,17 @@ impl Api {
     pub async fn send<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T> {
         let unreachable =
             || format!("no daemon answers at {}; start `longshore serve`, or set LONGSHORE_URL", self.base);
-        let reply =
-            send_once_listening(request).await.map_err(reqwest::Error::without_url).with_context(unreachable)?;
+        let untrusted = || {
+            format!(
+                "the certificate of {} is not trusted; if a private authority issued it, name that one's file in SSL_CERT_FILE",
+                self.base
+            )
+        };
+        let reply = send_once_listening(request).await.map_err(|error| {
+            let error = anyhow::Error::from(error.without_url());
+            let is_untrusted = error.chain().any(|cause| cause.to_string().contains("invalid peer certificate"));
+            error.context(if is_untrusted { untrusted() } else { unreachable() })
+        })?;
         let status = reply.status();
         let foreign = || format!("{} answered {status}, but not as Longshore does; check LONGSHORE_URL", self.base);
         if status.is_success() {

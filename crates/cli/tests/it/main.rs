@@ -11,6 +11,7 @@ mod job_files;
 mod logs;
 mod main_job;
 mod projects;
+mod replay;
 mod run;
 mod run_crashes;
 mod shared_folder;

@@ -52,6 +52,8 @@ export function MendableRecords({ run, records }: { run: Run; records: DirtyReco
     if (replayedBy) {
       return <Replayed raw={raw} by={replayedBy} />;
     }
+    const text = edits[position] ?? raw;
+    const visible = withVisibleControls(text);
     return (
       <>
         <Input.TextArea
@@ -59,10 +61,11 @@ export function MendableRecords({ run, records }: { run: Run; records: DirtyReco
           style={{ minWidth: 220 }}
           aria-label={t(`Line ${line} of ${file}`, `${file} 第 ${line} 行`)}
           spellCheck={false}
-          rows={raw.length > 60 || raw.includes("\n") ? 3 : 1}
-          value={edits[position] ?? raw}
+          autoSize={{ maxRows: 6 }}
+          value={text}
           onChange={({ target }) => setEdits({ ...edits, [position]: target.value })}
         />
+        {visible !== text && <div className="mono verbatim muted small">{visible}</div>}
         {truncated && <Pill tone="flawed">{t("Cut short: paste the whole record", "内容已截断，请粘贴完整记录")}</Pill>}
       </>
     );

@@ -205,6 +205,7 @@ async fn refuse_stale(db: &mut Db, origin: &Run, job: &Job, files: &[ReplayFile]
         let path: String = row.get("path")?;
         let entry: LedgerEntry = row.json("entry")?;
         match entry.run_id {
+            _ if entry.data_date != Some(origin.data_date) && job.keeps_dates_apart() => {}
             Some(run) if run != origin.id => drop(others.insert(path, run)),
             _ if row.get::<bool>("is_counted")? => drop(current.insert(path)),
             _ => {}

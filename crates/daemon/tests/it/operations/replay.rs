@@ -11,6 +11,7 @@ on_both_databases!(
     each_record_lands_once_in_the_columns_that_its_file_had,
     a_mended_job_takes_the_records_as_stored_and_erases_nothing,
     what_could_land_wrong_or_twice_is_refused,
+    a_file_target_gets_a_file_of_its_own_for_the_first_runs_date,
     a_replay_in_doubt_keeps_its_records,
 );
 
@@ -120,6 +121,23 @@ async fn what_could_land_wrong_or_twice_is_refused(state: State) {
     ask(&api, &api.run_until("failed").await, &[]).await.expect(409);
     api.call("DELETE /jobs/orders", json!({})).await.expect(204);
     ask(&api, text_of(&reload["id"]), &[(4, "3,b")]).await.expect(409);
+}
+
+async fn a_file_target_gets_a_file_of_its_own_for_the_first_runs_date(state: State) {
+    let api = Api::start(state, "").await;
+    let reader = json!({"dataSource": "inbox", "path": FILE, "column": id_and_name()});
+    let writer = json!({"dataSource": "inbox", "path": "/out/{TX_DATE}/a.csv", "writeMode": "overwrite"});
+    api.add_job(json!({"reader": reader, "writer": writer, "limits": {"dirtyRecords": 1}})).await;
+    api.deliver("id,name\n1,a\nx,b\n");
+    let run = api.run_until("succeeded").await;
+    api.deliver("id,name\n7,next day\n");
+    let later = api.call("POST /jobs/orders/runs", json!({"dataDate": "2025-12-25"})).await.expect(202);
+    api.wait_for(text_of(&later["id"]), "succeeded").await;
+
+    api.wait_for(text_of(&ask(&api, &run, &[]).await.expect(202)["id"]), "failed").await;
+    assert_eq!(replay(&api, &run, &[(3, "2,b")]).await["bytesRead"], 3);
+    let written = ["a.csv", "a__2.csv"].map(|name| api.state.inbox().join(format!("out/{DATA_DATE}/{name}")));
+    assert_eq!(written.map(|path| std::fs::read_to_string(path).unwrap()), ["1,a\n", "2,b\n"]);
 }
 
 async fn a_replay_in_doubt_keeps_its_records(state: State) {

@@ -11,7 +11,9 @@ use rand::{RngExt, SeedableRng};
 use serde_json::json;
 
 use super::{delivery_of, inbox, telling};
-use crate::state::State;
+use crate::state::{State, on_both_databases};
+
+on_both_databases!(one_feed_of_each_kind_loads_each_date_once_and_tells_each_miss_once);
 
 /// Its clocks change in March and in October.
 const ZONE: Tz = Tz::Europe__Berlin;
@@ -116,12 +118,12 @@ async fn play_a_year(mut state: State, feeds: usize) {
     assert!(misses.len() > feeds && alerted == Vec::from_iter(misses), "{} alerts", alerted.len());
 }
 
-#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-async fn two_hundred_feeds_load_each_date_once_and_tell_each_miss_once() {
-    play_a_year(State::on(None).await, 200).await;
+async fn one_feed_of_each_kind_loads_each_date_once_and_tells_each_miss_once(state: State) {
+    play_a_year(state, 3).await;
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-async fn so_does_one_feed_of_each_kind_on_postgres() {
-    play_a_year(State::on(Some(longshore_testkit::Database::postgres())).await, 3).await;
+#[ignore = "its 50,000 runs take minutes; run it with `--ignored`"]
+async fn two_hundred_feeds_load_each_date_once_and_tell_each_miss_once() {
+    play_a_year(State::on(None).await, 200).await;
 }
