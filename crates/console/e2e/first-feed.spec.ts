@@ -41,6 +41,8 @@ test("a new user logs in, makes a source, takes a GBK file through the wizard an
     await button(page, "Test connection").click();
     await expect(page.getByText("The connection works")).toBeVisible();
     await button(page, "Save").click();
+    // Other tests share the daemon, and their sources may fill the first page.
+    await field(page, "Search").fill("合作");
     await expect(link(page, "合作银行")).toBeVisible();
   });
 
