@@ -74,12 +74,16 @@ impl PartialSchema for SavedJob {
 impl ToSchema for SavedJob {}
 
 impl From<StoredJob> for SavedJob {
-    fn from(StoredJob { job, paused, next_run_at, last_run, feed, followers, project }: StoredJob) -> Self {
+    fn from(
+        StoredJob { job, has_secrets, paused, next_run_at, last_run, feed, followers, project }: StoredJob,
+    ) -> Self {
+        // Looking for secrets turns the job into JSON, which a long list would feel.
+        let secrets_set = if has_secrets { job.secret_names() } else { Vec::new() };
         let status = JobStatus {
             paused,
             next_run_at,
             last_run,
-            secrets_set: job.secret_names(),
+            secrets_set,
             last_delivery_at: feed.last_delivery_at,
             next_delivery_by: feed.due_at,
             overdue: feed.overdue_since.is_some(),
@@ -88,7 +92,7 @@ impl From<StoredJob> for SavedJob {
             project,
             warnings: Vec::new(),
         };
-        Self { job: job.without_secrets(), status }
+        Self { job: if has_secrets { job.without_secrets() } else { job }, status }
     }
 }
 

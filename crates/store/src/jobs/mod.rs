@@ -24,6 +24,7 @@ const SELECT_JOBS: &str = "SELECT jobs.*, feeds.state AS feed,
 pub struct StoredJob {
     /// With its secrets and its calendar.
     pub job: Job,
+    pub has_secrets: bool,
     pub paused: bool,
     pub next_run_at: Option<DateTime<Utc>>,
     pub last_run: Option<Run>,
@@ -97,7 +98,7 @@ impl Store {
     pub async fn jobs_matching(&self, filter: &JobFilter, page: &PageRequest) -> Result<Page<StoredJob>> {
         let mut text = SELECT_JOBS.to_owned();
         if filter.only_overdue {
-            text += " AND overdue_since IS NOT NULL";
+            text += " AND jobs.name IN (SELECT job FROM feeds WHERE overdue_since IS NOT NULL)";
         }
         if filter.tag.is_some() {
             text += " AND jobs.name IN (SELECT job FROM job_references WHERE kind = 'tag' AND name = $1)";
@@ -127,6 +128,7 @@ impl Store {
         followers.sort_unstable();
         Ok(StoredJob {
             job: self.job_of(row)?,
+            has_secrets: row.get::<Option<String>>("secrets")?.is_some(),
             paused: row.get("paused")?,
             next_run_at: row.get("next_run_at")?,
             last_run: row.json("last_run")?,
