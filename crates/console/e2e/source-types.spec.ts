@@ -1,12 +1,15 @@
 import { join } from "node:path";
 
 import { expect, type Page } from "@playwright/test";
+import getPort from "get-port";
 
 import { button, choose, field, link, runNow, runState } from "./support/controls";
 import { PASSWORD } from "./support/daemon";
 import { test } from "./support/fixtures";
 import { FTP_USERNAME, ImplicitFtpsServer } from "./support/ftps";
 import { DATABASE, MariaDb } from "./support/mariadb";
+import { ACCESS_KEY, BUCKET, startMinio } from "./support/minio";
+import { program, Server } from "./support/programs";
 import { deliver, HOST, USERNAME } from "./support/sftp";
 
 async function fill(page: Page, texts: Record<string, string>): Promise<void> {
@@ -64,7 +67,7 @@ test("an implicit FTPS source is trusted by its certificate, and read", async ({
     await button(page, "Test connection").click();
     await expect(page.getByText("The server's identity is not trusted")).toBeVisible();
     await expect(button(page, "Accept the new key")).toHaveCount(0);
-    await page.locator("input[type=file]").setInputFiles(server.certificateFile);
+    await page.locator("input[type=file]").first().setInputFiles(server.certificateFile);
     await expect(field(page, "CA certificate")).toHaveValue(/BEGIN CERTIFICATE/);
     await testAndSave(page, "ftps_in");
 
@@ -81,6 +84,45 @@ test("an implicit FTPS source is trusted by its certificate, and read", async ({
     expect(daemon.query("ftps_db", "select id, city from cities")).toEqual(["1|Oslo"]);
   } finally {
     await server.stop();
+  }
+});
+
+test("a bucket behind a proxy is made, tested and written to", async ({ page, home, daemon, sftp, signIn }) => {
+  await signIn("s3_admin", "admin");
+  const port = String(await getPort({ host: HOST }));
+  const proxy = new Server(program("microsocks"), ["-i", HOST, "-p", port, "-u", USERNAME, "-P", PASSWORD], {});
+  const { endpoint, server } = await startMinio(join(home, "minio"));
+  try {
+    await page.goto("new-data-source");
+    await choose(page, "Type", /S3/);
+    const keys = { "Access key ID": ACCESS_KEY, "Secret access key": PASSWORD };
+    await fill(page, { Name: "bucket_out", Endpoint: endpoint, Bucket: BUCKET, ...keys });
+    await page.getByText("Connect through a proxy").click();
+    await fill(page, { "Proxy host": HOST, "Proxy port": port, "Proxy user": USERNAME, "Proxy password": "no" });
+    await button(page, "Test connection").click();
+    await expect(page.getByText("The login was refused")).toBeVisible();
+    await fill(page, { "Proxy password": PASSWORD });
+    await testAndSave(page, "bucket_out");
+
+    sftp.put("/to_bucket/a.csv", "1,上海\n");
+    await daemon.addSource(sftp.source("bucket_in"));
+    await daemon.addJob({
+      name: "to_bucket",
+      reader: { dataSource: "bucket_in", path: "/to_bucket" },
+      writer: { dataSource: "bucket_out", path: "/a.csv" },
+    });
+    await page.goto("jobs/to_bucket");
+    await runNow(page);
+    await expect(runState(page)).toHaveText("Succeeded");
+
+    await page.goto("data-sources/bucket_out");
+    await expect(field(page, "Proxy password")).toHaveAttribute("placeholder", /Stored/);
+    await fill(page, { "Proxy host": "localhost" });
+    for (const label of ["Proxy password", "Secret access key"]) {
+      await expect(field(page, label)).toHaveAttribute("placeholder", "Give it again");
+    }
+  } finally {
+    await Promise.all([server.stop(), proxy.stop()]);
   }
 });
 

@@ -22,9 +22,13 @@ const tones: Record<AlertEvent, Tone> = {
   warning: "flawed",
   recovered: "good",
   calendarEnding: "flawed",
+  mailRefused: "bad",
 };
 
-function subjectOf({ job, runId, dataDate }: Notification): { to: string; name: string } {
+function subjectOf({ job, runId, dataDate, event }: Notification): { to: string; name: string } {
+  if (event === "mailRefused") {
+    return { to: paths.inbox, name: t("Email", "邮件") };
+  }
   if (runId) {
     return { to: paths.run(runId), name: `${job} · ${dataDate ?? ""}` };
   }

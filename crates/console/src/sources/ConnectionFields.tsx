@@ -4,8 +4,10 @@ import { PasswordField } from "@/forms/PasswordField";
 import { TextField } from "@/forms/TextField";
 import { t } from "@/text/language";
 
+import { BucketFields } from "./BucketFields";
 import { DatabaseFields } from "./DatabaseFields";
 import { FileServerFields } from "./FileServerFields";
+import { HopFields } from "./HopFields";
 import { type SecretKey, storedSecretProps } from "./secrets";
 import { holdsFiles, requires, takes, usualPortOf } from "./source";
 
@@ -29,6 +31,15 @@ export function ConnectionFields({ source, saved, trustedKey }: Props) {
     return <TextField at="/path" label={t("Database file", "数据库文件")} hint={localHint} required mono />;
   }
   const secretProps = (key: SecretKey) => storedSecretProps(key, source, saved);
+  const hops = <HopFields source={source} secretProps={secretProps} />;
+  if (source.type === "s3") {
+    return (
+      <>
+        <BucketFields source={source} secretProps={secretProps} />
+        {hops}
+      </>
+    );
+  }
   const needsUser = requires(source.type, "username");
   return (
     <>
@@ -45,6 +56,7 @@ export function ConnectionFields({ source, saved, trustedKey }: Props) {
       ) : (
         <DatabaseFields />
       )}
+      {hops}
     </>
   );
 }

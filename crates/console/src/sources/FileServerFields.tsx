@@ -5,22 +5,30 @@ import { FlagField } from "@/forms/FlagField";
 import { ListField, splitAtCommas } from "@/forms/ListField";
 import { More } from "@/forms/More";
 import { NumberField } from "@/forms/NumberField";
-import { PasswordField, type StoredSecretProps } from "@/forms/PasswordField";
+import { PasswordField } from "@/forms/PasswordField";
 import { PemField } from "@/forms/PemField";
 import { TextField } from "@/forms/TextField";
 import { t } from "@/text/language";
 import { words } from "@/text/names";
 
 import { CertificateField } from "./CertificateField";
-import type { SecretKey } from "./secrets";
+import type { SecretProps } from "./secrets";
 import { takes } from "./source";
 
 const modes: Record<FtpMode, string> = { passive: t("Passive", "被动"), active: t("Active", "主动") };
 const tlsKinds: Record<FtpsTls, string> = { explicit: t("Explicit", "显式"), implicit: t("Implicit", "隐式") };
+const readOnceHint = t(
+  "Longshore then keeps a copy of each file until it has landed.",
+  "Longshore 会保留每个文件的副本，直到加载完成。",
+);
+const fingerprintHint = t(
+  "Trusts exactly this certificate, even an expired one, in place of a CA certificate.",
+  "只信任这一张证书（即使已过期），此时无需 CA 证书。",
+);
 
 interface Props {
   type: SourceType;
-  secretProps: (key: SecretKey) => StoredSecretProps;
+  secretProps: SecretProps;
   trustedKey?: string | null;
 }
 
@@ -59,7 +67,15 @@ export function FileServerFields({ type, secretProps, trustedKey }: Props) {
           </>
         )}
         {takes(type, "mode") && <ChoiceField at="/mode" choices={modes} fallback="passive" />}
+        <FlagField at="/readOnce" hint={readOnceHint} wide />
       </More>
+      {takes(type, "clientKey") && (
+        <More title={t("Certificates", "证书")}>
+          <TextField at="/certificateFingerprint" placeholder="SHA256:…" hint={fingerprintHint} mono wide />
+          <PemField at="/clientCertificate" />
+          <PemField at="/clientKey" {...secretProps("clientKey")} />
+        </More>
+      )}
     </>
   );
 }

@@ -16,7 +16,7 @@ import { sourceTypeNames, words } from "@/text/names";
 
 import { ConnectionFields } from "./ConnectionFields";
 import { rememberTestedKey, testedKeyOf, withHostKey, withTestedKey } from "./hostKeys";
-import { requireSecrets, serverOf } from "./secrets";
+import { requireSecrets, serverOf, withNoStoredSecrets } from "./secrets";
 import { TestOutcome } from "./TestOutcome";
 import { switchType } from "./typeSwitch";
 
@@ -25,9 +25,6 @@ interface Props {
   initialType?: SourceType;
   onSaved: (source: DataSource) => void;
 }
-
-/** Without these, a new source whose name is taken would be tested with its namesake's secrets. */
-const NO_SECRETS = { password: null, privateKey: null, passphrase: null };
 
 export function SourceForm({ saved, initialType = "sftp", onSaved }: Props) {
   const { message } = App.useApp();
@@ -44,7 +41,7 @@ export function SourceForm({ saved, initialType = "sftp", onSaved }: Props) {
   }
   const test = useSubmit(draft, async (source) => {
     requireSecrets(source, saved);
-    const body = saved ? source : { ...NO_SECRETS, ...withTestedKey(draft) };
+    const body = saved ? source : withNoStoredSecrets(withTestedKey(draft));
     const outcome = await bodyOf(api.POST("/api/v1/test-data-source", { body }));
     // The daemon remembers a saved source's key by itself.
     if (!saved && outcome.hostKey) {

@@ -27,7 +27,10 @@ export function usualPortOf({ type, tls }: DataSource): number | undefined {
   return tls === "implicit" ? 990 : (kinds[type].defaultPort ?? undefined);
 }
 
-export function addressOf({ host, port, username, database, rootPath, path }: DataSource): string {
+export function addressOf({ host, port, username, database, rootPath, path, bucket }: DataSource): string {
+  if (bucket) {
+    return `s3://${bucket}/${(rootPath ?? "").replace(/^\//, "")}`;
+  }
   if (!host) {
     return path ?? rootPath ?? "/";
   }

@@ -49,6 +49,7 @@ export const sourceTypeNames: Record<SourceType, string> = {
   sftp: "SFTP",
   ftp: "FTP",
   ftps: "FTPS",
+  s3: t("S3, MinIO, OSS or COS", "对象存储（S3、MinIO、OSS、COS）"),
   local: t("Local folder", "本地目录"),
   postgres: "PostgreSQL",
   mysql: "MySQL",
@@ -72,6 +73,7 @@ export const alertEventNames: Record<AlertEvent, string> = {
   warning: t("Has a warning", "有警告"),
   recovered: t("Recovered", "已恢复"),
   calendarEnding: t("A calendar is ending", "日历即将到期"),
+  mailRefused: t("The mail server refuses the login", "邮件服务器拒绝登录"),
 };
 
 export const auditActionNames: Record<AuditAction, string> = {

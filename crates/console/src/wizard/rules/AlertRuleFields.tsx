@@ -13,7 +13,7 @@ import { useWizard } from "../context";
 
 const channelNames: Partial<Record<string, string>> = { inApp: t("Inbox", "站内信"), email: t("Email", "邮件") };
 
-const events = optionsOf(alertEventNames).filter(({ value }) => value !== "calendarEnding");
+const events = optionsOf(alertEventNames).filter(({ value }) => value !== "calendarEnding" && value !== "mailRefused");
 
 /** Whether repeated failures are folded into reminders. */
 const reminds = (on: string[]) => on.includes("finalFailure") && !on.includes("everyFailure");

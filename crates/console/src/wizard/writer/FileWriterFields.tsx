@@ -8,6 +8,8 @@ import { TextField } from "@/forms/TextField";
 import { t } from "@/text/language";
 import { compressionNames, fileFormatNames } from "@/text/names";
 
+import { UploadFields } from "./UploadFields";
+
 const modes: Record<FileWriteMode, string> = {
   append: t("Add a file", "追加新文件"),
   nonConflict: t("Fail if it exists", "已存在则报错"),
@@ -46,6 +48,7 @@ export function FileWriterFields({ writer }: { writer: FileWriter }) {
         <TextField at="/writer/dateFormat" placeholder="yyyy-MM-dd HH:mm:ss" />
         <ChoiceField at="/writer/lineDelimiter" choices={{ "\n": "LF", "\r\n": "CRLF" }} fallback={"\n"} />
       </More>
+      <UploadFields writer={writer} />
     </>
   );
 }
