@@ -96,7 +96,7 @@ impl<'a> Arrival<'a> {
         let reader = &self.context.attempt.job.reader;
         let skips_the_rest = match reader.only_new {
             OnlyNew::Yes | OnlyNew::File => true,
-            OnlyNew::No => reader.after_load.is_some() && !self.context.job.writer.erases(),
+            OnlyNew::No => reader.after_load.is_some() && !self.context.job.erases(),
             // A set is loaded whole.
             OnlyNew::Set => false,
         };

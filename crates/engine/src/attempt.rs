@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use longshore_model::{Commit, ErrorCode, Job, OnlyNew, Outcome, Result};
+use longshore_model::{Commit, ErrorCode, Job, OnlyNew, Outcome, Result, Trigger};
 
-use crate::Division;
 use crate::commit::CommitProtocol;
 use crate::context::{Context, Halt};
 use crate::load::Loader;
 use crate::plan::{Planner, Readiness};
+use crate::{Division, Entry};
 
 /// How far an attempt got in this process.
 pub(crate) enum Ran {
@@ -36,12 +36,28 @@ pub(crate) async fn run(context: Arc<Context>, may_divide: bool) -> Result<Ran, 
         context.allow_time(timeout.0);
     }
     let division = Loader { context: &context, may_divide }.load(plan).await?;
-    Ok(division.map_or_else(|| Ran::Ended(context.success()), Ran::Divided))
+    if let Some(division) = division {
+        return Ok(Ran::Divided(division));
+    }
+    context.unless_stopped(conclude(&context)).await?;
+    Ok(Ran::Ended(context.success()))
+}
+
+/// A poll that finds nothing new leaves the target alone.
+async fn conclude(context: &Context) -> Result<()> {
+    let counts = context.attempt.progress.counts();
+    let is_news = counts.records_written > 0;
+    let may_make_up = counts.files_skipped > 0 && context.attempt.trigger == Trigger::Manual;
+    if !is_news && !may_make_up {
+        return Ok(());
+    }
+    let written = context.target.conclude(is_news).await.map_err(|error| context.of_target(error))?;
+    if written.is_empty() { Ok(()) } else { context.record(Entry::Files(written)).await }
 }
 
 /// Refuses what would erase rows and not load them again.
 fn check_start(job: &Job, landed: &[Commit]) -> Result<()> {
-    let erases = job.writer.erases();
+    let erases = job.erases();
     if erases && !landed.is_empty() {
         let message = format!(
             "this run has landed {} files one by one, and the job's `overwrite` or `preSql` could erase their rows",

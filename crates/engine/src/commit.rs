@@ -15,7 +15,9 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use longshore_model::{Commit, CommitPhase, Counts, Error, ErrorCode, Removal, Result, SourceFile, Writer};
+use longshore_model::{
+    Commit, CommitPhase, Counts, Error, ErrorCode, OnDuplicate, Removal, Result, SourceFile, Writer,
+};
 
 use crate::block_queue::{BlockQueue, BlockReceiver, Converted, block_queue};
 use crate::context::{Context, Halt};
@@ -62,7 +64,12 @@ impl<'a> CommitProtocol<'a> {
         let (blocks, receiver) = block_queue(destination.clone(), self.context.waits().clone());
         let preparing = async {
             self.fill(load.as_mut(), &mut commit, &mut records, read(blocks), receiver).await?;
-            let lock = if unit.ledger.is_in_target() { None } else { Some(self.context.ledger_lock.lock().await) };
+            let copies_may_land = self.context.job.reader.on_duplicate == Some(OnDuplicate::Load);
+            let lock = if unit.ledger.is_in_target() || copies_may_land {
+                None
+            } else {
+                Some(self.context.ledger_lock.lock().await)
+            };
             let reviewer = Reviewer { context: self.context, ledger: unit.ledger };
             if !unit.files.is_empty() {
                 let entered = reviewer.enter_load(load.as_mut(), unit.files, |name| records.counts_of(name));
@@ -119,18 +126,24 @@ impl<'a> CommitProtocol<'a> {
                 match converted {
                     Converted::Batch(mut batch, _large_record) => {
                         records.count(&mut batch).await?;
-                        if !batch.is_empty() {
+                        let starts_copy = batch.copy_of.is_some();
+                        if !batch.is_empty() || !batch.bytes.is_empty() {
                             records
                                 .refuse(load.write(batch).await.map_err(|error| self.context.of_target(error))?)
                                 .await?;
+                        }
+                        // A copy learns each of its files only now, and writes no byte of one before the next batch.
+                        if starts_copy && !load.intent().is_null() {
+                            commit.intent = load.intent();
+                            self.advance(commit, CommitPhase::Writing).await?;
                         }
                     }
                     Converted::FileRead(file, entries) => records.count_file(&file, entries)?,
                 }
             }
-            Ok(())
+            Ok::<_, Halt>(())
         };
-        tokio::try_join!(reading, writing)?;
+        tokio::try_join!(async { Ok(reading.await?) }, writing)?;
         crash_point("written");
         // Sealing may upload a whole file, so what is already known to fail is caught first.
         records.check()?;

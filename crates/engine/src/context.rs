@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use longshore_model::{Error, ErrorCode, Job, OnlyNew, Outcome, Result, Span, Writer};
+use longshore_model::{Error, ErrorCode, Job, OnDuplicate, OnRevised, OnlyNew, Outcome, Result, Span, Writer};
 use tokio::sync::OnceCell;
 use tokio::time::Instant;
 
@@ -80,6 +80,12 @@ impl Context {
         let mut job = attempt.job.with_dates(attempt.dates);
         if attempt.mode.only_new && job.reader.only_new == OnlyNew::No {
             job.reader.only_new = OnlyNew::Yes;
+        }
+        if job.reader.is_copy() {
+            // A file is copied once. Other bytes, or another name, make it another file, and `writeMode` decides.
+            job.reader.only_new = OnlyNew::File;
+            job.reader.on_revised.get_or_insert(OnRevised::Load);
+            job.reader.on_duplicate.get_or_insert(OnDuplicate::Load);
         }
         let target = engine.connector.target(&attempt, &job)?;
         Ok(Self {

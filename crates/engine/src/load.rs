@@ -45,7 +45,7 @@ impl Loader<'_> {
     async fn review_and_load(&self, plan: &Plan, ledger: &Arc<FileLedger>) -> Result<Option<Division>, Halt> {
         let context = self.context;
         let reviewer = Reviewer { context, ledger };
-        let is_one_load = context.job.writer.commit() == CommitScope::Run;
+        let is_one_load = context.job.commit_scope() == CommitScope::Run;
         let reviewing = async {
             let review = reviewer.review(plan.candidates.clone(), None, is_one_load).await?;
             Arrival::of(context).unless_arriving(&review.turned_away(), &*context.source, None).await?;

@@ -34,7 +34,7 @@ impl Pipeline {
             max_channels = 1;
         }
         let request = FeedRequest {
-            purpose: Purpose::Load(context.job.writer.commit()),
+            purpose: Purpose::Load(context.job.commit_scope()),
             files,
             channels: max_channels,
             meters,
@@ -58,7 +58,7 @@ impl Pipeline {
 async fn prepare(context: &Context, schema: Option<&Schema>) -> Result<Arc<dyn Destination>> {
     let job = &context.job;
     let no_columns = Schema::default();
-    let may_erase = job.writer.erases() && job.min_records() == 0;
+    let may_erase = job.erases() && job.min_records() == 0;
     let schema = match (schema, &job.writer) {
         (Some(schema), _) => schema,
         (None, Writer::Table(_)) if !may_erase => return Ok(Arc::new(EmptyDestination)),

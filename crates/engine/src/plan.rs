@@ -220,7 +220,7 @@ impl<'a> Planner<'a> {
         let is_last_chance =
             self.context.attempt.trigger != Trigger::Manual && self.context.attempt.job.reader.paths_have_dates();
         let next_run_makes_up = Arrival::of(self.context).next_run_makes_up();
-        let is_whole = self.context.job.writer.erases() && !next_run_makes_up;
+        let is_whole = self.context.job.erases() && !next_run_makes_up;
         if is_last_chance || is_whole || (plan.candidates.is_empty() && !has_loaded_some) {
             return Ok(false);
         }

@@ -21,6 +21,10 @@ pub async fn preview(source: &dyn Source, reader: &Reader, zone: Tz) -> Result<P
     if listing.files.is_empty() {
         return Err(listing.lack(reader));
     }
+    if reader.is_copy() {
+        let files = listing.files.into_iter().take(PREVIEW_FILES).map(|file| file.path).collect();
+        return Ok(Preview { files, ..Preview::default() });
+    }
     let mut meters = Meters::new(&Limits::default(), Arc::default());
     meters.block_size.records = PREVIEW_RECORDS;
     let request = FeedRequest {

@@ -58,6 +58,12 @@ pub trait Target: Send + Sync {
 
     /// Does what follows a commit, and lists the files that it wrote and removed. It may be called again.
     async fn finish(&self, commit: &Commit) -> Result<Vec<RunFile>>;
+
+    /// Does what follows all of a run's commits, and lists the files that it wrote. With `is_news` false, the run has
+    /// only found its files landed already, and this makes up for what an earlier run may have left undone.
+    async fn conclude(&self, _is_news: bool) -> Result<Vec<RunFile>> {
+        Ok(Vec::new())
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -36,7 +36,7 @@ pub use format::Format;
 pub use guess::{End, guess, guess_as};
 pub use input::{Cutter, InputFormat, LoneRecord, Summary};
 pub use json::{JsonArray, JsonLines};
-pub use output::{OutputColumn, OutputFormat, OutputPlan, Part, Parts, Sink, output_format};
+pub use output::{OutputColumn, OutputFormat, OutputPlan, Part, Parts, Sink, Verbatim, output_format};
 pub use seeking::{SeekingFormat, Tables};
 pub use split::InstructionSet;
 pub use typed::TypedRows;

@@ -49,10 +49,20 @@ pub struct Batch {
     pub dirty: Vec<DirtyRecord>,
     pub records_read: u64,
     pub gathered: Option<Gathered>,
+    /// In a plain copy, each file is one row with this, and its bytes follow in batches that have no row.
+    pub copy_of: Option<Box<CopiedFile>>,
     rows: Vec<Row>,
     advice: Option<Arc<dyn Advice>>,
     /// The block's text, from which a refused row's `raw` is taken.
     text: String,
+}
+
+#[derive(Debug)]
+pub struct CopiedFile {
+    /// Below the writer's folder.
+    pub name: String,
+    /// None for one that is being unpacked or decrypted.
+    pub size: Option<u64>,
 }
 
 #[derive(Debug)]
@@ -93,6 +103,7 @@ impl Batch {
             dirty: Vec::new(),
             records_read: records as u64,
             gathered: None,
+            copy_of: None,
             rows: Vec::with_capacity(records),
             advice: None,
             text: String::new(),

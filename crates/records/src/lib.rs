@@ -9,7 +9,7 @@ mod schema;
 mod table;
 mod value;
 
-pub use batch::{Advice, Batch, Encoder, Gathered, Origin, Refusal};
+pub use batch::{Advice, Batch, CopiedFile, Encoder, Gathered, Origin, Refusal};
 pub use block::{Block, BlockSize};
 pub use schema::{Detail, Field, Schema, header_key};
 pub use table::TableColumns;

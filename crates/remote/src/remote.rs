@@ -45,6 +45,10 @@ impl Remote {
         self.pool.features
     }
 
+    pub fn is_same_server(&self, other: &Self) -> bool {
+        self.source().server_name() == other.source().server_name() && self.source().port() == other.source().port()
+    }
+
     pub fn is_local(&self) -> bool {
         self.source().kind == SourceType::Local
     }

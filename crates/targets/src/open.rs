@@ -11,6 +11,7 @@ use longshore_model::{DataSource, Job, Result, TableInfo, TargetColumn, Writer};
 use longshore_remote::{LocalRoots, Remotes};
 
 use crate::FileTarget;
+use crate::file::CopyTarget;
 use crate::table::{self, TableTarget};
 
 /// What the targets of a process's runs share.
@@ -43,6 +44,9 @@ impl Targets {
             }
             Writer::File(writer) => {
                 let (source, target) = (self.remotes.open(source), self.remotes.open(target));
+                if job.reader.is_copy() {
+                    return Ok(Box::new(CopyTarget::new(job, writer, source, target, &self.spool_dir)?));
+                }
                 Box::new(FileTarget::new(job, writer, source, target, &self.spool_dir)?)
             }
         })

@@ -60,6 +60,29 @@ fn into_a_file() {
 }
 
 #[test]
+fn as_plain_copies() {
+    let inbox = FileServer::local();
+    let targets = [(FileServer::sftp(), "append"), (FileServer::s3(), "append"), (FileServer::s3(), "replace")];
+    for (target, mode) in targets.map(|(server, mode)| (Landing::Files(server), mode)) {
+        for point in points_of(&target) {
+            let name = format!("at_{}", point.replace('-', "_"));
+            (0..3)
+                .for_each(|file| inbox.put(format!("{name}/{file}.csv"), numbered_records(file * 10..file * 10 + 10)));
+            let job = json!({
+                "reader": {"path": name, "fileFormat": "binary", "afterLoad": {"action": "delete"}, "onNoFiles": "succeed"},
+                "writer": {"path": name, "writeMode": mode},
+                "limits": {"channels": 1},
+            });
+            let desk = Desk::new();
+            desk.write_json("job.json", &job_file(&inbox.source, &target.source(), job));
+            crash_at(desk, point).run(RUN);
+            assert_eq!(target.audit(&name, 0..30), Audit::default(), "{point}");
+            assert_eq!(inbox.files().len(), 0, "{point}: files are left");
+        }
+    }
+}
+
+#[test]
 fn with_no_key_set_the_next_run_loads_or_says_that_the_file_has_landed() {
     let (inbox, target) = (FileServer::local(), Landing::sqlite());
     for (point, status) in [("ledger-written", 0), ("intent-stored", 0), ("committed", 1), ("finished", 1)] {

@@ -225,6 +225,7 @@ fn rules_of(context: &Context, constants: String, written_constants: &str) -> Ru
     let reader = &job.reader;
     let appends = match &job.writer {
         Writer::Table(table) => table.write_mode == TableWriteMode::Append && table.pre_sql.is_empty(),
+        Writer::File(_) if reader.is_copy() => !job.writer.erases(),
         Writer::File(file) => file.write_mode == FileWriteMode::Append,
     };
     let written = &attempt.job.reader;
@@ -234,7 +235,7 @@ fn rules_of(context: &Context, constants: String, written_constants: &str) -> Ru
         reload: attempt.mode.reload,
         has_after_load: reader.after_load.is_some(),
         appends: appends && !context.setup_may_erase,
-        erases: job.writer.erases() && !matches!(reader.only_new, OnlyNew::Yes | OnlyNew::File),
+        erases: job.erases() && !matches!(reader.only_new, OnlyNew::Yes | OnlyNew::File),
         is_table: matches!(job.writer, Writer::Table(_)),
         may_grow: reader.skip_footer == 0 && reader.footer_pattern.is_none(),
         on_revised: reader.on_revised.unwrap_or_default(),

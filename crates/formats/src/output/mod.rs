@@ -6,6 +6,7 @@
 mod excel;
 mod parquet;
 mod text;
+mod verbatim;
 
 use std::collections::HashSet;
 use std::io::{self, Write};
@@ -14,6 +15,8 @@ use std::path::Path;
 use chrono_tz::Tz;
 use longshore_model::{Error, ErrorCode, FileWriter, Result, WriterFormat};
 use longshore_records::{Batch, Encoder, Field, Gathered, Refusal};
+
+pub use self::verbatim::Verbatim;
 
 /// One writer's format, for columns that are known.
 pub trait OutputFormat: Send + Sync {

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 /// `auto` knows Excel and Parquet by their signatures and JSON by its extension, and reads anything else as `csv`.
-/// `txt` is accepted for `text`. `zip` means `csv` with `compress: "zip"`.
+/// `txt` is accepted for `text`. `zip` means `csv` with `compress: "zip"`. `binary` copies each file as it is, into
+/// the folder that `writer.path` names.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum ReaderFormat {
@@ -21,6 +22,7 @@ pub enum ReaderFormat {
     Json,
     Jsonl,
     Parquet,
+    Binary,
 }
 
 impl ReaderFormat {
@@ -45,7 +47,7 @@ impl ReaderFormat {
             Self::Json => &["json"],
             Self::Jsonl => &["jsonl", "ndjson"],
             Self::Parquet => &["parquet", "parq"],
-            Self::Auto | Self::Csv | Self::Text | Self::Zip | Self::Fixed => &[],
+            Self::Auto | Self::Csv | Self::Text | Self::Zip | Self::Fixed | Self::Binary => &[],
         }
     }
 }

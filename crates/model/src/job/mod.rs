@@ -147,8 +147,18 @@ impl Job {
         self.after_timeout.unwrap_or(Span::from_secs(24 * 3600))
     }
 
+    /// What lands whole or not at all.
+    pub fn commit_scope(&self) -> CommitScope {
+        if self.reader.is_copy() { CommitScope::File } else { self.writer.commit() }
+    }
+
+    /// Whether a load may remove what other files have put in the target. A copy replaces only its own name.
+    pub fn erases(&self) -> bool {
+        self.writer.erases() && !self.reader.is_copy()
+    }
+
     /// The fewest records that a run may write: one, unless set, where a load erases what was there.
     pub fn min_records(&self) -> u64 {
-        self.limits.min_records.unwrap_or(u64::from(self.writer.erases()))
+        self.limits.min_records.unwrap_or(u64::from(self.erases()))
     }
 }

@@ -248,6 +248,11 @@ impl Reader {
         self.entry_filter.iter().cloned().chain(sheet).collect::<Vec<_>>().join("\0")
     }
 
+    /// Whether files are copied byte for byte, and not read as records.
+    pub fn is_copy(&self) -> bool {
+        self.file_format == ReaderFormat::Binary
+    }
+
     /// Whether nothing else shows that a file is whole, so that one which was just written must be seen to hold still.
     pub fn watches_fresh_files(&self) -> bool {
         self.success_marker.is_none() && self.reconcile.is_none() && self.stable_for.is_none()

@@ -139,7 +139,7 @@ pub struct FileWriter {
     /// The name of an `ftp`, `ftps`, `sftp`, `s3` or `local` data source.
     #[schema(required = true)]
     pub data_source: String,
-    /// The output file. Missing folders are made.
+    /// The output file or, with `reader.fileFormat: binary`, the folder to copy into. Missing folders are made.
     #[schema(required = true)]
     pub path: String,
     /// What happens when the name is taken.

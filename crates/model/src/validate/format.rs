@@ -51,6 +51,9 @@ impl Reader {
     }
 
     pub(super) fn check_format(&self, found: &mut Findings) {
+        if self.is_copy() {
+            return self.check_copied(found);
+        }
         let format = self.format();
         for (pointer, formats) in self.format_keys() {
             if format == Auto && formats == [Fixed] {

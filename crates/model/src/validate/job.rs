@@ -49,7 +49,7 @@ impl Job {
         found.within("/maxActiveRuns", self.max_active_runs, 1..=1000);
         found.within("/retry/attempts", self.retry.map(|retry| retry.attempts), 1..=10_000);
         found.include("/reader", self.reader.violations());
-        found.include("/writer", self.writer.violations());
+        found.include("/writer", self.writer.violations(self.reader.is_copy()));
         found.include("/limits", limit_violations(&self.limits));
         found.include("/schedule", self.schedule.violations());
         for (index, rule) in self.alerts.iter().enumerate() {
@@ -59,6 +59,7 @@ impl Job {
         self.check_after(&mut found);
         self.check_reader_against_writer(&mut found);
         self.check_mapping(&mut found);
+        self.check_copy(&mut found);
         found.0
     }
 
@@ -141,7 +142,7 @@ impl Job {
 
     fn check_reader_against_writer(&self, found: &mut Findings) {
         let reader = &self.reader;
-        let per_file = self.writer.commit() == CommitScope::File;
+        let per_file = self.commit_scope() == CommitScope::File;
         found.refuse_if(reader.on_bad_file.is_some() && !per_file, "/reader/onBadFile", "needs `writer.commit: file`");
         let count = reader.reconcile.as_ref().and_then(|reconcile| reconcile.record_count.as_ref());
         let counts_the_run = count.is_some_and(|count| count.from == CountSource::Marker);
@@ -153,7 +154,7 @@ impl Job {
         }
         let detail = "with `overwrite` or `preSql`, skipping a file could erase its rows: say \"set\" to reload all \
                       the files when one changes, or \"file\" to skip them all the same";
-        found.refuse_if(reader.only_new == OnlyNew::Yes && self.writer.erases(), "/reader/onlyNew", detail);
+        found.refuse_if(reader.only_new == OnlyNew::Yes && self.erases(), "/reader/onlyNew", detail);
         self.check_on_revised(found);
         let takes_types = match &self.writer {
             Writer::Table(table) => table.create_table,

@@ -1,6 +1,7 @@
 //! Whether an object's keys make sense, alone and together. A key that would have no effect is refused.
 
 mod columns;
+mod copy;
 mod format;
 mod job;
 mod links;

@@ -5,12 +5,13 @@ use crate::{
 };
 
 impl Writer {
-    pub(super) fn violations(&self) -> Vec<Violation> {
+    pub(super) fn violations(&self, is_copy: bool) -> Vec<Violation> {
         let mut found = Findings::default();
         found.refuse_if(self.data_source().is_empty(), "/dataSource", "is required");
         found.dates(self.clone().dated_texts());
         match self {
             Self::Table(writer) => check_table(writer, &mut found),
+            Self::File(writer) if is_copy => check_folder(writer, &mut found),
             Self::File(writer) => check_file(writer, &mut found),
         }
         found.0
@@ -46,6 +47,18 @@ fn check_table(writer: &TableWriter, found: &mut Findings) {
     }
 }
 
+fn check_folder(writer: &FileWriter, found: &mut Findings) {
+    found.path("/path", &writer.path);
+    found.refuse_if(writer.path.contains(['*', '?']), "/path", "must name one folder");
+    if let Some(marker) = &writer.success_marker {
+        found.path("/successMarker/path", &marker.path);
+        let is_folder = marker.path.ends_with('/') || paths::normalize(&marker.path) == paths::normalize(&writer.path);
+        found.refuse_if(is_folder || marker.path.contains(['*', '?']), "/successMarker/path", "must name one file");
+    }
+    check_upload(writer, found);
+    found.include("/pgp", writer.pgp.as_ref().map(WriterPgp::violations).unwrap_or_default());
+}
+
 fn check_file(writer: &FileWriter, found: &mut Findings) {
     let marker = writer.success_marker.as_ref().map(|marker| ("/successMarker/path", &marker.path));
     for (pointer, path) in [("/path", &writer.path)].into_iter().chain(marker) {
@@ -56,14 +69,7 @@ fn check_file(writer: &FileWriter, found: &mut Findings) {
     if let Some((pointer, path)) = marker {
         found.refuse_if(paths::normalize(path) == paths::normalize(&writer.path), pointer, "must differ from `path`");
     }
-    match &writer.upload {
-        Some(UploadMethod::TempSuffix(suffix)) => {
-            let is_ending = !suffix.is_empty() && !suffix.contains(['/', '\0', '\r', '\n']);
-            found.refuse_if(!is_ending, "/upload/tempSuffix", "must be the end of a name, such as `.part`");
-        }
-        Some(UploadMethod::TempFolder(folder)) => found.path("/upload/tempFolder", folder),
-        Some(UploadMethod::Rename | UploadMethod::Direct) | None => {}
-    }
+    check_upload(writer, found);
     if let Some(prefix) = &writer.name_prefix {
         let starts_name = !prefix.is_empty() && paths::file_name(&writer.path).starts_with(prefix);
         found.refuse_if(!starts_name, "/namePrefix", "must be the start of the file's name in `path`");
@@ -82,4 +88,15 @@ fn check_file(writer: &FileWriter, found: &mut Findings) {
     }
     writer.check_format(found);
     found.include("/pgp", writer.pgp.as_ref().map(WriterPgp::violations).unwrap_or_default());
+}
+
+fn check_upload(writer: &FileWriter, found: &mut Findings) {
+    match &writer.upload {
+        Some(UploadMethod::TempSuffix(suffix)) => {
+            let is_ending = !suffix.is_empty() && !suffix.contains(['/', '\0', '\r', '\n']);
+            found.refuse_if(!is_ending, "/upload/tempSuffix", "must be the end of a name, such as `.part`");
+        }
+        Some(UploadMethod::TempFolder(folder)) => found.path("/upload/tempFolder", folder),
+        Some(UploadMethod::Rename | UploadMethod::Direct) | None => {}
+    }
 }

@@ -256,3 +256,23 @@ fn a_writers_name_format_and_keys_must_agree() {
     assert_eq!(exported.violations(), []);
     assert_refused(exported.secret_violations(), "/reader/pgp", "signedBy");
 }
+
+#[test]
+fn a_plain_copy_takes_no_key_about_records() {
+    let copy = |pointer: &str, value: Value| {
+        let mut job = json!({
+            "name": "copy",
+            "reader": {"dataSource": "in", "path": "/in", "fileFormat": "binary"},
+            "writer": {"dataSource": "out", "path": "/out/"},
+        });
+        let (end, key) = pointer[1..].split_once('/').unwrap();
+        job[end][key] = value;
+        from_json::<Job>(&job).unwrap().violations()
+    };
+    assert_eq!(copy("/writer/writeMode", json!("overwrite")), []);
+    for (pointer, value) in
+        [("/reader/skipHeader", json!(true)), ("/reader/encoding", json!("gbk")), ("/writer/header", json!(true))]
+    {
+        assert_refused(copy(pointer, value), pointer, "`fileFormat: binary`");
+    }
+}

@@ -16,12 +16,12 @@ use super::reconcile::Reconciler;
 use super::unpack::{self, UnpackOptions};
 
 /// The read-ahead that one run's downloads share, and the least that each gets.
-const READ_AHEAD_BYTES: usize = 16 << 20;
-const MIN_READ_AHEAD_BYTES: usize = 2 * CHUNK_BYTES;
+pub(super) const READ_AHEAD_BYTES: usize = 16 << 20;
+pub(super) const MIN_READ_AHEAD_BYTES: usize = 2 * CHUNK_BYTES;
 /// The chunks and the block that a channel has in hand.
-const IN_HAND_BYTES: usize = 2 << 20;
+pub(super) const IN_HAND_BYTES: usize = 2 << 20;
 /// A connection's own buffers, and the small files that it fetches ahead.
-const CONNECTION_BYTES: usize = 512 << 10;
+pub(super) const CONNECTION_BYTES: usize = 512 << 10;
 /// How many times its size a small file may take on its way through, if it is packed.
 const USUAL_GROWTH: usize = 20;
 

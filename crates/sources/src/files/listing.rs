@@ -29,14 +29,24 @@ impl NotData {
         }
     }
 
-    /// Adds the file that the job writes and its marker, if they are on the server that `source` reads.
-    pub async fn add_output(&mut self, Output { writer, remote }: &Output, source: &Remote) -> Result<()> {
+    /// Adds the job's output file or folder and its marker, if they are on the server that `source` reads.
+    pub async fn add_output(
+        &mut self,
+        Output { writer, remote }: &Output,
+        source: &Remote,
+        is_copy: bool,
+    ) -> Result<()> {
         let source_root = source.place("/").await?;
         let target_root = remote.place("/").await?;
         let marker = writer.success_marker.as_ref().map(|marker| (&marker.path, None));
         for (path, ending) in [(&writer.path, Some(writer.name_ending()))].into_iter().chain(marker) {
             let place = paths::join(&target_root, &paths::normalize(path).unwrap_or_default());
-            self.files.extend(paths::below(&source_root, &place).and_then(|path| shape_of(path, ending)));
+            let path = paths::below(&source_root, &place);
+            if is_copy && ending.is_some() {
+                self.folders.extend(path.and_then(|path| shape_of(path, None)));
+            } else {
+                self.files.extend(path.and_then(|path| shape_of(path, ending)));
+            }
         }
         Ok(())
     }

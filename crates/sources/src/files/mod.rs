@@ -8,6 +8,7 @@ mod after_load;
 mod channel;
 mod checksum;
 mod codecs;
+mod copy;
 mod digest;
 mod feed;
 mod fetch;
@@ -32,6 +33,7 @@ use longshore_model::{FileWriter, Outcome, Reader, Result, SourceFile, paths};
 use longshore_remote::{FileState, Remote};
 
 use self::after_load::{Remover, check_destinations};
+use self::copy::CopyFeed;
 use self::feed::FileFeed;
 pub(crate) use self::guess::guess;
 use self::listing::NotData;
@@ -107,7 +109,7 @@ impl Source for FileSource {
     async fn list(&self) -> Result<Listing> {
         let mut not_data = NotData::of(&self.settings.undated);
         if let Some(output) = &self.settings.output {
-            not_data.add_output(output, &self.remote).await?;
+            not_data.add_output(output, &self.remote, self.reader().is_copy()).await?;
         }
         listing::list(&self.remote, self.reader(), &not_data).await
     }
@@ -135,6 +137,9 @@ impl Source for FileSource {
     }
 
     async fn feed(&self, request: FeedRequest<'_>) -> Result<Box<dyn Feed>> {
+        if self.reader().is_copy() {
+            return Ok(Box::new(CopyFeed::new(self, request)?));
+        }
         Ok(Box::new(FileFeed::open(self, request).await?))
     }
 

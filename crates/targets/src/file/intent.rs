@@ -21,6 +21,8 @@ pub struct Intent {
     pub new_folders: Vec<String>,
     #[serde(default)]
     pub method: Method,
+    #[serde(default)]
+    pub is_copy: bool,
 }
 
 /// Which publisher commits the output, and what it needs beside the names.
@@ -35,6 +37,8 @@ pub enum Method {
     /// With the upload's id, once it has one.
     Multipart(String),
     Direct,
+    /// One request to an object store, which replaces the name.
+    Put,
 }
 
 /// What stands around each temporary name.

@@ -66,6 +66,12 @@ impl FileLoad {
         })
     }
 
+    /// None while there would be nothing to clear up or to resolve.
+    pub(super) fn intent_to_store(&self) -> Option<&Intent> {
+        let is_spooling = matches!(self.intent.method, Method::Direct | Method::Put) && self.intent.size.is_none();
+        (!is_spooling).then_some(&self.intent)
+    }
+
     async fn compressor(&mut self) -> Result<&mut CompressorThread> {
         if let Some(compressor) = self.compressor.take() {
             return Ok(self.compressor.insert(compressor));
@@ -81,7 +87,8 @@ impl FileLoad {
     async fn make_folders(&mut self, remote: &Remote) -> Result<()> {
         self.has_touched = true;
         let made = remote.make_folders(paths::parent(&self.output.path)).await?;
-        if made.len() > self.intent.new_folders.len() {
+        // Another file of a copy may be about to use them.
+        if made.len() > self.intent.new_folders.len() && !self.intent.is_copy {
             self.intent.new_folders = made;
         }
         if paths::parent(&self.intent.hidden) != paths::parent(&self.output.path) {
@@ -113,7 +120,7 @@ fn of_output(error: Error, output: &Output, intent: &Intent) -> Error {
         _ if !matches!(error.code, ErrorCode::Permission | ErrorCode::Target) => "",
         Method::Hidden => "; if the server allows no dot names, listing or rename, set `writer.upload`",
         Method::Temporary(_) => "; if the server allows no such name or no rename, change `writer.upload`",
-        Method::Multipart(_) | Method::Direct => "",
+        Method::Multipart(_) | Method::Direct | Method::Put => "",
     };
     Error { message: message + advice, ..error }
 }

@@ -3,6 +3,7 @@
 //! The bytes stay out of sight until a [`Publisher`](publish::Publisher) makes them visible, which is the commit.
 
 mod compressor;
+mod copy;
 mod intent;
 mod load;
 mod outlet;
@@ -23,9 +24,10 @@ use longshore_pgp::Encryptor;
 use longshore_records::{Encoder, Schema};
 use longshore_remote::{OBJECT_UPLOAD_BYTES, Remote};
 
+pub use self::copy::CopyTarget;
 use self::intent::{Intent, OldFile};
 use self::load::{FileLoad, PublishedName};
-use self::output::{Output, is_same_server};
+use self::output::Output;
 use self::packing::Packing;
 use crate::mapping::outputs;
 
@@ -105,7 +107,7 @@ impl FileTarget {
 
 /// A file server has no ledger. Logging in now keeps a run from downloading what it has nowhere to put.
 async fn reach(target: &Remote, source: &Remote) -> Result<TargetLedger> {
-    if !is_same_server(target, source) {
+    if !target.is_same_server(source) {
         target.connect().await?;
     }
     Ok(TargetLedger::default())

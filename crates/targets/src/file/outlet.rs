@@ -3,7 +3,7 @@
 use std::fs::File;
 
 use futures_util::TryStreamExt;
-use longshore_model::{ErrorCode, Result};
+use longshore_model::{Error, ErrorCode, Result};
 use longshore_remote::{CHUNK_BYTES, Multipart, Remote, Upload};
 use tokio_util::io::ReaderStream;
 
@@ -32,10 +32,17 @@ impl Outlet {
 
 /// Sends what was spooled, and gives its size.
 pub async fn send_spool(spool: File, mut upload: Upload) -> Result<u64> {
-    let unreadable = |error| ErrorCode::Internal.because(format!("can't read the spooled output: {error}"));
     let mut chunks = ReaderStream::with_capacity(tokio::fs::File::from_std(spool), 4 * CHUNK_BYTES);
     while let Some(chunk) = chunks.try_next().await.map_err(unreadable)? {
         upload.write(chunk).await?;
     }
     upload.finish().await
+}
+
+pub fn spool_size(spool: &File) -> Result<u64> {
+    Ok(spool.metadata().map_err(unreadable)?.len())
+}
+
+fn unreadable(error: std::io::Error) -> Error {
+    ErrorCode::Internal.because(format!("can't read the spooled output: {error}"))
 }

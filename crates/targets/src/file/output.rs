@@ -24,15 +24,13 @@ pub struct Output {
     pub mode: FileWriteMode,
     pub marker: Option<String>,
     pub method: Method,
+    /// One of many files that go to their folders side by side.
+    pub is_copy: bool,
 }
 
 fn rooted(path: &str, key: &str) -> Result<String> {
     paths::normalize(path)
         .ok_or_else(|| ErrorCode::InvalidConfig.because(format!("`{key}`, {path}, leaves `rootPath`")))
-}
-
-pub fn is_same_server(a: &Remote, b: &Remote) -> bool {
-    a.source().server_name() == b.source().server_name() && a.source().port() == b.source().port()
 }
 
 pub fn taken(path: &str) -> Error {
@@ -74,6 +72,7 @@ impl Output {
             matches_by_stem: writer.name_prefix.is_some(),
             mode: writer.write_mode,
             marker: marker.transpose()?,
+            is_copy: false,
         })
     }
 
@@ -88,6 +87,7 @@ impl Output {
             marker: self.marker.clone(),
             new_folders: Vec::new(),
             method: self.method.clone(),
+            is_copy: self.is_copy,
         }
     }
 
@@ -105,7 +105,7 @@ impl Output {
         if self.remote.features().transfers_per_connection.is_none() {
             return Ok(Some(self.remote.clone()));
         }
-        if is_same_server(&self.remote, &self.source) || self.remote.source().max_connections.is_some() {
+        if self.remote.is_same_server(&self.source) || self.remote.source().max_connections.is_some() {
             return Ok(None);
         }
         match tokio::time::timeout(LOGIN_TIMEOUT, self.remote.reserve()).await {
@@ -119,7 +119,8 @@ impl Output {
     pub async fn missing_folders(&self, remote: &Remote) -> Result<Vec<String>> {
         let mut missing = Vec::new();
         let mut folder = paths::parent(&self.path);
-        while self.method == Method::Hidden && folder != "/" && remote.stat(folder).await?.is_none() {
+        let may_remove = self.method == Method::Hidden && !self.is_copy;
+        while may_remove && folder != "/" && remote.stat(folder).await?.is_none() {
             missing.insert(0, folder.to_owned());
             folder = paths::parent(folder);
         }
@@ -128,7 +129,7 @@ impl Output {
 
     /// Fails early if the name is one that the commit could not take.
     pub async fn check_name(&self, remote: &Remote) -> Result<()> {
-        if self.mode == FileWriteMode::Append {
+        if self.mode == FileWriteMode::Append || self.method == Method::Put {
             return Ok(());
         }
         match remote.stat(&self.path).await? {

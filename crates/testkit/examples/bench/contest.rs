@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use longshore_testkit::Database;
 
+use crate::bucket::rclone;
 use crate::lab::Lab;
 use crate::orders;
 
@@ -20,6 +21,8 @@ pub enum Sink<'a> {
     FullMysql(&'a Database, usize),
     Sqlite,
     Files,
+    /// The folder `got` in MinIO.
+    Bucket,
 }
 
 impl Sink<'_> {
@@ -42,6 +45,10 @@ impl Sink<'_> {
             )),
             Self::Sqlite => lab.shell(&format!("sqlite3 orders.db '{}'", create(""))),
             Self::Files => String::new(),
+            Self::Bucket => {
+                let (rclone, folder) = rclone(lab);
+                lab.shell(&format!("rm -rf data; {rclone} delete {folder}"))
+            }
         };
         lab.shell("sync");
     }
@@ -52,6 +59,10 @@ impl Sink<'_> {
             Self::Mariadb(database) => database.sql("select count(*) from orders"),
             Self::FullMysql(database, _) => database.sql("select count(amount) from orders"),
             Self::Sqlite => lab.shell("sqlite3 orders.db 'select count(*) from orders'"),
+            Self::Bucket => {
+                let (rclone, folder) = rclone(lab);
+                lab.shell(&format!("{rclone} cat {folder} | grep -c '^[0-9]'"))
+            }
             Self::Files => lab.shell("cat got/* | grep -c '^[0-9]'"),
         };
         count.trim().parse().unwrap()

@@ -19,6 +19,7 @@ pub struct Lab {
     pub turns: usize,
     pub ftp: LazyCell<FileServer>,
     pub sftp: LazyCell<FileServer>,
+    pub s3: LazyCell<FileServer>,
     /// Also the working folder of every command.
     pub local: FileServer,
     pub postgres: LazyCell<Database>,
@@ -34,6 +35,7 @@ impl Lab {
             turns,
             ftp: LazyCell::new(FileServer::ftp),
             sftp: LazyCell::new(FileServer::sftp),
+            s3: LazyCell::new(FileServer::s3),
             local: FileServer::local(),
             postgres: LazyCell::new(durable_postgres),
             binary: std::path::absolute(binary).unwrap(),
@@ -107,9 +109,14 @@ impl Lab {
         format!("mkdir got; {}", self.sftp(source, &format!("get {} got/", self.sftp.path(pattern).display())))
     }
 
-    pub fn sftp(&self, source: &DataSource, order: &str) -> String {
+    /// Writes the private key to the file `key`, for a peer.
+    pub fn save_key(&self, source: &DataSource) {
         self.local.put("key", json!(source)["privateKey"].as_str().unwrap());
         fs::set_permissions(self.local.path("key"), Permissions::from_mode(0o600)).unwrap();
+    }
+
+    pub fn sftp(&self, source: &DataSource, order: &str) -> String {
+        self.save_key(source);
         let (port, user) = (source.port(), source.username.as_deref().unwrap());
         format!(
             "echo '{order}' | sftp -q -b - -F none -i key -c aes128-gcm@openssh.com -P {port} \

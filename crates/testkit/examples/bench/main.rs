@@ -1,5 +1,6 @@
 //! Times `longshore run` beside its peers, in turns, on servers that it starts on loopback. `scripts/bench` runs it.
 
+mod bucket;
 mod contest;
 mod growth;
 mod kept;
@@ -15,7 +16,7 @@ use crate::lab::Lab;
 /// Prints its figures, and says whether they are within their bars.
 type Workload = fn(&Lab) -> bool;
 
-const WORKLOADS: [(&str, Workload); 17] = [
+const WORKLOADS: [(&str, Workload); 20] = [
     ("big", peers::big),
     ("parts", peers::parts),
     ("small", peers::small),
@@ -26,6 +27,9 @@ const WORKLOADS: [(&str, Workload); 17] = [
     ("mariadb", peers::mariadb),
     ("sqlite", peers::sqlite),
     ("upsert", peers::upsert),
+    ("copy-big", bucket::copy_big),
+    ("copy-small", bucket::copy_small),
+    ("from-s3", bucket::from_s3),
     ("kept", kept::left_out),
     ("misfits", refusals::misfits),
     ("duplicates", refusals::duplicates),

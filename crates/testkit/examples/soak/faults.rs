@@ -64,7 +64,8 @@ impl Lane<'_> {
         let run = daemon.api("GET", &format!("/runs/{id}"), &Value::Null);
         match run["state"].as_str() {
             Some("succeeded") => {
-                assert_eq!(run["recordsWritten"], FILES_PER_RUN * RECORDS_PER_FILE, "{run:#}");
+                let per_file = if self.name.ends_with("binary") { 1 } else { RECORDS_PER_FILE };
+                assert_eq!(run["recordsWritten"], FILES_PER_RUN * per_file, "{run:#}");
                 self.run = None;
             }
             // A run that is cut off ten times in a row stops by design.
@@ -113,9 +114,10 @@ fn lanes<'a>(ends: &'a BTreeMap<&str, End>, daemon: &Daemon) -> Vec<Lane<'a>> {
     let files = ["sftp", "ftp", "s3"].map(|end| [(end, "writeMode", "append"), (end, "writeMode", "overwrite")]);
     let inboxes = ["sftp_inbox", "ftp_inbox", "s3_inbox"].into_iter().cycle();
     let writers = tables.into_iter().chain(files).flatten().chain([("ftp", "upload", "direct")]);
+    let writers = writers.chain([("sftp", "fileFormat", "binary"), ("s3", "fileFormat", "binary")]);
     let lanes = writers.zip(inboxes).map(|((end, key, value), inbox)| {
         let (name, target) = (format!("to_{end}_{value}"), &ends[end].landing);
-        let job = json!({
+        let mut job = json!({
             "name": name,
             "reader": {
                 "dataSource": inbox, "path": format!("/{name}/{{TX_DATE}}"),
@@ -126,6 +128,11 @@ fn lanes<'a>(ends: &'a BTreeMap<&str, End>, daemon: &Daemon) -> Vec<Lane<'a>> {
             "limits": {"channels": 2, "recordsPerSecond": 1000},
             "retry": {"attempts": 100, "interval": "200ms"},
         });
+        if value == "binary" {
+            job["reader"]["column"] = json!([]);
+            job["reader"]["fileFormat"] = json!(value);
+            job["writer"] = target.writer(&name, json!({"dataSource": end, "path": format!("/{name}/{{TX_DATE}}")}));
+        }
         daemon.api("POST", "/jobs", &job);
         Lane { name, inbox: ends[inbox].server(), target, deliveries: 0, run: None, retried_by_hand: 0 }
     });

@@ -4,6 +4,7 @@ mod accounting;
 mod after_load;
 mod arriving;
 mod by_file;
+mod copying;
 mod encrypted;
 mod every_format;
 mod inspecting;

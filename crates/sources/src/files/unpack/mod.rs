@@ -62,6 +62,14 @@ impl UnpackOptions {
         })
     }
 
+    /// A plain copy goes by no signature unless `compress` asks for one.
+    fn packing_of(&self, head: &[u8], path: &str) -> Result<Packing> {
+        if self.reader.is_copy() && matches!(self.compression, Compression::Auto | Compression::None) {
+            return Ok(Packing::Plain);
+        }
+        declared(self.compression, Packing::of(head, path), path)
+    }
+
     /// For looking into an archive: one in which no entry matches is then not an error.
     pub fn with_no_match_allowed(self) -> Self {
         Self { needs_a_match: false, ..self }
@@ -113,7 +121,7 @@ pub fn unpack(
             chunks.push(Ok(chunk));
         }
         let input = stream::iter(chunks).chain(input).boxed();
-        match declared(options.compression, Packing::of(&head, &path), &path)? {
+        match options.packing_of(&head, &path)? {
             Packing::Plain => Ok(pass_through(input)),
             _ => worker::start(options, path, input),
         }

@@ -13,7 +13,7 @@ use tokio::sync::mpsc;
 
 use super::signature::{HEAD_BYTES, Packing};
 use super::spool::spool;
-use super::{CHUNK_BYTES, Piece, UnpackOptions, declared, seeking, tar, zip};
+use super::{CHUNK_BYTES, Piece, UnpackOptions, seeking, tar, zip};
 use crate::files::codecs::{Codec, Input, Layer, Pgp, refusal};
 
 const QUEUED_CHUNKS: usize = 2;
@@ -142,7 +142,7 @@ impl Worker {
         let mut plain = self.metered(Pgp.decode(input, &layer)?);
         let mut head = Vec::new();
         plain.by_ref().take(HEAD_BYTES as u64).read_to_end(&mut head)?;
-        let packing = declared(self.options.compression, Packing::of(&head, &self.path), &self.path);
+        let packing = self.options.packing_of(&head, &self.path);
         let mut whole = Read::chain(Cursor::new(head), &mut plain);
         match packing.map_err(io::Error::other)? {
             Packing::Plain => self.emit(None, &mut whole)?,
@@ -154,6 +154,9 @@ impl Worker {
 
     /// Passes on one entry of an archive, inflating it if it is itself compressed.
     pub fn entry(&self, name: String, source: Input<'_>) -> io::Result<()> {
+        if self.options.reader.is_copy() {
+            return self.emit(Some(name), &mut { source });
+        }
         let full_name = format!("{}!{name}", self.path);
         match self.peel(source, &full_name)? {
             (Packing::Plain, mut source) => self.emit(Some(name), &mut source),
@@ -167,7 +170,11 @@ impl Worker {
 
     /// Takes off the compressions around a source, and tells what is under them.
     fn peel<'a>(&'a self, mut source: Input<'a>, name: &str) -> io::Result<(Packing, Input<'a>)> {
-        for _ in 0..=MAX_LAYERS {
+        for layers in 0..=MAX_LAYERS {
+            // A plain copy loses only the layer that `compress` names.
+            if layers == 1 && self.options.reader.is_copy() {
+                return Ok((Packing::Plain, source));
+            }
             let mut head = vec![0; HEAD_BYTES];
             let length = fill(&mut source, &mut head)?;
             head.truncate(length);

@@ -14,7 +14,7 @@ use tokio::sync::OwnedMutexGuard;
 use super::Publisher;
 use super::lock::lock_in_process;
 use crate::file::intent::Intent;
-use crate::file::outlet::{Outlet, send_spool};
+use crate::file::outlet::{Outlet, send_spool, spool_size};
 use crate::file::output::Output;
 
 #[derive(Default)]
@@ -31,9 +31,8 @@ impl Publisher for Direct {
     }
 
     async fn stage(&mut self, output: &Output, _intent: &Intent, spool: File) -> Result<u64> {
-        let unreadable = |error| ErrorCode::Internal.because(format!("can't read the spooled output: {error}"));
         self.name_lock = Some(lock_in_process(&output.path).await);
-        Ok(self.spool.insert(spool).metadata().map_err(unreadable)?.len())
+        spool_size(self.spool.insert(spool))
     }
 
     async fn publish(&mut self, output: &Output, intent: &Intent) -> Result<String, CommitError> {

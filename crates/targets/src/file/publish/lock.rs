@@ -34,7 +34,7 @@ impl<'a> FolderLock<'a> {
     pub fn new(remote: &'a Remote, intent: &'a Intent) -> Self {
         let names = intent.temp_names();
         let id = intent.attempt_id();
-        Self { remote, id, path: names.path("lock"), draft: names.path(&format!("{id}.tmp.lock")), names }
+        Self { remote, id, path: names.path(&lock_name(intent)), draft: names.path(&format!("{id}.tmp.lock")), names }
     }
 
     /// For an account that can't keep a lock on the server, gives one that holds within this process.
@@ -134,6 +134,16 @@ impl<'a> FolderLock<'a> {
         is_granted(self.remote.remove_folder(&self.path).await)?;
         Ok(was_held)
     }
+}
+
+/// A copy's files would queue for one lock, so each takes that of its own name.
+fn lock_name(intent: &Intent) -> String {
+    if !intent.is_copy {
+        return "lock".to_owned();
+    }
+    let path = paths::unnumbered(&intent.path).unwrap_or_else(|| intent.path.clone());
+    let hash = paths::file_name(&path).bytes().fold(0u32, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
+    format!("lock-{hash:x}")
 }
 
 /// It goes by the file's name alone, since one folder may be reached by many hosts, accounts and roots.

@@ -17,7 +17,7 @@ impl<'a> Marker<'a> {
     pub fn of(remote: &'a Remote, intent: &'a Intent) -> Option<Self> {
         let path = intent.marker.as_deref()?;
         let aside = match &intent.method {
-            Method::Direct => None,
+            Method::Direct | Method::Put => None,
             Method::Temporary(names) => Some(names.path(&format!("{}.marker", intent.attempt_id()))),
             Method::Hidden | Method::Multipart(_) => {
                 Some(paths::join(paths::parent(path), &format!("{}.marker", paths::file_name(&intent.hidden))))

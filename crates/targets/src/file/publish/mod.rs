@@ -5,6 +5,7 @@ mod direct;
 mod lock;
 mod marker;
 mod multipart;
+mod put;
 mod rename;
 mod requests;
 
@@ -18,8 +19,9 @@ use longshore_remote::Remote;
 use self::direct::Direct;
 use self::marker::Marker;
 use self::multipart::MultipartUpload;
+use self::put::Put;
 use self::rename::Rename;
-use self::requests::is_granted;
+pub use self::requests::is_granted;
 use super::intent::{Intent, Method};
 use super::outlet::Outlet;
 use super::output::Output;
@@ -64,6 +66,7 @@ pub fn publisher(intent: &Intent) -> Box<dyn Publisher> {
     match intent.method {
         Method::Hidden | Method::Temporary(_) => Box::new(Rename),
         Method::Multipart(_) => Box::<MultipartUpload>::default(),
+        Method::Put => Box::<Put>::default(),
         Method::Direct => Box::<Direct>::default(),
     }
 }
