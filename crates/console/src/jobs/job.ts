@@ -110,3 +110,6 @@ function describeTimes(schedule: Schedule): string {
       return `Cron ${schedule.expression}`;
   }
 }
+
+/** Whether the job copies files as they are, and has no records. */
+export const isCopy = (reader: Job["reader"]): boolean => reader.fileFormat === "binary";

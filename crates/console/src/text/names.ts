@@ -129,7 +129,8 @@ export const columnTypeNames: Record<ColumnType, string> = {
   bytes: t("bytes", "字节"),
 };
 
-export const readerFormatNames: Record<ReaderFormat, string> = {
+/** `binary` is chosen on the wizard's first step. */
+export const readerFormatNames: Record<Exclude<ReaderFormat, "binary">, string> = {
   auto: t("As each file shows", "自动识别"),
   csv: "CSV",
   text: t("Plain text", "纯文本"),

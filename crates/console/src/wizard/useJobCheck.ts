@@ -5,6 +5,7 @@ import { api, problemOf, refusal } from "@/api/client";
 import { jobs } from "@/api/queries";
 import type { Job, TargetColumn, Violation } from "@/api/schema";
 import { enteredIn, nameTaken } from "@/forms/draft";
+import { isCopy } from "@/jobs/job";
 
 import { memoryOf, type WizardState } from "./context";
 import { columnNames } from "./file/columns";
@@ -61,7 +62,7 @@ export function useJobCheck({ draft, saved, table }: WizardState) {
     // On saving, the daemon decides: the name may be taken by this very job, whose reply was lost.
     const isTaken = !saved && step < steps.length && takenNames.includes(job.name);
     refuseAny(isTaken ? [...violations, nameTaken] : violations);
-    if (step < MAPPING_STEP || (saved && isEqual(whatMustFit(job), whatMustFit(draft.base)))) {
+    if (step < MAPPING_STEP || isCopy(job.reader) || (saved && isEqual(whatMustFit(job), whatMustFit(draft.base)))) {
       return job;
     }
     const targets = await targetColumns(job);

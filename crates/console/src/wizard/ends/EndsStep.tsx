@@ -12,6 +12,7 @@ import { t } from "@/text/language";
 import { words } from "@/text/names";
 
 import { useWizard } from "../context";
+import { CopyFlag } from "../copy/CopyFlag";
 import { EndCard } from "./EndCard";
 
 export function EndsStep() {
@@ -63,6 +64,7 @@ export function EndsStep() {
           />
           <TextField at="/description" />
           <ListField at="/tags" split={splitAtCommas} />
+          <CopyFlag />
         </div>
       </Card>
     </>

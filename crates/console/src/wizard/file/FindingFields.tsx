@@ -9,6 +9,7 @@ import { ListField, splitPatterns } from "@/forms/ListField";
 import { More } from "@/forms/More";
 import { PasswordField } from "@/forms/PasswordField";
 import { TextField } from "@/forms/TextField";
+import { isCopy } from "@/jobs/job";
 import { t } from "@/text/language";
 import { compressionNames } from "@/text/names";
 
@@ -52,6 +53,7 @@ const afterLoadChoices = {
 
 export function FindingFields() {
   const { draft, job, saved, set } = useWizard();
+  const copies = isCopy(job.reader);
   function chooseAfterLoad(action: keyof typeof afterLoadChoices) {
     const change = { from: job.reader.afterLoad?.action ?? "keep", to: action };
     switchVariant(draft, "/reader/afterLoad", change, action === "keep" ? undefined : { action });
@@ -64,8 +66,9 @@ export function FindingFields() {
       <TextField at="/reader/stableFor" placeholder={t("2s or 15s, for new files", "新文件 2s 或 15s")} />
       <TextField at="/reader/stableTimeout" placeholder="1h" />
       <ChoiceField at="/reader/compress" choices={compressionNames} fallback="auto" />
-      <ListField at="/reader/entryFilter" split={splitPatterns} placeholder={USUAL_ENTRIES.join(" ")} />
+      <ListField at="/reader/entryFilter" split={splitPatterns} placeholder={copies ? "*" : USUAL_ENTRIES.join(" ")} />
       <PasswordField at="/reader/archivePassword" isStored={saved?.secretsSet.includes("archivePassword")} />
+      {!copies && (
       <Field<OnlyNew> at="/reader/onlyNew" hint={!job.reader.onlyNew && repeatHint}>
         {(field) => (
           <Select<keyof typeof repeatChoices>
@@ -77,16 +80,17 @@ export function FindingFields() {
           />
         )}
       </Field>
+      )}
       <ChoiceField
         at="/reader/onRevised"
         choices={revisedChoices}
-        fallback="fail"
+        fallback={copies ? "load" : "fail"}
         hint={job.reader.onRevised === "replace" && replaceHint}
       />
       <ChoiceField
         at="/reader/onDuplicate"
         choices={duplicateChoices}
-        fallback="usual"
+        fallback={copies ? "load" : "usual"}
         onChoose={(choice) => set("/reader/onDuplicate", choice === "usual" ? undefined : choice)}
       />
       <ChoiceField
