@@ -3,6 +3,7 @@
 //! The work has two halves. An [`Encoder`] turns each block into a [`Part`] on any core, and refuses the records that
 //! the format can't hold. [`OutputFormat::write`] then joins the parts in order, on one thread, and refuses none.
 
+mod binary;
 mod excel;
 mod parquet;
 mod text;
@@ -62,13 +63,14 @@ pub fn output_format(plan: &OutputPlan<'_>) -> Result<Box<dyn OutputFormat>> {
     if !violations.is_empty() {
         return Err(violations.into_iter().map(|violation| violation.under("/writer")).collect::<Vec<_>>().into());
     }
-    match plan.writer.format() {
-        WriterFormat::Auto | WriterFormat::Zip | WriterFormat::Csv | WriterFormat::Text => text::delimited(plan),
-        WriterFormat::Fixed => text::fixed(plan),
-        WriterFormat::Jsonl | WriterFormat::Json => text::json(plan),
-        WriterFormat::Excel => Ok(Box::new(excel::Excel::new(plan)?)),
-        WriterFormat::Parquet => Ok(Box::new(parquet::Parquet::new(plan)?)),
-    }
+    let format = match plan.writer.format() {
+        WriterFormat::Auto | WriterFormat::Zip | WriterFormat::Csv | WriterFormat::Text => text::delimited(plan)?,
+        WriterFormat::Fixed => text::fixed(plan)?,
+        WriterFormat::Jsonl | WriterFormat::Json => text::json(plan)?,
+        WriterFormat::Excel => Box::new(excel::Excel::new(plan)?),
+        WriterFormat::Parquet => return Ok(Box::new(parquet::Parquet::new(plan)?)),
+    };
+    Ok(binary::with_hex(format, &plan.columns))
 }
 
 /// The rows of one block, as the format's own encoder left them.

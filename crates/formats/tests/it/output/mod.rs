@@ -10,7 +10,7 @@ use std::io;
 use chrono_tz::Tz;
 use longshore_formats::{OutputColumn, OutputFormat, OutputPlan, Part, Sink, output_format};
 use longshore_model::{ColumnType, Error, ErrorCode, FileWriter, RecordText, Result};
-use longshore_records::{Batch, Field, Origin, Value};
+use longshore_records::{Batch, Detail, Field, Origin, Value};
 use longshore_testkit::python;
 use serde_json::{Value as Json, json};
 

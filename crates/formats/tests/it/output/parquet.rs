@@ -1,4 +1,3 @@
-use longshore_records::Detail;
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;

@@ -74,6 +74,17 @@ fn blocks_are_joined_in_order_and_a_refused_row_leaves_no_trace() {
 }
 
 #[test]
+fn binary_data_is_kept_or_spelled_in_hex() {
+    for subject in subjects() {
+        let mut columns = fields(&[COLUMNS[0], COLUMNS[1], "name:bytes"]);
+        columns[2].detail = Detail::Binary;
+        let file = Output::try_new(subject.writer.clone(), columns).unwrap().file(&[["1", "2", "\0a"]], &[]);
+        let expected = if subject.writer["path"] == "a.parquet" { r"b'\x00a'" } else { r"\x0061" };
+        assert_eq!(subject.read(&file)[0][2], expected, "{}", subject.writer);
+    }
+}
+
+#[test]
 fn a_file_with_no_records_is_still_of_its_format() {
     for subject in subjects() {
         for columns in [&COLUMNS[..], &[]] {
