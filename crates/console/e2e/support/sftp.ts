@@ -75,7 +75,12 @@ export class SftpServer {
   }
 
   put(path: string, content: string | Buffer): void {
-    deliver(join(this.folder, path), content);
+    deliver(this.path(path), content);
+  }
+
+  /** Where the server's file is on this machine. */
+  path(path: string): string {
+    return join(this.folder, path);
   }
 
   read(path: string): string {

@@ -10,7 +10,7 @@ import { type StoredSecretProps, storedSecretText } from "./PasswordField";
 /** A key or a certificate, pasted or read from a file. */
 export function PemField({ isStored, isNeededAgain, ...field }: FieldProps & StoredSecretProps) {
   return (
-    <Field<string | null> {...field} wide>
+    <Field<string | string[] | null> {...field} wide>
       {({ value, set, input }) => {
         const isKept = isStored && value === undefined;
         return (
@@ -21,7 +21,7 @@ export function PemField({ isStored, isNeededAgain, ...field }: FieldProps & Sto
               rows={3}
               spellCheck={false}
               placeholder={isKept ? storedSecretText(isNeededAgain) : "-----BEGIN …"}
-              value={value ?? ""}
+              value={[value ?? ""].flat().join("\n")}
               onChange={(event) => set(event.target.value || undefined)}
             />
             <Flex gap={8}>

@@ -56,6 +56,17 @@ export const momentNotation: Notation<string> = {
   advice: t("Write a date and a time, such as 2026-12-05 08:30", "请填写日期和时间，例如 2026-12-05 08:30"),
 };
 
+export const numberListNotation: Notation<number[]> = {
+  write: (numbers) => numbers.join(", "),
+  read(text) {
+    const items = plain(text)
+      .split(/[\s,、]+/)
+      .filter(Boolean);
+    return items.every((item) => /^\d{1,9}$/.test(item)) ? items.map(Number) : undefined;
+  },
+  advice: t("Write whole numbers with commas between, such as 6, 10, 9", "请填写整数，用逗号分隔，例如 6, 10, 9"),
+};
+
 /** Drops the noise that binary fractions add. */
 const tidy = (number: number): number => Number(number.toPrecision(15));
 

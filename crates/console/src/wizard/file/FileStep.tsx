@@ -8,6 +8,7 @@ import { Failure } from "@/parts/Failure";
 import { t } from "@/text/language";
 
 import { useWizard } from "../context";
+import { ReaderPgpFields } from "../PgpFields";
 import { usePreview } from "../queries";
 import { FileWriterFields } from "../writer/FileWriterFields";
 import { TableWriterFields } from "../writer/TableWriterFields";
@@ -77,6 +78,7 @@ export function FileStep() {
         <FormatFields onKnown={guessBy} />
         {formatOf(job.reader) === "fixed" && <Ruler />}
         <MarkerFields />
+        <ReaderPgpFields />
         <ParserFields />
         <FindingFields />
         <ReconcileFields />

@@ -17,13 +17,14 @@ export type Known = Pick<GuessRequest, "fileFormat" | "sheet" | "recordsAt">;
 
 function useRequest(): Omit<GuessRequest, "path"> {
   const { job, saved, sample } = useWizard();
-  const { dataSource, include, exclude, entryFilter, archivePassword } = job.reader;
+  const { dataSource, include, exclude, entryFilter, archivePassword, pgp } = job.reader;
   return {
     dataSource,
     include,
     exclude,
     entryFilter,
     archivePassword,
+    pgp,
     job: saved?.name,
     ...sampleDates(job, sample),
   };
