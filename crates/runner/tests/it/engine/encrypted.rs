@@ -117,3 +117,23 @@ async fn gnupg_opens_what_a_run_writes() {
         assert!(found == format!("{records}{footer}"), "{name}");
     }
 }
+
+#[tokio::test]
+async fn every_format_is_known_inside_pgp() {
+    let gpg = GnuPg::with_keys(&["ours"]);
+    for name in ["/a.jsonl.pgp", "/a.json.gz.gpg", "/a.parquet.asc", "/a.xlsx.pgp"] {
+        let writer =
+            json!({"path": name, "header": name.contains("xlsx"), "pgp": {"recipients": gpg.public_key("ours")}});
+        let rig = Rig::between(FileServer::local(), Landing::Files(FileServer::local()), json!({"writer": writer}));
+        rig.inbox.put("in/a.csv", "1,甲\n");
+        rig.succeeds().await;
+        let Landing::Files(server) = &rig.target else { unreachable!() };
+        let pgp = json!({"privateKey": gpg.private_key("ours"), "passphrase": PASSWORD});
+        let reader = json!({"path": name, "pgp": pgp, "column": [{"name": "name"}, {"name": "id"}]});
+        assert_eq!(json!(preview(server, reader.clone()).await.unwrap().rows), json!([["甲", "1"]]), "{name}");
+
+        server.put(name, gpg.run("-d", &server.files()[&name[1..]]));
+        let error = preview(server, reader).await.unwrap_err();
+        assert!(error.message.contains("not a PGP file"), "{name}: {error}");
+    }
+}
