@@ -28,7 +28,7 @@ impl RunBar {
             }
             return;
         }
-        let total = run.bytes_total.filter(|_| run.state == RunState::Running);
+        let total = run.bytes_total.filter(|&total| total > 0 && run.state == RunState::Running);
         let template = if total.is_some() { READING } else { WAITING };
         self.bar.set_style(ProgressStyle::with_template(template).expect("a valid template"));
         self.bar.set_length(total.unwrap_or_default());

@@ -64,6 +64,10 @@ pub async fn backfill(store: &Store, job: &str, request: Backfill, key: Option<&
     if to < from {
         return Err(Error::invalid("/to", "`to` is before `from`"));
     }
+    if job.reader.is_query() && !job.reader.paths_have_dates() {
+        let why = "the job's query holds no date, so every run would load the same rows; use `{TX_DATE}` in it";
+        return Err(Error::invalid("", why));
+    }
     if !job.reader.paths_have_dates() {
         let why =
             "the job's `reader.path` holds no date, so every run would load the same files; use `{TX_DATE}` in it";

@@ -39,13 +39,7 @@ enum Mode {
 
 pub fn translate(parameter: &mut Section, kind: SourceType) -> Result<End> {
     let mut connection = parameter.only_section("connection")?;
-    let (mut source, schema) = source(&mut connection, kind)?;
-    if let Some(username) = parameter.word("username")? {
-        source["username"] = username.into();
-    }
-    if let Some(password) = server::password(parameter)? {
-        source["password"] = password.into();
-    }
+    let (source, schema) = source(parameter, &mut connection, kind)?;
     let [table] = &connection.texts("table")?[..] else {
         return Err(connection.refuse("table", "must name exactly one table; write a job for each"));
     };
@@ -78,8 +72,20 @@ pub fn translate(parameter: &mut Section, kind: SourceType) -> Result<End> {
     Ok(End { source, keys })
 }
 
-/// The data source, and PostgreSQL's `currentSchema`. The URL may hold a password, so no message quotes it.
-fn source(connection: &mut Section, kind: SourceType) -> Result<(Value, Option<String>)> {
+/// The data source, and PostgreSQL's `currentSchema`.
+pub fn source(parameter: &mut Section, connection: &mut Section, kind: SourceType) -> Result<(Value, Option<String>)> {
+    let (mut source, schema) = source_in_url(connection, kind)?;
+    if let Some(username) = parameter.word("username")? {
+        source["username"] = username.into();
+    }
+    if let Some(password) = server::password(parameter)? {
+        source["password"] = password.into();
+    }
+    Ok((source, schema))
+}
+
+/// The URL may hold a password, so no message quotes it.
+fn source_in_url(connection: &mut Section, kind: SourceType) -> Result<(Value, Option<String>)> {
     let schemes: &[&str] = if kind == SourceType::Mysql { &["mysql", "mariadb"] } else { &["postgresql"] };
     let urls = connection.texts("jdbcUrl")?;
     let url = urls.first().filter(|_| urls.len() == 1).and_then(|url| JDBC_URL.captures(url.trim()));

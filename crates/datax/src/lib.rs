@@ -8,6 +8,7 @@ mod columns;
 mod database;
 mod file_writer;
 mod parameters;
+mod query;
 mod reader;
 mod section;
 mod server;
@@ -73,8 +74,13 @@ pub fn translate(text: &str, context: &Context) -> Result<Translation> {
         return Err(transformer.refuse("name", format!("the transformer `{name}` is not supported; use `postSql`")));
     }
 
-    let (plugin, mut parameter) = plugin_of(content.section("reader")?, &["ftpreader", "txtfilereader"])?;
-    let mut reader = reader::translate(&mut parameter, plugin == "ftpreader", context)?;
+    let readers = ["ftpreader", "txtfilereader", "postgresqlreader", "mysqlreader"];
+    let (plugin, mut parameter) = plugin_of(content.section("reader")?, &readers)?;
+    let mut reader = match plugin.as_str() {
+        "postgresqlreader" => query::translate(&mut parameter, SourceType::Postgres)?,
+        "mysqlreader" => query::translate(&mut parameter, SourceType::Mysql)?,
+        _ => reader::translate(&mut parameter, plugin == "ftpreader", context)?,
+    };
     drop(parameter);
 
     let writers = ["ftpwriter", "txtfilewriter", "postgresqlwriter", "mysqlwriter", "streamwriter"];

@@ -18,6 +18,11 @@ pub trait Database: Send + Sync {
     /// The data source and where it is, for messages.
     fn address(&self) -> String;
 
+    /// For a reader: refuses a database that connecting would create.
+    fn check_exists(&self) -> Result<(), Fault> {
+        Ok(())
+    }
+
     async fn connect(self: Arc<Self>) -> Result<Box<dyn Session>, Fault>;
 
     /// Finds out the server's own time zone for later transactions, if sessions don't start in it.

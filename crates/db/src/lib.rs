@@ -23,4 +23,5 @@ pub use mysql::JobZone;
 pub use open::open;
 pub use sessions::{Lease, Sessions};
 pub use shape::{Clock, Column, Currency, Elements, Kind, Length, Table, TableName};
-pub use statements::{Syntax, is_fragment, statements};
+pub use statements::{Syntax, is_fragment, only_statement, statements};
+pub use watchdog::Watchdog;

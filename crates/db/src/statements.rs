@@ -12,6 +12,27 @@ pub fn is_fragment(sql: &str, syntax: Syntax) -> bool {
     statements(sql, syntax).len() == 1 && statements(&format!("{sql};"), syntax).len() == 2
 }
 
+/// `sql` without the `;` that may end it, if it is one statement and leaves no quote or block comment open.
+pub fn only_statement(sql: &str, syntax: Syntax) -> Option<&str> {
+    let mut rest = sql;
+    while let Some(first) = rest.chars().next().filter(|&first| first != ';') {
+        rest = &rest[token_length(rest, first, syntax)..];
+    }
+    let statement = &sql[..sql.len() - rest.len()];
+    let has_no_other = statements(rest, syntax).iter().all(Vec::is_empty);
+    (has_no_other && is_fragment(&format!("{statement}\n"), syntax)).then_some(statement)
+}
+
+fn is_in_word(letter: char) -> bool {
+    letter.is_ascii_alphanumeric() || "_$".contains(letter) || !letter.is_ascii()
+}
+
+/// The length of the comment, quoted text, word or mark with which `sql` starts.
+fn token_length(sql: &str, first: char, syntax: Syntax) -> usize {
+    let word = || if is_in_word(first) { sql.find(|letter| !is_in_word(letter)).unwrap_or(sql.len()) } else { 1 };
+    skipped_length(sql, syntax).unwrap_or_else(word)
+}
+
 /// The unquoted words of each statement, in upper case.
 pub fn statements(sql: &str, syntax: Syntax) -> Vec<Vec<String>> {
     let mut statements = Vec::new();
@@ -20,11 +41,10 @@ pub fn statements(sql: &str, syntax: Syntax) -> Vec<Vec<String>> {
     let mut part = 0;
     let mut rest = sql;
     while let Some(first) = rest.chars().next() {
-        let in_word = |letter: char| letter.is_ascii_alphanumeric() || "_$".contains(letter) || !letter.is_ascii();
         let length = if let Some(length) = skipped_length(rest, syntax) {
             length
-        } else if in_word(first) {
-            let length = rest.find(|letter| !in_word(letter)).unwrap_or(rest.len());
+        } else if is_in_word(first) {
+            let length = token_length(rest, first, syntax);
             words.push(rest[..length].to_ascii_uppercase());
             length
         } else if first != ';' {

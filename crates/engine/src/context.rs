@@ -123,7 +123,7 @@ impl Context {
             match self.deadline.get().zip(self.job.limits.timeout) {
                 Some((&deadline, timeout)) => {
                     tokio::time::sleep_until(deadline).await;
-                    let paths = self.job.reader.path.join(", ");
+                    let paths = self.job.reader.subject();
                     ErrorCode::Timeout.because(format!("loading {paths} took longer than `limits.timeout`, {timeout}"))
                 }
                 None => std::future::pending().await,

@@ -80,8 +80,11 @@ impl Loader<'_> {
         let files = [review.run_files(), plan.left_out.clone()].concat();
         context.record(Entry::Reading { files, bytes_total }).await?;
         crash_point("listed");
-        let paths = context.job.reader.path.join(", ");
-        tracing::info!("found {} files to load, with {bytes} bytes, at {paths}", review.admitted.len());
+        let paths = context.job.reader.subject();
+        match context.job.reader.is_query() {
+            true => tracing::info!("reading {paths} on `{}`", context.attempt.source.name),
+            false => tracing::info!("found {} files to load, with {bytes} bytes, at {paths}", review.admitted.len()),
+        }
         for warning in &plan.warnings {
             context.warn(warning.clone()).await?;
         }

@@ -219,7 +219,7 @@ pub(crate) fn too_few(job: &Job, written: u64) -> Result<()> {
     if written >= least {
         return Ok(());
     }
-    let paths = job.reader.path.join(", ");
+    let paths = job.reader.subject();
     Err(ErrorCode::TooFewRecords
         .because(format!("{paths} has {written} records to write, fewer than `limits.minRecords`, {least}")))
 }

@@ -33,11 +33,11 @@ where
 }
 
 /// Keeps `work`'s log lines with the run that started it.
-pub(crate) fn logged<F: Future>(work: F) -> impl Future<Output = F::Output> {
+pub fn logged<F: Future>(work: F) -> impl Future<Output = F::Output> {
     work.in_current_span().with_current_subscriber()
 }
 
-pub(crate) fn lost(error: JoinError) -> Error {
+pub fn lost(error: JoinError) -> Error {
     ErrorCode::Internal.because(format!("a part of the engine stopped unexpectedly: {error}"))
 }
 

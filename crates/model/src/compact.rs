@@ -19,6 +19,7 @@ impl Reader {
     pub fn compact(&self) -> Value {
         let mut reader = json!(self);
         drop_defaults(reader.get_mut("successMarker"), SuccessMarker::default());
+        drop_defaults(reader.get_mut("waitFor"), crate::WaitFor::default());
         drop_defaults(reader.get_mut("csvReaderConfig"), CsvReaderConfig::default());
         drop_defaults(reader.get_mut("textReaderConfig"), TextReaderConfig::default());
         drop_defaults(Some(&mut reader), Self::default());

@@ -117,7 +117,7 @@ impl Job {
         }
         let paths_of = |dates: RunDates| {
             let reader = self.reader.with_dates(dates, self.zone());
-            (reader.path, reader.include)
+            (reader.path, reader.include, reader.query, reader.table, reader.condition)
         };
         let timetable = self.timetable();
         let next_day = |time: &DateTime<Utc>| timetable.next_after(*time + TimeDelta::hours(22));

@@ -140,6 +140,12 @@ impl Reader {
         for (pointer, action) in [("/afterLoad/to", &mut self.after_load), ("/onBadFile/to", &mut self.on_bad_file)] {
             texts.extend(action.as_mut().and_then(|action| action.to.as_mut()).map(|to| (pointer.to_owned(), to)));
         }
+        for (pointer, sql) in
+            [("/query", &mut self.query), ("/table", &mut self.table), ("/where", &mut self.condition)]
+        {
+            texts.extend(sql.as_mut().map(|sql| (pointer.to_owned(), sql)));
+        }
+        texts.extend(self.wait_for.as_mut().map(|wait_for| ("/waitFor/query".to_owned(), &mut wait_for.query)));
         for (index, column) in self.column.iter_mut().enumerate() {
             texts.extend(column.value.as_mut().map(|value| (format!("/column/{index}/value"), value)));
         }
@@ -153,9 +159,18 @@ impl Reader {
         reader
     }
 
-    /// Whether runs of different dates read different files.
+    /// Whether runs of different dates read different files, or different rows.
     pub fn paths_have_dates(&self) -> bool {
-        self.path.iter().chain(self.include.iter().flat_map(|patterns| patterns.iter())).any(|text| has_dates(text))
+        self.choosing_texts().any(|text| has_dates(text))
+    }
+
+    /// Whether runs of one data date can.
+    pub fn paths_have_times(&self) -> bool {
+        self.choosing_texts().any(|text| text.contains("{RUN_TIME"))
+    }
+
+    fn choosing_texts(&self) -> impl Iterator<Item = &String> {
+        self.path.iter().chain(self.include.iter().flat_map(|patterns| patterns.iter())).chain(self.query_texts())
     }
 }
 

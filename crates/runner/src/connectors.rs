@@ -52,7 +52,7 @@ pub struct Connectors {
 impl Connectors {
     pub fn new(settings: EngineSettings, host_keys: Arc<dyn HostKeys>) -> Self {
         let remotes = Remotes::new(host_keys, settings.local_roots.clone());
-        let sources = Sources::new(remotes.clone(), settings.spool_dir.clone());
+        let sources = Sources::new(remotes.clone(), settings.local_roots.clone(), settings.spool_dir.clone());
         let targets = Targets::new(remotes.clone(), settings.local_roots.clone(), settings.spool_dir.clone());
         Self { settings: Arc::new(settings), remotes, sources, targets }
     }
@@ -92,10 +92,16 @@ impl Connectors {
     pub async fn preview(&self, source: &DataSource, reader: &Reader, zone: Tz) -> Result<Preview> {
         let reader = reader.clone();
         self.inspect(source, async move |all, source| {
-            let source = all.sources.open_for_preview(&source, &reader)?;
+            let source = all.sources.open_for_preview(&source, &reader, zone)?;
             longshore_engine::preview(&*source, &reader, zone).await
         })
         .await
+    }
+
+    /// Has the database check a reader's statements, and runs none of them. `reader` has its dates filled in.
+    pub async fn check_query(&self, source: &DataSource, reader: &Reader, zone: Tz) -> Result<()> {
+        let reader = reader.clone();
+        self.inspect(source, async move |all, source| all.sources.check_query(&source, &reader, zone).await).await
     }
 
     /// A reader for the first file that `given` matches. Its keys for finding and unpacking files are kept.

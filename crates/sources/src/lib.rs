@@ -1,34 +1,44 @@
 //! Where records come from, behind the engine's [`Source`] trait.
 
 mod files;
+mod query;
 mod replay;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use chrono_tz::Tz;
+use longshore_db::JobZone;
 use longshore_engine::{Attempt, Source};
 use longshore_model::{DataSource, ErrorCode, FolderEntry, Guess, Job, Reader, Result, Writer};
-use longshore_remote::{Remote, Remotes};
+use longshore_remote::{LocalRoots, Remote, Remotes};
 
 use crate::files::{FileSource, Output, Settings};
+use crate::query::QuerySource;
 use crate::replay::ReplaySource;
 
 /// What the sources of a process's runs share.
 #[derive(Clone)]
 pub struct Sources {
     remotes: Remotes,
+    local_roots: Option<LocalRoots>,
     spool_dir: PathBuf,
 }
 
 impl Sources {
-    pub fn new(remotes: Remotes, spool_dir: PathBuf) -> Self {
-        Self { remotes, spool_dir }
+    /// With `local_roots`, no SQLite file outside them is opened.
+    pub fn new(remotes: Remotes, local_roots: Option<LocalRoots>, spool_dir: PathBuf) -> Self {
+        Self { remotes, local_roots, spool_dir }
     }
 
     /// `job` has its dates filled in. Nothing is connected to yet.
     pub fn open(&self, attempt: &Attempt, job: &Job) -> Result<Arc<dyn Source>> {
         if let Some(files) = &attempt.replay {
             return Ok(Arc::new(ReplaySource::new(files.clone(), &job.reader, attempt)?));
+        }
+        if job.reader.is_query() {
+            let query = self.query(&attempt.source, &job.reader, job.zone())?;
+            return Ok(Arc::new(query.for_attempt(attempt, self.spool_dir.clone())));
         }
         let output = match &attempt.job.writer {
             Writer::File(writer) => Some(Output { writer: writer.clone(), remote: self.remotes.open(&attempt.target) }),
@@ -44,8 +54,16 @@ impl Sources {
     }
 
     /// For a reader that belongs to no run, and has its dates filled in.
-    pub fn open_for_preview(&self, source: &DataSource, reader: &Reader) -> Result<Arc<dyn Source>> {
+    pub fn open_for_preview(&self, source: &DataSource, reader: &Reader, zone: Tz) -> Result<Arc<dyn Source>> {
+        if reader.is_query() {
+            return Ok(Arc::new(self.query(source, reader, zone)?));
+        }
         Ok(Arc::new(FileSource::new(self.files_of(source)?, self.settings(reader))))
+    }
+
+    /// Has the database check a reader's statements, and runs none of them.
+    pub async fn check_query(&self, source: &DataSource, reader: &Reader, zone: Tz) -> Result<()> {
+        self.query(source, reader, zone)?.check_statements().await
     }
 
     pub async fn browse(&self, source: &DataSource, folder: &str) -> Result<Vec<FolderEntry>> {
@@ -65,6 +83,11 @@ impl Sources {
             run_id: "preview".to_owned(),
             spool_dir: self.spool_dir.clone(),
         }
+    }
+
+    fn query(&self, source: &DataSource, reader: &Reader, zone: Tz) -> Result<QuerySource> {
+        let job = JobZone { zone, data_date: reader.data_date.unwrap_or_default() };
+        Ok(QuerySource::new(longshore_db::open(source, job, &self.remotes, self.local_roots.as_ref())?, source, reader))
     }
 
     fn files_of(&self, source: &DataSource) -> Result<Remote> {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use chrono::Utc;
 use clap::Args;
-use longshore_model::{DataSource, Error, ErrorCode, Job, SourceType, Violation, find_cycle};
+use longshore_model::{DataSource, Error, ErrorCode, Job, RunDates, SourceType, Violation, find_cycle};
 use serde::Serialize;
 use serde_json::json;
 
@@ -31,6 +31,14 @@ struct Connection<'a> {
     error: Option<Error>,
 }
 
+/// What a database says of one job's statements.
+#[derive(Serialize)]
+struct Query<'a> {
+    job: &'a str,
+    ok: bool,
+    error: Option<Error>,
+}
+
 impl Check {
     pub async fn execute(self) -> Result<Exit> {
         let loaded = match self.validate() {
@@ -42,14 +50,16 @@ impl Check {
             Err(invalid) => return Err(invalid.into()),
         };
         let connections = if self.offline { Vec::new() } else { test(loaded.sources().collect()).await? };
-        let ok = connections.iter().all(|connection| connection.ok);
+        let queries = check_queries(&loaded, &connections).await?;
+        let ok = connections.iter().all(|connection| connection.ok) && queries.iter().all(|query| query.ok);
         let mut warnings = loaded.warnings();
         let doubtful = of_each_job(&loaded, |job| loaded.complete(job).warnings(Utc::now()));
         warnings.extend(doubtful.into_iter().map(|warning| loaded.describe(warning)));
-        let result = json!({"ok": ok, "dataSources": connections, "warnings": warnings});
-        self.format.show(&result, || self.describe(&loaded, &connections))?;
+        let result = json!({"ok": ok, "dataSources": connections, "queries": queries, "warnings": warnings});
+        self.format.show(&result, || self.describe(&loaded, &connections) + &describe_queries(&queries))?;
         warnings.iter().for_each(|warning| remark("warning", warning));
         connections.iter().filter_map(|connection| connection.error.as_ref()).for_each(explain);
+        queries.iter().filter_map(|query| query.error.as_ref()).for_each(explain);
         Ok(Exit::success_if(ok))
     }
 
@@ -94,4 +104,28 @@ async fn test(sources: Vec<&DataSource>) -> Result<Vec<Connection<'_>>> {
         Connection { name: &source.name, kind: source.kind, ok: error.is_none(), error }
     });
     Ok(futures_util::future::join_all(tests).await)
+}
+
+/// For the jobs whose database has answered, so that a refused login isn't tried again.
+async fn check_queries<'a>(loaded: &'a FileSet, connections: &[Connection<'_>]) -> Result<Vec<Query<'a>>> {
+    let has_answered = |name: &str| connections.iter().any(|connection| connection.ok && connection.name == name);
+    let mut queries = Vec::new();
+    for job in loaded.jobs().filter(|job| job.reader.is_query() && has_answered(&job.reader.data_source)) {
+        let feed = loaded.feed(Some(&job.name))?;
+        let zone = feed.job.zone();
+        let reader = job.reader.with_dates(RunDates::scheduled(&feed.job, Utc::now()), zone);
+        let error = Workplace::open()?.connectors().check_query(&feed.source, &reader, zone).await.err();
+        queries.push(Query { job: &job.name, ok: error.is_none(), error });
+    }
+    Ok(queries)
+}
+
+fn describe_queries(queries: &[Query]) -> String {
+    if queries.is_empty() {
+        return String::new();
+    }
+    let row = |Query { job, error, .. }: &Query| {
+        [job.to_string(), error.as_ref().map_or("ok".to_owned(), |error| format!("failed: {}", error.code))]
+    };
+    format!("\n\n{}", table(&["JOB", "QUERY"], queries.iter().map(row)))
 }

@@ -196,3 +196,30 @@ fn import_makes_one_data_source_of_each_account() {
     assert_eq!(names("jobs", "/reader/dataSource"), ["a_source", "a_source", "c_source"]);
     assert_eq!(names("jobs", "/writer/dataSource"), ["a_target"; 3]);
 }
+
+#[test]
+fn postgresqlreader_and_mysqlreader_feed_each_other() {
+    let desk = Desk::new();
+    let postgres = Database::postgres();
+    let mysql = Database::mariadb();
+    postgres.sql("create table t (id int, name text, day text); insert into t values (1, '甲', 'a'), (2, null, 'b')");
+    mysql.sql("create table t (code int, label text, origin text)");
+    let reader = |name: &str, database: &Database, more: Value| {
+        let writer = in_database(&name.replace("reader", "writer"), database, more);
+        json!({"name": name, "parameter": writer["parameter"]})
+    };
+
+    let rows = json!({"column": ["id", "name", "'pg'"], "where": "day = '$day'", "splitPk": "id"});
+    let writer = in_database("mysqlwriter", &mysql, json!({"column": ["code", "label", "origin"]}));
+    desk.write_json("out.json", &job(&reader("postgresqlreader", &postgres, rows), &writer));
+    desk.run("run out.json -p day=a");
+    desk.run("run out.json -p day=b");
+    assert_eq!(desk.expect(1, "run out.json -p day=b --json").json()["error"]["code"], "alreadyLoaded");
+    assert_eq!(mysql.sql("select * from t order by 1"), "1|甲|pg\n2|NULL|pg");
+
+    let mut back = reader("mysqlreader", &mysql, json!({}));
+    back["parameter"]["connection"][0]["querySql"] = json!(["select code + 10, label, origin from t;"]);
+    desk.write_json("back.json", &job(&back, &in_database("postgresqlwriter", &postgres, json!({"column": ["*"]}))));
+    desk.run("run back.json");
+    assert_eq!(postgres.sql("select * from t where id > 10 order by 1"), "11|甲|pg\n12|NULL|pg");
+}

@@ -6,6 +6,7 @@ mod datax;
 mod demo;
 mod desk;
 mod examples;
+mod exports;
 mod files;
 mod job_files;
 mod logs;

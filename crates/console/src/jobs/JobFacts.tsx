@@ -8,7 +8,7 @@ import { paths } from "@/paths";
 import { t } from "@/text/language";
 import { words } from "@/text/names";
 
-import { describeExpectation, describeSchedule, pathsOf, placeOf } from "./job";
+import { describeExpectation, describeSchedule, inputsOf, placeOf } from "./job";
 import { JobTags } from "./JobTags";
 import { NextRun } from "./NextRun";
 
@@ -43,7 +43,7 @@ export function JobFacts({ job }: { job: SavedJob }) {
     job.workerGroup && { label: words.workerGroup, children: job.workerGroup },
   ];
   const items = [
-    { label: words.source, children: place(job.reader.dataSource, pathsOf(job).join("\n")) },
+    { label: words.source, children: place(job.reader.dataSource, inputsOf(job).join("\n")) },
     { label: words.schedule, children: `${describeSchedule(job)} · ${job.timezone ?? ""}` },
     { label: words.target, children: place(job.writer.dataSource, placeOf(job.writer)) },
     { label: t("Next run", "下次运行"), children: <NextRun job={job} /> },

@@ -1,6 +1,6 @@
-import { omit } from "es-toolkit";
+import { isNotNil, omit } from "es-toolkit";
 
-import type { Expect, Job, MonthDay, SavedJob, Schedule, Writer } from "@/api/schema";
+import type { Expect, Job, MonthDay, Reader, SavedJob, Schedule, Writer } from "@/api/schema";
 import { formatList } from "@/text/format";
 import { t } from "@/text/language";
 import { scheduleTypeNames, weekdayNames } from "@/text/names";
@@ -23,12 +23,21 @@ export function definitionOf(job: SavedJob): Job {
 }
 
 export function pathsOf(job: Job): string[] {
-  return [job.reader.path].flat();
+  return [job.reader.path ?? []].flat();
+}
+
+/** Whether it reads a database's rows, and not files. */
+export const isQuery = (reader: Reader): boolean => isNotNil(reader.query ?? reader.table);
+
+/** What chooses a job's input: its paths, its query, or its table and condition. */
+export function inputsOf(job: Job): string[] {
+  const { query, table, where } = job.reader;
+  return [...pathsOf(job), query, table, where && `where ${where}`].filter(isNotNil);
 }
 
 /** Whether runs of one data date can read different paths. */
 export function hasPathsByTime(job: Job): boolean {
-  return [job.reader.path, job.reader.include ?? []].flat().some((path) => path.includes("{RUN_TIME"));
+  return [inputsOf(job), job.reader.include ?? []].flat().some((path) => path.includes("{RUN_TIME"));
 }
 
 export function placeOf(writer: Writer): string {

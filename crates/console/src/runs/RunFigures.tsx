@@ -37,7 +37,7 @@ export function RunFigures({ run, rate }: { run: Run; rate?: Rate }) {
     <>
       {run.state === "running" && (
         <div>
-          <Progress percent={percentOf(run)} status="active" />
+          {run.bytesTotal !== 0 && <Progress percent={percentOf(run)} status="active" />}
           <span className="muted">{progressText(run, rate)}</span>
         </div>
       )}

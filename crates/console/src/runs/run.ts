@@ -43,7 +43,7 @@ export function durationOf({ durationMs, durationAsOf, startedAt, finishedAt }: 
 
 /** The fetched bytes whose records have been read. */
 export function bytesDoneOf(run: Run): number {
-  return run.bytesTotal ? run.bytesRead - (run.bytesBuffered ?? 0) : 0;
+  return run.bytesRead - (run.bytesBuffered ?? 0);
 }
 
 /** Of a running run. It stops short of 100, since the commit is still to come. */

@@ -23,7 +23,7 @@ import { openNotes, withTargetTypes } from "./file/guessed";
 import { JsonEditor } from "./JsonEditor";
 import { useTargetTable } from "./queries";
 import { stepOf } from "./stepKeys";
-import { steps } from "./steps";
+import { stepsOf } from "./steps";
 import { useJobCheck } from "./useJobCheck";
 import "./wizard.css";
 
@@ -51,6 +51,7 @@ export function Wizard({ initial, saved }: { initial: Job; saved?: SavedJob }) {
   const [stepNumber, setStepNumber] = useSearchParam("step");
   const [isJsonBroken, setJsonBroken] = useState(false);
 
+  const steps = stepsOf(draft.value);
   const step = clamp(Number.parseInt(stepNumber ?? "") || 1, 1, steps.length) - 1;
   const { Content } = steps[step] ?? steps[0];
   const isJson = view === "json";

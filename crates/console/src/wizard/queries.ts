@@ -4,15 +4,15 @@ import { useDebounce } from "use-debounce";
 import { api, bodyOf } from "@/api/client";
 import { SPARINGLY } from "@/api/queries";
 import type { Job, PreviewRequest, Reader, TableRequest, TargetColumn } from "@/api/schema";
-import { calendarOf } from "@/jobs/job";
+import { calendarOf, isQuery } from "@/jobs/job";
 
 import { type Sample, useWizard } from "./context";
 import { columnNames, listedColumns } from "./file/columns";
 
 /** A request as it stood at the last pause in typing. */
-export function useSettled<Request>(request: Request): [Request, boolean] {
+export function useSettled<Request>(request: Request, pause = 400): [Request, boolean] {
   const text = JSON.stringify(request);
-  const [settled] = useDebounce(text, 400);
+  const [settled] = useDebounce(text, pause);
   return [JSON.parse(settled) as Request, settled !== text];
 }
 
@@ -32,8 +32,10 @@ export const previewQuery = (body: PreviewRequest) =>
 export function usePreview({ enabled = true, changes }: { enabled?: boolean; changes?: Partial<Reader> } = {}) {
   const { job, saved, sample } = useWizard();
   const reader = { ...job.reader, ...changes };
-  const [body, isBehind] = useSettled<PreviewRequest>({ reader, ...sampleDates(job, sample), job: saved?.name });
-  const hasPath = [body.reader.path].flat().some(Boolean);
+  // Half-typed SQL may be costly to run.
+  const pause = isQuery(reader) ? 1200 : undefined;
+  const [body, isBehind] = useSettled<PreviewRequest>({ reader, ...sampleDates(job, sample), job: saved?.name }, pause);
+  const hasPath = [body.reader.path, body.reader.query, body.reader.table].flat().some(Boolean);
   const query = useQuery({ ...previewQuery(body), enabled: enabled && hasPath, placeholderData: keepPreviousData });
   return { query, isBusy: isBehind || query.isFetching };
 }

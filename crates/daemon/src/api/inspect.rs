@@ -209,7 +209,10 @@ async fn preview(
         app.sample_dates(request.data_date, request.data_date_offset, request.calendar.as_deref(), zone).await?;
     request.reader = app.with_saved_secrets(request.reader, request.job.as_deref()).await?;
     refuse_any(request.reader.violations().into_iter().map(|violation| violation.under("/reader")).collect())?;
-    let source = app.file_source("/reader/dataSource", &request.reader.data_source).await?;
+    let source = match request.reader.is_query() {
+        true => app.named_source("/reader/dataSource", &request.reader.data_source).await?,
+        false => app.file_source("/reader/dataSource", &request.reader.data_source).await?,
+    };
     let reader = request.reader.with_dates(dates, zone);
     let preview = app.inspector_at(vantage)?.preview(&source, &reader, zone).await;
     preview.map(Json).map_err(|error| Problem::failure_at("/reader", error))

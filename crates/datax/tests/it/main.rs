@@ -206,3 +206,31 @@ fn what_is_not_supported_is_named() {
         assert!(refusal.contains(naming) && !refusal.contains("hunter2"), "{refusal}");
     }
 }
+
+#[test]
+fn a_database_reader_becomes_one_query() {
+    let reader = |url: &str, connection: Value, mut parameter: Value| {
+        parameter["username"] = json!("u");
+        parameter["connection"] = json!([connection]);
+        parameter["connection"][0]["jdbcUrl"] = json!([url]);
+        ("/content/0/reader", json!({"name": "postgresqlreader", "parameter": parameter}))
+    };
+    let url = "jdbc:postgresql://h/db?currentSchema=dw";
+    let keys = json!({"column": ["id", "'x'"], "where": "day = '$day';", "splitPk": ""});
+    let translation = valid(&[reader(url, json!({"table": ["a", "old.b"]}), keys)]);
+    assert_eq!(
+        translation.job_file["jobs"][0]["reader"]["query"],
+        "select id, 'x' from dw.a where (day = '20260301') union all select id, 'x' from old.b where (day = '20260301')"
+    );
+    assert!(warnings(&translation).is_empty());
+
+    let refusals = [
+        (reader(url, json!({"querySql": ["select 1"]}), json!({})), "/jdbcUrl"),
+        (reader("jdbc:postgresql://h/db", json!({"querySql": ["select 1", "select 2"]}), json!({})), "/querySql"),
+        (reader(url, json!({"table": ["a"]}), json!({})), "/column"),
+        (reader(url, json!({}), json!({"column": ["*"]})), "/table"),
+    ];
+    for (reader, key) in refusals {
+        assert!(translate_text(&job_with(&[reader]), false).unwrap_err().pointer.ends_with(key), "{key}");
+    }
+}

@@ -15,7 +15,7 @@ use longshore_remote::Dialer;
 pub use self::catalog::THREE_BYTE;
 use self::login::Login;
 pub use self::session::{MysqlSession, fault};
-pub use self::zone::JobZone;
+pub use self::zone::{JobZone, SessionZone};
 use crate::database::{Database, ServerInfo, Session};
 use crate::dialect::Dialect;
 use crate::fault::Fault;

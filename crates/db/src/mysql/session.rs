@@ -8,7 +8,7 @@ use longshore_model::ErrorCode;
 use mysql_async::prelude::Queryable;
 use mysql_async::{Conn, Error, Value};
 
-use super::{Mysql, catalog, literal, zone};
+use super::{Mysql, SessionZone, catalog, literal, zone};
 use crate::database::{Database, Driver, Row, ServerInfo, Session};
 use crate::fault::{Fault, FaultKind, first_number};
 use crate::shape::{Table, TableName};
@@ -85,6 +85,23 @@ impl MysqlSession {
     pub async fn reset_for_rows(&mut self, has_instants: bool) -> Result<(), Fault> {
         let zone = if has_instants { format!("'{}'", self.database.server().offset) } else { self.own_zone.clone() };
         self.execute(&format!("{MODE}, {READING}, time_zone = {zone}")).await
+    }
+
+    /// Begins a read-only snapshot for the user's `query`, in the job's time zone and under the server's own time limit.
+    pub async fn begin_reading(&mut self, query: &str) -> Result<SessionZone, Fault> {
+        /// The server hangs up on a client that takes no rows for this long, as one does while its target is locked.
+        const WRITE_TIMEOUT_SECONDS: u32 = 86_400;
+        let job = self.database.job;
+        let time_limit = self.limit_time(self.time_limit.unwrap_or_default());
+        self.execute(&format!("SET time_zone = '+00:00', net_write_timeout = {WRITE_TIMEOUT_SECONDS}{time_limit}"))
+            .await?;
+        job.enter(self, query).await?;
+        let zone = self.query("SELECT @@time_zone").await?;
+        // For the whole session, since DDL would end a transaction that alone is read-only, and then run.
+        self.execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY").await?;
+        self.execute("START TRANSACTION WITH CONSISTENT SNAPSHOT").await?;
+        let offset = zone.first().and_then(|row| row.text(0).parse().ok());
+        Ok(offset.map_or(SessionZone::Named(job.zone), SessionZone::Fixed))
     }
 
     pub async fn execute_bytes(&mut self, sql: &[u8]) -> Result<(), Fault> {

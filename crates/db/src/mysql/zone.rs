@@ -22,6 +22,13 @@ pub struct JobZone {
     pub data_date: NaiveDate,
 }
 
+/// The zone in which a session gives its `TIMESTAMP`s.
+#[derive(Clone, Copy)]
+pub enum SessionZone {
+    Named(Tz),
+    Fixed(FixedOffset),
+}
+
 impl JobZone {
     /// Sets the session's zone for this statement.
     pub async fn enter(self, session: &mut dyn Session, statement: &str) -> Result<(), Fault> {

@@ -15,9 +15,12 @@ use crate::watchdog::Watchdog;
 
 /// All local to the transaction, as a connection pooler needs. Notices are off because nothing reads them during a
 /// `COPY`, and a server that can't send stops reading. Keepalives end the transaction of a client that has vanished.
-const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL client_min_messages = error; \
+const SETTINGS: &str = "SET LOCAL client_min_messages = error; \
     SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL tcp_keepalives_idle = 30; \
     SET LOCAL tcp_keepalives_interval = 10; SET LOCAL tcp_keepalives_count = 3";
+/// Whatever the account's own settings, values are spelled in full and in one way, and a scan starts at the first row.
+const SPELLING: &str = "SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = postgres; SET LOCAL bytea_output = hex; \
+    SET LOCAL extra_float_digits = 3; SET LOCAL synchronize_seqscans = off";
 /// A `COPY` lasts as long as its source is slow, so only the user's SQL runs under the server's time limit.
 const LIFT_TIME_LIMIT: &str = "SELECT set_config('longshore.time_limit', current_setting('statement_timeout'), true); \
     SET LOCAL statement_timeout = 0";
@@ -33,6 +36,13 @@ pub struct PostgresSession {
 }
 
 impl PostgresSession {
+    /// Begins a read-only snapshot for the user's query, in the job's time zone and under the server's own time limit.
+    pub async fn begin_reading(&mut self) -> Result<(), Fault> {
+        let begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
+        let zone = literal(self.database.job_zone.name());
+        self.execute(&format!("{begin}; {SETTINGS}; {SPELLING}; SET LOCAL TimeZone = {zone}")).await
+    }
+
     /// The statement that gives the transaction the zone in which defaults and triggers work.
     pub fn enter_table_zone(&self) -> String {
         format!("SET LOCAL TimeZone = {}", self.database.table_zone())
@@ -47,7 +57,11 @@ impl PostgresSession {
 #[async_trait]
 impl Session for PostgresSession {
     async fn begin(&mut self) -> Result<(), Fault> {
-        self.execute(&format!("{BEGIN}; {}; {LIFT_TIME_LIMIT}", self.enter_table_zone())).await
+        self.execute(&format!(
+            "BEGIN ISOLATION LEVEL READ COMMITTED; {SETTINGS}; {}; {LIFT_TIME_LIMIT}",
+            self.enter_table_zone()
+        ))
+        .await
     }
 
     async fn execute_hooks(&mut self, hooks: &[String]) -> Result<(), (usize, Fault)> {

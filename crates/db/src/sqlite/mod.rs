@@ -70,6 +70,13 @@ impl Database for Sqlite {
         format!("the data source `{}` ({})", self.source.name, self.path())
     }
 
+    fn check_exists(&self) -> Result<(), Fault> {
+        match self.checked_path()?.try_exists() {
+            Ok(false) => Err(Fault::new(ErrorCode::InvalidConfig, "there is no such file; check `path`")),
+            _ => Ok(()),
+        }
+    }
+
     async fn connect(self: Arc<Self>) -> Result<Box<dyn Session>, Fault> {
         let mut session = SqliteSession::open(move || self.checked_path()).await?;
         if !session.query(IS_OWN_STATE).await?.is_empty() {

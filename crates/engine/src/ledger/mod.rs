@@ -237,6 +237,7 @@ fn rules_of(context: &Context, constants: String, written_constants: &str) -> Ru
         appends: appends && !context.setup_may_erase,
         erases: job.erases() && !matches!(reader.only_new, OnlyNew::Yes | OnlyNew::File),
         is_table: matches!(job.writer, Writer::Table(_)),
+        is_query: reader.is_query(),
         may_grow: reader.skip_footer == 0 && reader.footer_pattern.is_none(),
         on_revised: reader.on_revised.unwrap_or_default(),
         on_duplicate: reader.on_duplicate,

@@ -20,6 +20,8 @@ pub(crate) struct Rules {
     pub appends: bool,
     pub erases: bool,
     pub is_table: bool,
+    /// The file stands for a query's rows of one data date, and its digest is that of the query.
+    pub is_query: bool,
     /// False where files have a footer, which would end up among the records.
     pub may_grow: bool,
     pub on_revised: OnRevised,
@@ -216,7 +218,13 @@ impl Rules {
                 Ruling::Load(admission) => (print.clone(), self.by_bytes(candidate, print, admission, &mut known)),
                 ruling => (print.clone(), ruling),
             };
-            verdicts.push(prints.iter().map(rule).collect::<Verdict>());
+            let mut verdict: Verdict = prints.iter().map(rule).collect();
+            for (_, ruling) in verdict.iter_mut().filter(|_| self.is_query) {
+                if let Ruling::Refuse { error, .. } = ruling {
+                    *error = self.refusal_of_query(candidate, error.code);
+                }
+            }
+            verdicts.push(verdict);
         }
         // A load that erases would erase the rows for whose sake a copy is skipped.
         let rulings = || verdicts.iter().flatten().map(|(_, ruling)| ruling);
@@ -225,6 +233,22 @@ impl Rules {
             return self.judge(files, &[], are_one_load);
         }
         verdicts
+    }
+
+    /// For a query, each of a file's refusals means that its data date is in the target.
+    fn refusal_of_query(&self, candidate: &Candidate, as_file: ErrorCode) -> Error {
+        let last = self.binding(candidate, &None).into_iter().rfind(|entry| has_records(entry));
+        let date = self.data_date;
+        let message = match (last.map(loaded_by), as_file) {
+            (Some(loaded), ErrorCode::AlreadyLoaded) => format!("the query's rows have already been {loaded}"),
+            (Some(loaded), _) => {
+                format!("this job's rows have already been {loaded}, with another query (`reader.onRevised`)")
+            }
+            (None, _) => format!("another job has already loaded the rows of this query for {date} into the target"),
+        };
+        let hint = "Run with `--reload` if you have deleted those rows. To replace them in every run, delete them in \
+                    `writer.preSql`, or choose another `writer.writeMode`.";
+        ErrorCode::AlreadyLoaded.because(message).with_hint(hint)
     }
 
     fn by_path(&self, candidate: &Candidate, print: &Fingerprint) -> Ruling {
@@ -263,7 +287,7 @@ impl Rules {
         let is_guarded = self.guards() && print.content.has_records;
         let is_skipped = (same.outcome == FileOutcome::Marked && !self.erases)
             || (self.has_after_load && (is_guarded || same.removal == Removal::Due))
-            || (self.only_new && (self.appends || same.is_listed_as(&candidate.file)));
+            || (self.only_new && (self.appends || self.is_query || same.is_listed_as(&candidate.file)));
         if is_skipped {
             return Some(Ruling::Same(same.clone().into()));
         }

@@ -189,14 +189,21 @@ pub(super) fn column_list<'de, D: Deserializer<'de>>(deserializer: D) -> Result<
     match Value::deserialize(deserializer)? {
         Value::Null => Ok(Vec::new()),
         Value::Array(list) if list == ["*"] => Ok(Vec::new()),
-        list => Vec::deserialize(list).map_err(de::Error::custom),
+        mut list => {
+            for name in list.as_array_mut().into_iter().flatten().filter(|item| item.is_string() && **item != "*") {
+                *name = serde_json::json!({"name": name});
+            }
+            Vec::deserialize(list).map_err(de::Error::custom)
+        }
     }
 }
 
 pub(super) fn column_list_schema() -> Array {
-    let every_field = ObjectBuilder::new().schema_type(Type::String).enum_values(Some(["*"]));
+    let name = ObjectBuilder::new().schema_type(Type::String);
     ArrayBuilder::new()
-        .items(OneOfBuilder::new().item(Ref::from_schema_name("Column")).item(every_field))
-        .description(Some("The columns to take. With none, or `[\"*\"]`, every field is a string."))
+        .items(OneOfBuilder::new().item(Ref::from_schema_name("Column")).item(name))
+        .description(Some(
+            "The columns to take, each an object or only a name. With none, or `[\"*\"]`, all are taken.",
+        ))
         .build()
 }

@@ -8,6 +8,7 @@ mod expect;
 mod footer_line;
 mod format;
 mod pgp;
+mod query;
 mod reader;
 mod reconcile;
 mod run_limits;
@@ -25,6 +26,7 @@ pub use expect::*;
 pub use footer_line::*;
 pub use format::*;
 pub use pgp::*;
+pub use query::*;
 pub use reader::*;
 pub use reconcile::*;
 pub use run_limits::*;
@@ -75,7 +77,7 @@ pub struct Job {
     #[serde(default)]
     #[schema(default = -1)]
     pub data_date_offset: DataDateOffset,
-    /// Which files are read, and how.
+    /// Which files or rows are read, and how.
     pub reader: Reader,
     /// The table or file that the records go to.
     pub writer: Writer,

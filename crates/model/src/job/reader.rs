@@ -24,12 +24,21 @@ use crate::{Delimiter, Encoding, Secret, Span, Strings, limits};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
 pub struct Reader {
-    /// The name of an `ftp`, `ftps`, `sftp`, `s3` or `local` data source.
+    /// The name of a data source. One of files takes `path`, and a database takes `query` or `table`.
     #[schema(required = true)]
     pub data_source: String,
     /// Files, folders or patterns. `*` and `?` match within a segment and `**` across segments.
-    #[schema(required = true)]
+    #[serde(skip_serializing_if = "<[String]>::is_empty")]
     pub path: Strings,
+    /// One statement that returns rows. It runs in a read-only transaction, and may hold dates.
+    pub query: Option<String>,
+    /// In place of `query`: a table or a view, perhaps after its schema and a dot. It may hold dates.
+    pub table: Option<String>,
+    /// With `table`: the condition, in SQL, that its rows must meet. It may hold dates.
+    #[serde(rename = "where")]
+    pub condition: Option<String>,
+    /// With `query` or `table`: a query that returns a row once the rows are ready.
+    pub wait_for: Option<super::WaitFor>,
     /// Whether a folder's subfolders count.
     pub recursive: bool,
     /// Read only the files whose names match one of these patterns.
@@ -137,6 +146,10 @@ impl Default for Reader {
         Self {
             data_source: String::new(),
             path: Strings::default(),
+            query: None,
+            table: None,
+            condition: None,
+            wait_for: None,
             recursive: true,
             include: None,
             exclude: None,
@@ -255,7 +268,7 @@ impl Reader {
 
     /// Whether nothing else shows that a file is whole, so that one which was just written must be seen to hold still.
     pub fn watches_fresh_files(&self) -> bool {
-        self.success_marker.is_none() && self.reconcile.is_none() && self.stable_for.is_none()
+        !self.is_query() && self.success_marker.is_none() && self.reconcile.is_none() && self.stable_for.is_none()
     }
 
     pub fn stable_timeout(&self) -> Span {

@@ -83,6 +83,8 @@ pub struct TableWriter {
     pub post_sql: Vec<String>,
     /// When false, a value that would lose decimals or its time of day in its column is dirty.
     pub allow_rounding: bool,
+    /// Whether text that goes to a binary column is read as hexadecimal digits, perhaps after `\x` or `0x`.
+    pub decode_hex: bool,
     /// What lands whole or not at all: the `run`, or each `file`.
     pub commit: CommitScope,
     /// Keep `longshore_receipts` in the target, which resolves a commit in doubt.
@@ -103,6 +105,7 @@ impl Default for TableWriter {
             pre_sql: Vec::new(),
             post_sql: Vec::new(),
             allow_rounding: false,
+            decode_hex: false,
             commit: CommitScope::Run,
             receipts: true,
         }

@@ -128,7 +128,10 @@ impl RunMachine {
             (Goal::Load, next_step) => {
                 self.run.attempt += u32::from(next_step == NextStep::NewAttempt);
                 self.control.next_step = NextStep::SameAttempt;
-                if job.reader.success_marker.is_none() && job.reader.stable_for.is_none() {
+                if job.reader.success_marker.is_none()
+                    && job.reader.wait_for.is_none()
+                    && job.reader.stable_for.is_none()
+                {
                     self.enter_running(now);
                 }
             }

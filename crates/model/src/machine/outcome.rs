@@ -70,6 +70,9 @@ impl RunMachine {
             }
             _ if !is_loading => self.conclude(commits, now),
             Outcome::Succeeded => self.succeed(now),
+            Outcome::NoMarker(cause) if let Some(wait_for) = &job.reader.wait_for => {
+                self.miss_row(wait_for, cause.as_ref(), now)
+            }
             Outcome::NoMarker(cause) => self.miss_marker(job, cause.as_ref(), now),
             Outcome::Unstable(span) => self.wait(Wait::StableFiles { pause: span.0 }, now),
             Outcome::Failed(error) => self.fail_attempt(job, error, now),
@@ -104,6 +107,19 @@ impl RunMachine {
         let cause = failed_check(cause);
         let message = format!("no marker {path} after {check} checks (`reader.successMarker.retries`){cause}");
         self.fail(ErrorCode::MarkerTimeout.because(message), now)
+    }
+
+    fn miss_row(&mut self, wait_for: &crate::WaitFor, cause: Option<&Error>, now: DateTime<Utc>) -> Option<RunEvent> {
+        self.control.counters.marker_checks += 1;
+        let check = self.control.counters.marker_checks;
+        if check <= wait_for.retries {
+            return self
+                .wait(Wait::Row { check, checks: wait_for.retries + 1, cause, pause: wait_for.interval.0 }, now);
+        }
+        let cause = failed_check(cause);
+        let message = format!("`reader.waitFor.query` returned no row in {check} checks{cause}");
+        let hint = "Retry once the rows are ready, or raise `reader.waitFor.retries`.";
+        self.fail(ErrorCode::MarkerTimeout.because(message).with_hint(hint), now)
     }
 
     fn resume(&mut self, job: &Job, commits: &CommitState, now: DateTime<Utc>) -> Option<RunEvent> {

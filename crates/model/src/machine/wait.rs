@@ -23,6 +23,13 @@ pub enum Wait<'a> {
         cause: Option<&'a Error>,
         pause: Duration,
     },
+    /// For `waitFor` to return a row.
+    Row {
+        check: u32,
+        checks: u32,
+        cause: Option<&'a Error>,
+        pause: Duration,
+    },
     StableFiles {
         pause: Duration,
     },
@@ -49,6 +56,7 @@ impl Wait<'_> {
         match self {
             Self::Jobs { pause, .. }
             | Self::Marker { pause, .. }
+            | Self::Row { pause, .. }
             | Self::StableFiles { pause }
             | Self::Retry { pause, .. }
             | Self::Doubt { pause, .. }
@@ -66,6 +74,10 @@ impl fmt::Display for Wait<'_> {
             }
             Self::Marker { path, check, checks, cause, .. } => {
                 write!(formatter, "no marker {path} yet (check {check} of {checks}){}", failed_check(*cause))
+            }
+            Self::Row { check, checks, cause, .. } => {
+                let cause = failed_check(*cause);
+                write!(formatter, "`reader.waitFor.query` returns no row yet (check {check} of {checks}){cause}")
             }
             Self::StableFiles { .. } => {
                 formatter.write_str("the files may still be arriving, so they must hold still (`stableFor`)")

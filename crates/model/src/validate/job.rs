@@ -92,7 +92,7 @@ impl Job {
     pub fn source_violations(&self, type_of: impl Fn(&str) -> Option<SourceType>) -> Vec<Violation> {
         let mut found = Findings::default();
         let ends = [
-            ("/reader/dataSource", self.reader.data_source.as_str(), true),
+            ("/reader/dataSource", self.reader.data_source.as_str(), !self.reader.is_query()),
             ("/writer/dataSource", self.writer.data_source(), matches!(self.writer, Writer::File(_))),
         ];
         for (pointer, name, needs_files) in ends.into_iter().filter(|(_, name, _)| !name.is_empty()) {
@@ -102,6 +102,8 @@ impl Job {
                 Some(kind) if needs_files => {
                     found.refuse(pointer, format!("`{name}` is a {kind} database, which has no `path`"))
                 }
+                Some(kind) if pointer.starts_with("/reader") => found
+                    .refuse(pointer, format!("`{name}` is a {kind} source: read a `path`, not a `query` or a `table`")),
                 Some(kind) => {
                     found.refuse(pointer, format!("`{name}` is a {kind} source: write to a `path`, not a `table`"))
                 }

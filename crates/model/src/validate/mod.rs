@@ -6,6 +6,7 @@ mod format;
 mod job;
 mod links;
 mod pgp;
+mod query;
 mod reader;
 mod reconcile;
 mod schedule;

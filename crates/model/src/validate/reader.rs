@@ -9,6 +9,7 @@ impl Reader {
         let mut found = Findings::default();
         found.refuse_if(self.data_source.is_empty(), "/dataSource", "is required");
         found.dates(self.clone().dated_texts());
+        self.check_query(&mut found);
         self.check_finding(&mut found);
         self.check_waiting(&mut found);
         self.check_packing(&mut found);
@@ -22,7 +23,7 @@ impl Reader {
 
     fn check_finding(&self, found: &mut Findings) {
         match &self.path[..] {
-            [] => found.refuse("/path", "is required"),
+            [] => found.refuse_if(!self.is_query(), "/path", "is required"),
             [only] => found.path("/path", only),
             list => list.iter().enumerate().for_each(|(index, path)| found.path(&format!("/path/{index}"), path)),
         }

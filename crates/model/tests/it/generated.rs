@@ -13,6 +13,7 @@ const SECTIONS: &[(&str, &str)] = &[
     ("Job", "Job"),
     ("Reader", "Reader"),
     ("SuccessMarker", "Success marker"),
+    ("WaitFor", "Wait for"),
     ("FileAction", "File action"),
     ("ReaderPgp", "Reader PGP"),
     ("CsvReaderConfig", "CSV reader"),

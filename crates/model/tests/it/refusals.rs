@@ -276,3 +276,29 @@ fn a_plain_copy_takes_no_key_about_records() {
         assert_refused(copy(pointer, value), pointer, "`fileFormat: binary`");
     }
 }
+
+#[test]
+fn a_reader_on_a_database_takes_only_its_own_keys() {
+    let with = |mut reader: Value| {
+        reader["dataSource"] = json!("db");
+        json!({"/reader": reader})
+    };
+    let cases = [
+        (json!({"query": "select 1", "path": "/in"}), "/reader/path", "is for files"),
+        (json!({"table": "t", "skipHeader": true}), "/reader/skipHeader", "is for files"),
+        (json!({"query": "select 1", "table": "t"}), "/reader/table", "`query`"),
+        (json!({"query": "select 1", "where": "a = 1"}), "/reader/where", "`table`"),
+        (json!({"query": " "}), "/reader/query", "empty"),
+        (json!({"table": "t", "where": "dt = '{TX_DATE:HH}'"}), "/reader/where", "time of day"),
+        (json!({"table": "t", "waitFor": {}}), "/reader/waitFor/query", "empty"),
+        (json!({"path": "/in", "waitFor": {"query": "select 1"}}), "/reader/waitFor", "`query`"),
+    ];
+    for (reader, pointer, naming) in cases {
+        assert_refused(job_violations(with(reader)), pointer, naming);
+    }
+    let job: Job = from_json(&job_json(with(json!({"table": "t", "column": ["id", {"name": "b"}]})))).unwrap();
+    assert_eq!(job.violations(), []);
+    assert_eq!(from_json::<Job>(&json!(job)).unwrap(), job);
+    let of_files = |name: &str| Some(if name == "db" { SourceType::Sftp } else { SourceType::Postgres });
+    assert_refused(job.source_violations(of_files), "/reader/dataSource", "read a `path`");
+}

@@ -14,6 +14,7 @@ pub async fn run(state: &State, inspector: &dyn Inspector) {
     only_a_passed_test_lifts_a_lock_out(state, inspector, &server.source).await;
     files_are_listed_guessed_and_previewed(inspector, &server.source).await;
     tables_are_described(inspector).await;
+    a_query_is_previewed(inspector).await;
     a_file_is_marked(state, inspector, &server.source).await;
 }
 
@@ -45,6 +46,15 @@ async fn tables_are_described(inspector: &dyn Inspector) {
     let columns = inspector.columns(&database.source, "orders").await.unwrap().unwrap();
     assert_eq!(columns.iter().map(|column| column.required).collect::<Vec<_>>(), [true, false]);
     assert_eq!(inspector.columns(&database.source, "none").await.unwrap(), None);
+}
+
+async fn a_query_is_previewed(inspector: &dyn Inspector) {
+    let database = Database::postgres();
+    let query = "select n, '2026-01-02 00:00Z'::timestamptz from generate_series(1, 100000) n";
+    let reader = serde_json::from_value(json!({"query": query})).unwrap();
+    let preview = inspector.preview(&database.source, &reader, chrono_tz::Asia::Shanghai).await.unwrap();
+    assert_eq!(preview.rows.len(), 100);
+    assert_eq!(preview.rows[0], [Some("1".to_owned()), Some("2026-01-02 08:00:00".to_owned())]);
 }
 
 async fn a_file_is_marked(state: &State, inspector: &dyn Inspector, source: &DataSource) {

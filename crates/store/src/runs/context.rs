@@ -6,7 +6,6 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use chrono::{DateTime, FixedOffset, TimeDelta, Utc};
 use longshore_model::{Job, Run, RunDeadline, RunState, Trigger, WaitsFor};
 
-use super::failures::paths_have_times;
 use super::queue::source_loads;
 use super::row::HOLDING;
 use crate::sql::{Db, Value, sql, values};
@@ -67,7 +66,7 @@ async fn jobs_of(db: &mut Db, runs: &[Run], now: DateTime<Utc>) -> Result<HashMa
         let job: Job = row.json("spec")?;
         let times: Vec<_> = job.timetable().after(now).take(3).collect();
         let runs_within_a_day =
-            paths_have_times(&job) || times.windows(2).any(|pair| pair[1] - pair[0] < MIN_DAY_LENGTH);
+            job.reader.paths_have_times() || times.windows(2).any(|pair| pair[1] - pair[0] < MIN_DAY_LENGTH);
         jobs.insert(job.name.clone(), KnownJob { job, created_at: row.get("created_at")?, runs_within_a_day });
     }
     Ok(jobs)

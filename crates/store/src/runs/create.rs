@@ -34,6 +34,9 @@ impl From<Trigger> for Launch {
 /// Equal for two runs of a job exactly when they would read the same paths.
 pub fn paths_digest(job: &Job, dates: RunDates) -> String {
     let reader = job.reader.with_dates(dates, job.zone());
+    if reader.is_query() {
+        return digest_of(&json(&(&reader.query, &reader.table, &reader.condition)));
+    }
     let files = json(&(&reader.path, &reader.include, &reader.exclude, &reader.entry_filter));
     digest_of(&(files + &reader.sheet.as_ref().map(json).unwrap_or_default()))
 }

@@ -90,13 +90,7 @@ async fn resolve_delivery(db: &mut Db, run: &Run, job: &Job) -> Result<()> {
              OR (data_date = $3 AND $8 = 0))");
     let delete = delete.bind(&run.job).bind(has_data && !passes_over_files).bind(run.data_date).bind(has_data);
     let delete = delete.bind(&run.id).bind(reader.paths_have_dates()).bind(run.scheduled_at);
-    delete.bind(paths_have_times(job)).execute(db).await.map(drop)
-}
-
-/// Whether runs of one data date can read different paths.
-pub(super) fn paths_have_times(job: &Job) -> bool {
-    let patterns = job.reader.include.iter().flat_map(|patterns| patterns.iter());
-    job.reader.path.iter().chain(patterns).any(|text| text.contains("{RUN_TIME"))
+    delete.bind(reader.paths_have_times()).execute(db).await.map(drop)
 }
 
 /// A run that fails again keeps the files of its earlier failure, which may have been moved away since.

@@ -90,6 +90,7 @@ impl FileTarget {
     async fn spare_inputs(&self, old_files: Vec<OldFile>, inputs: &[SourceFile]) -> Result<Vec<OldFile>> {
         let Output { remote, source, .. } = &*self.output;
         let on_server = |remote: &Remote, path: &str| paths::join(remote.source().root_path(), path);
+        let inputs = if self.job.reader.is_query() { &[] } else { inputs };
         let mut removable = Vec::new();
         'old: for old in old_files {
             for input in inputs.iter().filter(|input| paths::file_name(&input.path) == paths::file_name(&old.path)) {

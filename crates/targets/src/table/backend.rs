@@ -3,18 +3,23 @@
 use std::sync::Arc;
 
 use longshore_db::{Database, Driver, Fault, Session, Syntax};
-use longshore_records::{Encoder, Field};
+use longshore_records::{Detail, Encoder, Field};
 
 use super::batch_queue::BatchReceiver;
 use super::plan::Plan;
 use super::{mysql, postgres, sqlite};
 
 /// The type that `createTable` gives a field.
-pub fn column_type(syntax: Syntax, field: &Field) -> &'static str {
-    match syntax {
-        Syntax::Postgres => postgres::column_type(field),
-        Syntax::Mysql => mysql::column_type(field),
-        Syntax::Sqlite => sqlite::column_type(field),
+pub fn column_type(syntax: Syntax, field: &Field) -> String {
+    match (syntax, field.detail) {
+        (Syntax::Postgres, Detail::Digits { precision: precision @ 1..=1000, scale })
+        | (Syntax::Mysql, Detail::Digits { precision: precision @ 1..=65, scale: scale @ ..=30 }) => {
+            format!("decimal({precision},{scale})")
+        }
+        (Syntax::Postgres, Detail::Instant) => "timestamptz".to_owned(),
+        (Syntax::Postgres, _) => postgres::column_type(field).to_owned(),
+        (Syntax::Mysql, _) => mysql::column_type(field).to_owned(),
+        (Syntax::Sqlite, _) => sqlite::column_type(field).to_owned(),
     }
 }
 
@@ -22,7 +27,7 @@ pub fn column_type(syntax: Syntax, field: &Field) -> &'static str {
 pub fn key_type(database: &dyn Database, field: &Field, keys: &[&Field]) -> String {
     match database.dialect().syntax {
         Syntax::Mysql => mysql::key_type(field, keys, database.server()),
-        syntax => column_type(syntax, field).to_owned(),
+        syntax => column_type(syntax, field),
     }
 }
 

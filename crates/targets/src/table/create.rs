@@ -28,7 +28,7 @@ pub fn statement(
         let sql_type = match &field.sql_type {
             Some(given) => given.clone(),
             None if is_key => backend::key_type(database, field, &key_fields),
-            None => backend::column_type(dialect.syntax, field).to_owned(),
+            None => backend::column_type(dialect.syntax, field),
         };
         if !is_fragment(&sql_type, dialect.syntax) {
             let message =

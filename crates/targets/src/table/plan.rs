@@ -79,7 +79,12 @@ impl Plan {
             TableWriteMode::Upsert => Collision::Update,
             TableWriteMode::Append | TableWriteMode::Overwrite => Collision::Refuse,
         };
-        let rules = Rules { zone: job.zone(), allow_rounding: writer.allow_rounding, syntax: dialect.syntax };
+        let rules = Rules {
+            zone: job.zone(),
+            allow_rounding: writer.allow_rounding,
+            decode_hex: writer.decode_hex,
+            syntax: dialect.syntax,
+        };
         let mut plan = Self { dialect, name, table, slots, collision, keys: Vec::new(), rules };
         plan.keys = match collision {
             Collision::Refuse | Collision::KeepAny | Collision::ReplaceAny => Vec::new(),

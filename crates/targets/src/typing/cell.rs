@@ -127,6 +127,9 @@ pub fn fit<'a>(
         (Kind::DateText, _) => {
             Cell::Text(text_of(Value::Date(notation.to_date(value, &mut scratch.read)?), rules, &mut scratch.text))
         }
+        (Kind::Bytes(length), Value::Text(text)) if rules.decode_hex => {
+            Cell::Bytes(within(length, from_hex(text, &mut scratch.text)?)?)
+        }
         (Kind::Bytes(length), _) => Cell::Bytes(within(length, text_of(value, rules, &mut scratch.text))?),
         (Kind::Any, Value::Long(number)) => Cell::Integer(number),
         (Kind::Any, Value::Double(_)) => Cell::Float(notation.to_double(value, &mut scratch.read)?),
@@ -201,6 +204,14 @@ fn text_of<'a>(value: Value<'a>, rules: &Rules, scratch: &'a mut Vec<u8>) -> &'a
     scratch.clear();
     value.write_text(rules.zone, scratch);
     scratch
+}
+
+fn from_hex<'a>(text: &str, out: &'a mut Vec<u8>) -> Result<&'a [u8], Misfit> {
+    let text = text.trim();
+    let digits = text.strip_prefix("\\x").or_else(|| text.strip_prefix("0x")).unwrap_or(text);
+    out.resize(digits.len() / 2, 0);
+    hex::decode_to_slice(digits, out).map_err(|_| Misfit::Is("is not hexadecimal, as `decodeHex` demands for"))?;
+    Ok(out)
 }
 
 #[inline]

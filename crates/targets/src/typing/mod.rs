@@ -19,5 +19,6 @@ pub use self::tabbed::{close_tabbed_row, write_tabbed};
 pub struct Rules {
     pub zone: Tz,
     pub allow_rounding: bool,
+    pub decode_hex: bool,
     pub syntax: Syntax,
 }

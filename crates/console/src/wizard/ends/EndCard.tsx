@@ -14,6 +14,9 @@ import { sourceTypeNames, words } from "@/text/names";
 interface Props {
   at: string;
   title: string;
+  label?: string;
+  /** Shown until a data source is chosen. */
+  hint?: string;
   sources: SavedDataSource[];
   chosen: string;
   usualType: SourceType;
@@ -46,7 +49,7 @@ function SourceChoice({
   );
 }
 
-export function EndCard({ at, title, sources, chosen, usualType, onChoose }: Props) {
+export function EndCard({ at, title, label, hint, sources, chosen, usualType, onChoose }: Props) {
   const [isAdding, setAdding] = useState(false);
   const isAdmin = useHasRole("admin");
   const source = sources.find(({ name }) => name === chosen);
@@ -62,7 +65,7 @@ export function EndCard({ at, title, sources, chosen, usualType, onChoose }: Pro
   }
   return (
     <Card title={title} extra={add} role="region" aria-label={title}>
-      <Field<string> at={at} required hint={source && <span className="verbatim">{addressOf(source)}</span>}>
+      <Field<string> at={at} label={label} required hint={source ? <span className="verbatim">{addressOf(source)}</span> : hint}>
         {(binding) => <SourceChoice binding={binding} sources={sources} onChoose={onChoose} />}
       </Field>
       {source && <SavedSourceTest key={source.name} source={source} />}

@@ -6,6 +6,7 @@ import type { DataSource } from "@/api/schema";
 import { switchVariant } from "@/forms/draft";
 import { ListField, splitAtCommas } from "@/forms/ListField";
 import { TextField } from "@/forms/TextField";
+import { isQuery } from "@/jobs/job";
 import { Loaded } from "@/parts/Loaded";
 import { holdsFiles } from "@/sources/source";
 import { t } from "@/text/language";
@@ -18,7 +19,14 @@ import { EndCard } from "./EndCard";
 export function EndsStep() {
   const { draft, job, saved, set } = useWizard();
 
+  const readsRows = isQuery(job.reader);
+
   // Tables and files share no settings.
+  function chooseSource({ name, type }: DataSource) {
+    const to = holdsFiles(type) ? "files" : "rows";
+    switchVariant(draft, "/reader", { from: readsRows ? "rows" : "files", to }, to === "files" ? { path: "" } : { table: "" });
+    set("/reader/dataSource", name);
+  }
   function chooseTarget({ name, type }: DataSource) {
     const from = "path" in job.writer ? "file" : "table";
     const to = holdsFiles(type) ? "file" : "table";
@@ -38,10 +46,12 @@ export function EndsStep() {
             <EndCard
               at="/reader/dataSource"
               title={words.source}
-              sources={all.filter(({ type }) => holdsFiles(type))}
+              label={readsRows ? t("Read rows from", "读取记录的数据源") : undefined}
+              hint={t("A server's files, or a database's rows.", "可以读取服务器上的文件，也可以读取数据库中的记录。")}
+              sources={all}
               chosen={job.reader.dataSource}
               usualType="sftp"
-              onChoose={({ name }) => set("/reader/dataSource", name)}
+              onChoose={chooseSource}
             />
             <EndCard
               at="/writer/dataSource"

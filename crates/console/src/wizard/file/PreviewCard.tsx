@@ -3,7 +3,7 @@ import { use, useState } from "react";
 
 import { isWithin } from "@/forms/draft";
 import { FormContext } from "@/forms/DraftForm";
-import { pathsOf } from "@/jobs/job";
+import { inputsOf, isQuery } from "@/jobs/job";
 import { Blank } from "@/parts/Blank";
 import { DayPicker } from "@/parts/DayPicker";
 import { Loaded } from "@/parts/Loaded";
@@ -25,11 +25,12 @@ export function PreviewCard({ preview: { query, isBusy }, isGuessing }: { previe
   const sampleDate = useSampleDate();
   const { sought } = use(FormContext);
   const [tab, setTab] = useState("rows");
+  const hasColumnsTab = !isQuery(job.reader);
   // A refusal of a column, or a link to one, brings its tab to the front, once.
   const isRefused = draft.refusals > 0 && draft.violations.some(({ pointer }) => isWithin(pointer, COLUMNS));
   const call = isRefused ? draft.refusals : sought && isWithin(sought.pointer, COLUMNS) ? sought.visit : undefined;
   const [answered, setAnswered] = useState<typeof call>();
-  if (call !== undefined && call !== answered) {
+  if (hasColumnsTab && call !== undefined && call !== answered) {
     setAnswered(call);
     setTab("columns");
   }
@@ -44,9 +45,9 @@ export function PreviewCard({ preview: { query, isBusy }, isGuessing }: { previe
         </>
       ),
     },
-    { key: "columns", label: labelAt(COLUMNS) },
+    ...(hasColumnsTab ? [{ key: "columns", label: labelAt(COLUMNS) }] : []),
   ];
-  const datePicker = pathsOf(job).some((path) => /\{(TX_DATE|RUN_TIME)/.test(path)) && (
+  const datePicker = inputsOf(job).some((path) => /\{(TX_DATE|RUN_TIME)/.test(path)) && (
     <Flex align="center" gap={8} className="muted">
       {words.dataDate}
       <DayPicker

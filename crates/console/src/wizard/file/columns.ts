@@ -8,7 +8,8 @@ export const ORIGIN_KEYS = ["header", "optional", "index", "start", "width", "po
 export const TYPE_KEYS = ["format", "decimalSeparator", "groupSeparator", "impliedScale"] as const;
 
 export function listedColumns(reader: Reader): Column[] {
-  return reader.column?.filter((column) => column !== "*") ?? [];
+  const listed = reader.column?.filter((column) => column !== "*") ?? [];
+  return listed.map((column) => (typeof column === "string" ? { name: column } : column));
 }
 
 export const nameOf = (column: Column, position: number): string => column.name ?? column.header ?? `c${position}`;

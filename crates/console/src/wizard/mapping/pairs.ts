@@ -1,4 +1,5 @@
 import type { Job, Mapping, MappingPair, MappingRule, TargetColumn } from "@/api/schema";
+import { isQuery } from "@/jobs/job";
 
 import { isSameName, listedColumns } from "../file/columns";
 import { namesFields } from "../file/formats";
@@ -6,7 +7,7 @@ import { namesFields } from "../file/formats";
 /** The job's mapping, or the one that the daemon would assume. */
 export function mappingOf({ mapping, reader }: Job): Mapping {
   const listed = listedColumns(reader);
-  const hasNames = listed.length > 0 ? listed.some((column) => column.name ?? column.header) : namesFields(reader);
+  const hasNames = listed.length > 0 ? listed.some((column) => column.name ?? column.header) : isQuery(reader) || namesFields(reader);
   return mapping ?? (hasNames ? "byName" : "byPosition");
 }
 

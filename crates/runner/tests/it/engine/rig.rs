@@ -6,8 +6,8 @@ use std::sync::Arc;
 use chrono::{DateTime, TimeDelta, Utc};
 use longshore_engine::{Attempt, Engine, LedgerAccess, Progress};
 use longshore_model::{
-    Counts, DirtyRecord, ErrorCode, Job, LedgerOrder, LedgerTask, Outcome, ReplayFile, ReplayRecord, RunDates, RunMode,
-    Trigger, from_json,
+    Counts, DataSource, DirtyRecord, ErrorCode, Job, LedgerOrder, LedgerTask, Outcome, ReplayFile, ReplayRecord,
+    RunDates, RunMode, Trigger, from_json,
 };
 use longshore_remote::HostKeysInMemory;
 use longshore_runner::{Connectors, EngineSettings};
@@ -23,6 +23,8 @@ pub const OUT: &str = "out";
 pub struct Rig {
     pub inbox: FileServer,
     pub target: Landing,
+    /// What is written in place of `target`.
+    other_target: Option<DataSource>,
     pub job: Value,
     pub engine: Engine,
     pub journal: Arc<MemoryJournal>,
@@ -53,7 +55,28 @@ impl Rig {
         let (journal, progress, cancel) = Default::default();
         let engine = engine(EngineSettings::default());
         let (mode, trigger) = (RunMode::default(), Trigger::Manual);
-        Self { inbox, target, job, engine, journal, progress, cancel, mode, trigger, day: 0, runs: 0 }
+        Self {
+            inbox,
+            target,
+            other_target: None,
+            job,
+            engine,
+            journal,
+            progress,
+            cancel,
+            mode,
+            trigger,
+            day: 0,
+            runs: 0,
+        }
+    }
+
+    /// Points the job at a target that the test keeps.
+    pub fn writing_to(&mut self, target: &Landing, writer: Value) -> &mut Self {
+        self.job["writer"] = writer;
+        self.job["writer"]["dataSource"] = json!(target.source().name);
+        self.other_target = Some(target.source());
+        self
     }
 
     pub fn deliver(&self, path: &str, ids: Range<u64>) {
@@ -93,7 +116,7 @@ impl Rig {
         engine(EngineSettings::default()).attempt(attempt).await
     }
 
-    fn describe_attempt(&self) -> Attempt {
+    pub fn describe_attempt(&self) -> Attempt {
         let job: Job = from_json(&self.job).unwrap();
         assert_eq!(job.violations(), []);
         Attempt {
@@ -105,7 +128,7 @@ impl Rig {
             mode: self.mode,
             ledger: self.journal.clone(),
             source: self.inbox.source.clone(),
-            target: self.target.source(),
+            target: self.other_target.clone().unwrap_or_else(|| self.target.source()),
             journal: self.journal.clone(),
             progress: self.progress.clone(),
             cancel: self.cancel.clone(),
