@@ -6,7 +6,8 @@ use std::io::{self, ErrorKind, Write};
 use anyhow::Result;
 use clap::Args;
 use comfy_table::{Table, presets};
-use longshore_model::{DirtyRecord, RecordText};
+use longshore_messages::translate;
+use longshore_model::{DirtyRecord, Language, RecordText};
 use serde::Serialize;
 
 use crate::job_file::Invalid;
@@ -95,7 +96,13 @@ pub fn unless_unread(written: io::Result<()>) -> Result<()> {
 /// One labelled line on standard error.
 pub fn remark(label: &str, text: impl Display) {
     // There is nowhere left to report that this failed.
-    let _ = writeln!(io::stderr().lock(), "{label}: {}", printable(&text.to_string()));
+    let _ = writeln!(io::stderr().lock(), "{label}: {}", printable(&translated(&text.to_string())));
+}
+
+/// A message in the language that `LONGSHORE_LANGUAGE` names. Results that programs read must not pass through here.
+fn translated(message: &str) -> String {
+    let language = std::env::var("LONGSHORE_LANGUAGE").ok().and_then(|tag| Language::of_tag(&tag));
+    translate(message, language.unwrap_or_default()).into_owned()
 }
 
 pub fn explain(error: &longshore_model::Error) {
@@ -131,7 +138,7 @@ pub fn table<Row: IntoIterator<Item = String>>(header: &[&str], rows: impl IntoI
 pub fn dirty_table(records: &[DirtyRecord]) -> String {
     let row = |record: &DirtyRecord| {
         let DirtyRecord { file, line, column, reason, raw, .. } = record.clone();
-        [file, line.to_string(), column.unwrap_or_default(), reason, raw]
+        [file, line.to_string(), column.unwrap_or_default(), translated(&reason), raw]
     };
     table(&["DIRTY IN", "LINE", "COLUMN", "REASON", "RECORD"], records.iter().map(row))
 }

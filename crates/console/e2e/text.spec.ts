@@ -48,7 +48,7 @@ test.describe("in a Chinese browser", () => {
     await signIn("张三", "operator");
     await addFeed("对账单", { retry: { attempts: 1 } });
     await page.goto(`runs/${await daemon.runUntil("failed", "对账单")}`);
-    await expect(page.getByRole("alert")).toContainText(/没有找到文件.*处理建议：请检查 ?「文件路径」/);
+    await expect(page.getByRole("alert")).toContainText(/没有找到文件.*上没有.*处理建议：请检查 ?「文件路径」/);
     await expect(page.locator("html")).toHaveAttribute("lang", "zh-CN");
 
     await button(page, "English").click();

@@ -22,12 +22,36 @@ impl fmt::Display for Role {
     }
 }
 
+/// The language of messages: English, or Simplified Chinese.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Language {
+    #[default]
+    En,
+    Zh,
+}
+
+impl Language {
+    /// Of a tag such as `zh-CN`, or a locale such as `zh_CN.UTF-8`.
+    pub fn of_tag(tag: &str) -> Option<Self> {
+        match tag.trim().split(['-', '_', '.']).next()?.to_ascii_lowercase().as_str() {
+            "en" => Some(Self::En),
+            "zh" => Some(Self::Zh),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct User {
     pub name: String,
     /// Where the channel `email` reaches this user.
     pub email: Option<String>,
     pub role: Role,
+    /// Of this user's alerts. Until one is chosen, they are in English.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub language: Option<Language>,
 }
 
 /// An API token, without its text. It acts with the role of its user.

@@ -7,6 +7,7 @@
 
 use std::borrow::Cow;
 use std::fmt::Display;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -18,10 +19,17 @@ const START: char = '\u{FDD0}';
 const END: char = '\u{FDD1}';
 const PLACEHOLDER: &str = "[record text hidden]";
 
+static MARKED: LazyLock<Regex> = LazyLock::new(|| marked(&format!("[^{END}]")));
+
 /// Marks part of a message as taken from a file's content or a table's rows: a value, a line, or a database's message
 /// that may quote one. Cut and escape the text first, since either could drop a mark.
 pub fn record_text(text: impl Display) -> String {
     format!("{START}{}{END}", RecordText::Shown.apply(&text.to_string()))
+}
+
+/// Where a message has record text, with its marks.
+pub fn record_text_spans(message: &str) -> impl Iterator<Item = Range<usize>> {
+    MARKED.find_iter(message).map(|found| found.range())
 }
 
 /// What a reader gets of the record text in a message.
@@ -43,14 +51,13 @@ impl RecordText {
 
     /// The message as this reader gets it.
     pub fn apply(self, message: &str) -> Cow<'_, str> {
-        static MARKED: LazyLock<Regex> = LazyLock::new(|| marked(&format!("[^{END}]")));
         self.replace(&MARKED, message)
     }
 
     /// The same for every string in a JSON text.
     pub fn apply_to_json(self, json: &str) -> Cow<'_, str> {
-        static MARKED: LazyLock<Regex> = LazyLock::new(|| marked(&format!(r#"[^{END}"\\]|\\."#)));
-        self.replace(&MARKED, json)
+        static MARKED_IN_JSON: LazyLock<Regex> = LazyLock::new(|| marked(&format!(r#"[^{END}"\\]|\\."#)));
+        self.replace(&MARKED_IN_JSON, json)
     }
 
     fn replace<'a>(self, marked: &Regex, text: &'a str) -> Cow<'a, str> {

@@ -1,6 +1,6 @@
 //! Users and their password hashes. There is always at least one admin, and the last who can log in stays able to.
 
-use longshore_model::{AuditAction, Change, Job, Role, User};
+use longshore_model::{AuditAction, Change, Job, Language, Role, User};
 use serde_json::{Value, json};
 
 use crate::conditions::{bind_creation, created_by};
@@ -14,8 +14,8 @@ pub struct Account {
     pub password_hash: Option<String>,
 }
 
-const INSERT: &str = "INSERT INTO users (name, email, role, password_hash, creation_key, creation_request)
-    VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING";
+const INSERT: &str = "INSERT INTO users (name, email, role, password_hash, language, creation_key, creation_request)
+    VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING";
 
 impl Store {
     pub async fn has_users(&self) -> Result<bool> {
@@ -60,12 +60,18 @@ impl Store {
         if stored.password_hash != account.password_hash {
             sql("DELETE FROM sessions WHERE owner = $1").bind(name).execute(&mut tx).await?;
         }
-        let update = "UPDATE users SET email = $2, role = $3, password_hash = $4 WHERE name = $1";
+        let update = "UPDATE users SET email = $2, role = $3, password_hash = $4, language = $5 WHERE name = $1";
         bound(update, account).execute(&mut tx).await?;
         if stored != *account {
             self.audit(&mut tx, AuditAction::Update, Audited::User(name), changes(Some(&stored), Some(account)))
                 .await?;
         }
+        Ok(tx.commit().await?)
+    }
+
+    pub async fn set_language(&self, name: &str, language: Language) -> Result<()> {
+        let mut tx = self.write().await?;
+        sql("UPDATE users SET language = $2 WHERE name = $1").bind(name).bind(word(&language)).execute(&mut tx).await?;
         Ok(tx.commit().await?)
     }
 
@@ -139,7 +145,7 @@ async fn refuse_recipient(db: &mut Db, name: &str) -> Result<()> {
 }
 
 fn changes(old: Option<&Account>, new: Option<&Account>) -> Vec<Change> {
-    let keys = |Account { user, password_hash }: &Account| json!({"email": user.email, "role": user.role, "password": password_hash});
+    let keys = |Account { user, password_hash }: &Account| json!({"email": user.email, "role": user.role, "language": user.language, "password": password_hash});
     let without_password = |mut keys: Value| {
         keys["password"].take();
         keys
@@ -148,11 +154,13 @@ fn changes(old: Option<&Account>, new: Option<&Account>) -> Vec<Change> {
 }
 
 fn bound(statement: &'static str, Account { user, password_hash }: &Account) -> Sql {
-    sql(statement).bind(&user.name).bind(&user.email).bind(word(&user.role)).bind(password_hash)
+    let language = user.language.as_ref().map(word);
+    sql(statement).bind(&user.name).bind(&user.email).bind(word(&user.role)).bind(password_hash).bind(&language)
 }
 
 pub(crate) fn user_of(row: &Row) -> Result<User> {
-    Ok(User { name: row.get("name")?, email: row.get("email")?, role: row.word("role")? })
+    let language = row.get::<Option<String>>("language")?.as_deref().and_then(Language::of_tag);
+    Ok(User { name: row.get("name")?, email: row.get("email")?, role: row.word("role")?, language })
 }
 
 fn account_of(row: &Row) -> Result<Account> {

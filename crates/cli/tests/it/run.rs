@@ -41,6 +41,15 @@ fn a_failed_run_exits_with_1_after_one_attempt() {
 }
 
 #[test]
+fn errors_are_in_the_language_of_the_variable_but_json_is_not() {
+    let server = FileServer::local();
+    let desk = desk_with(&server, daily_orders()).with("LONGSHORE_LANGUAGE", "zh_CN.UTF-8");
+    let reply = desk.expect(1, "run job.json --date 2026-03-01 --json");
+    assert_has(&reply.stderr, &["error: noFiles：`from` 上没有 /2026-03-01.csv", "hint: 请检查 `reader.path`"]);
+    assert!(reply.stdout.is_ascii(), "{}", reply.stdout);
+}
+
+#[test]
 fn a_dirty_file_that_cannot_be_written_stops_the_run_before_it_loads() {
     let server = FileServer::local();
     server.put("2026-03-01.csv", "1,a\n");

@@ -1,11 +1,11 @@
 import createClient from "openapi-fetch";
 
 import { basePath } from "@/paths";
-import { t } from "@/text/language";
+import { language, t } from "@/text/language";
 
 import { idempotency } from "./idempotency";
 import { identity } from "./identity";
-import type { paths, Problem, Violation } from "./schema";
+import type { Language, paths, Problem, Violation } from "./schema";
 
 export class ApiError extends Error {
   constructor(readonly problem: Problem) {
@@ -32,7 +32,7 @@ export function problemOf(error: unknown): Problem | undefined {
 export const api = createClient<paths>({
   baseUrl: location.origin + basePath,
   // The daemon takes the session cookie only with this header, which another site can't add.
-  headers: { "X-Requested-With": "console" },
+  headers: { "X-Requested-With": "console", "Accept-Language": language },
 });
 
 api.use({
@@ -47,11 +47,17 @@ api.use({
 // Replies pass through these in reverse order, so these two see them before the one above can throw.
 api.use(identity, idempotency);
 
+/** The daemon keeps it for the user's mail. */
+export async function chooseLanguage(chosen: Language): Promise<void> {
+  await api.PUT("/api/v1/me/language", { body: { language: chosen } });
+}
+
 export async function bodyOf<Body>(call: Promise<{ data?: Body }>): Promise<Body> {
   return (await call).data as Body;
 }
 
 /** For what the browser fetches by itself: event streams and downloads. */
-export function runUrl(id: string, part: string): string {
-  return `${basePath}api/v1/runs/${encodeURIComponent(id)}/${part}`;
+export function runUrl(id: string, part: string, query: Record<string, string> = {}): string {
+  const parameters = new URLSearchParams({ ...query, language }).toString();
+  return `${basePath}api/v1/runs/${encodeURIComponent(id)}/${part}?${parameters}`;
 }

@@ -2,7 +2,7 @@ import { Alert, Flex } from "antd";
 import type { ReactNode } from "react";
 
 import type { RunError } from "@/api/schema";
-import { adviceFor, errorNames } from "@/text/errors";
+import { errorNames } from "@/text/errors";
 import { t } from "@/text/language";
 
 import { KeyedText } from "./KeyedText";
@@ -22,7 +22,7 @@ export function RunErrorAlert({ error, action, children }: Props) {
       </span>
       <span>
         <strong>{t("What to do: ", "处理建议：")}</strong>
-        <KeyedText text={adviceFor(error.code, error.hint)} about={error.message} />
+        <KeyedText text={error.hint} about={error.message} />
       </span>
       {children}
     </Flex>

@@ -1,7 +1,7 @@
 import { useQueryClient } from "@tanstack/react-query";
 import { Button, Card } from "antd";
 
-import { api, problemOf, refusal } from "@/api/client";
+import { api, bodyOf, chooseLanguage, problemOf, refusal } from "@/api/client";
 import { session } from "@/api/queries";
 import type { Login } from "@/api/schema";
 import { useDraft, useSubmit } from "@/forms/draft";
@@ -10,7 +10,7 @@ import { PasswordField } from "@/forms/PasswordField";
 import { TextField } from "@/forms/TextField";
 import { Brand, PRODUCT } from "@/shell/Brand";
 import { LanguageButton } from "@/shell/LanguageButton";
-import { t } from "@/text/language";
+import { languageCode, t } from "@/text/language";
 import { words } from "@/text/names";
 
 function explainRefusal(error: unknown): never {
@@ -22,7 +22,11 @@ export function LoginPage() {
   const cache = useQueryClient();
   const draft = useDraft<Login>({ name: "", password: "" });
   const logIn = useSubmit(draft, async (body) => {
-    await api.POST("/api/v1/login", { body }).catch(explainRefusal);
+    const user = await bodyOf(api.POST("/api/v1/login", { body })).catch(explainRefusal);
+    // Until a user has chosen a language, their mail is in English.
+    if (!user.language && languageCode !== "en") {
+      await Promise.allSettled([chooseLanguage(languageCode)]);
+    }
     await cache.refetchQueries(session);
   });
   return (

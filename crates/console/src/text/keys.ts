@@ -49,6 +49,7 @@ const controls = {
   "`--only-new`": quoted(words.skipLoaded),
   "`--reload`": quoted(words.loadAgain),
   "retry with `committed` true or false": "say whether they are there",
+  "指定 `committed` 为 true 或 false": "选择",
 };
 
 const withControls = (text: string): string =>

@@ -15,6 +15,8 @@ export function t(inEnglish: string, inChinese: string): string {
 }
 
 export const language = t("en", "zh-CN");
+export const languageCode = isChinese ? "zh" : "en";
+export const otherLanguageCode = isChinese ? "en" : "zh";
 export const libraryLocale = isChinese ? chinese : english;
 
 dayjs.locale(language.toLowerCase());

@@ -3,6 +3,7 @@
 use async_trait::async_trait;
 use lettre::message::Mailbox;
 use lettre::message::header::{ContentType, HeaderName, HeaderValue, MIME_VERSION_1_0};
+use longshore_messages::Audience;
 use longshore_model::RecordText;
 use longshore_store::{Alert, Store};
 
@@ -45,10 +46,12 @@ impl Mail {
 
 #[async_trait]
 impl Channel for Mail {
-    async fn record_text(&self, alert: &Alert) -> RecordText {
-        match self.store.account(&alert.recipient).await {
-            Ok(Some(account)) if self.includes_record_text => RecordText::for_role(account.user.role),
-            _ => RecordText::Hidden,
+    async fn audience(&self, alert: &Alert) -> Audience {
+        let user = self.store.account(&alert.recipient).await.ok().flatten().map(|account| account.user);
+        let role = user.as_ref().map(|user| user.role).filter(|_| self.includes_record_text);
+        Audience {
+            language: user.and_then(|user| user.language).unwrap_or_default(),
+            record_text: role.map_or(RecordText::Hidden, RecordText::for_role),
         }
     }
 

@@ -1,7 +1,8 @@
 //! What an alert says. Every channel carries the same plain text.
 
 use chrono::{DateTime, FixedOffset};
-use longshore_model::{AlertDetail, AlertEvent, Miss, RecordText, Run, RunState};
+use longshore_messages::{Audience, translate};
+use longshore_model::{AlertDetail, AlertEvent, Language, Miss, Run, RunState};
 use longshore_store::Alert;
 
 #[derive(Clone, Debug)]
@@ -11,11 +12,50 @@ pub struct Message {
     pub what_happened: String,
     pub what_to_do: String,
     pub link: String,
+    pub language: Language,
+}
+
+/// In English, with a link that starts at the console's root.
+struct Draft {
+    subject: String,
+    what_happened: String,
+    what_to_do: String,
+    link: String,
 }
 
 impl Message {
-    pub fn about(alert: &Alert, base_url: &str, record_text: RecordText) -> Self {
-        let Self { subject, what_happened, what_to_do, link } = match (&alert.run, &alert.detail) {
+    pub fn about(alert: &Alert, base_url: &str, audience: Audience) -> Self {
+        let Draft { subject, what_happened, what_to_do, link } = Draft::about(alert);
+        Self {
+            subject: one_line(&format!("[Longshore] {}", audience.show(&subject))),
+            what_happened: one_line(&audience.show(&what_happened)),
+            what_to_do: one_line(&audience.show(&what_to_do)),
+            link: format!("{base_url}{link}"),
+            language: audience.language,
+        }
+    }
+
+    pub fn text(&self) -> String {
+        let heading = translate("What to do: ", self.language);
+        format!("{}\n{}\n{heading}{}\n{}", self.subject, self.what_happened, self.what_to_do, self.link)
+    }
+
+    /// The text in at most `bytes`. Only the account of what happened is cut, so the advice and the link survive.
+    pub fn text_within(&self, bytes: usize) -> String {
+        let mut shortened = self.clone();
+        let excess = self.text().len().saturating_sub(bytes);
+        if excess > 0 {
+            let kept = self.what_happened.len().saturating_sub(excess + '…'.len_utf8());
+            shortened.what_happened.truncate(self.what_happened.floor_char_boundary(kept));
+            shortened.what_happened.push('…');
+        }
+        shortened.text()
+    }
+}
+
+impl Draft {
+    fn about(alert: &Alert) -> Self {
+        match (&alert.run, &alert.detail) {
             (Some(run), _) => Self::about_run(alert, run),
             (None, Some(AlertDetail::Calendar { name, through })) => Self {
                 subject: format!("the calendar {name} ends on {through}"),
@@ -38,55 +78,36 @@ impl Message {
                 what_to_do: "Look at the job's last runs. If they found nothing, ask the sender.".to_owned(),
                 link: format!("/jobs/{}", in_url(&alert.job)),
             },
-        };
-        Self {
-            subject: one_line(&format!("[Longshore] {subject}")),
-            what_happened: one_line(&record_text.apply(&what_happened)),
-            what_to_do: one_line(&record_text.apply(&what_to_do)),
-            link: format!("{base_url}{link}"),
         }
     }
 
     fn about_run(alert: &Alert, run: &Run) -> Self {
         let deadline = alert.deadline.map_or("its deadline".to_owned(), with_offset);
-        let (event, what_happened, what_to_do) = match alert.event {
-            AlertEvent::Success => ("succeeded", counts(run), after_success(run)),
-            AlertEvent::Dirty => ("has dirty records", counts(run), after_success(run)),
-            AlertEvent::Warning => ("succeeded with a warning", counts(run), after_success(run)),
-            AlertEvent::Recovered => ("has recovered", counts(run), after_success(run)),
-            AlertEvent::FinalFailure | AlertEvent::EveryFailure => failure(run, alert.detail.as_ref()),
+        let job = &alert.job;
+        let date = run.data_date;
+        let (subject, what_happened, what_to_do) = match alert.event {
+            AlertEvent::Success => (format!("{job} succeeded for {date}"), counts(run), after_success(run)),
+            AlertEvent::Dirty => (format!("{job} has dirty records for {date}"), counts(run), after_success(run)),
+            AlertEvent::Warning => {
+                (format!("{job} succeeded with a warning for {date}"), counts(run), after_success(run))
+            }
+            AlertEvent::Recovered => (format!("{job} has recovered for {date}"), counts(run), after_success(run)),
+            AlertEvent::FinalFailure | AlertEvent::EveryFailure => failure(job, run, alert.detail.as_ref()),
             AlertEvent::LateStart => (
-                "is late to start",
+                format!("{job} is late to start for {date}"),
                 format!("The run had not begun reading by {deadline}. {}", whereabouts(run)),
                 "If it waits for files, ask the sender. If it is queued, look at the runs ahead of it.".to_owned(),
             ),
             AlertEvent::LateFinish => (
-                "is late to finish",
+                format!("{job} is late to finish for {date}"),
                 format!("The run had not ended by {deadline}. {}", whereabouts(run)),
                 "Look at the run's progress and log, and tell those who depend on its data.".to_owned(),
             ),
             AlertEvent::NoDelivery | AlertEvent::CalendarEnding | AlertEvent::MailRefused => {
-                ("needs a look", whereabouts(run), String::new())
+                (format!("{job} needs a look for {date}"), whereabouts(run), String::new())
             }
         };
-        let subject = format!("{} {event} for {}", alert.job, run.data_date);
         Self { subject, what_happened, what_to_do, link: format!("/runs/{}", run.id) }
-    }
-
-    pub fn text(&self) -> String {
-        format!("{}\n{}\nWhat to do: {}\n{}", self.subject, self.what_happened, self.what_to_do, self.link)
-    }
-
-    /// The text in at most `bytes`. Only the account of what happened is cut, so the advice and the link survive.
-    pub fn text_within(&self, bytes: usize) -> String {
-        let mut shortened = self.clone();
-        let excess = self.text().len().saturating_sub(bytes);
-        if excess > 0 {
-            let kept = self.what_happened.len().saturating_sub(excess + '…'.len_utf8());
-            shortened.what_happened.truncate(self.what_happened.floor_char_boundary(kept));
-            shortened.what_happened.push('…');
-        }
-        shortened.text()
     }
 }
 
@@ -134,17 +155,19 @@ fn after_success(run: &Run) -> String {
     advice.to_owned()
 }
 
-fn failure(run: &Run, detail: Option<&AlertDetail>) -> (&'static str, String, String) {
+fn failure(job: &str, run: &Run, detail: Option<&AlertDetail>) -> (String, String, String) {
+    let date = run.data_date;
     let (cause, hint) = run.error.as_ref().map(|error| (error.to_string(), error.hint.clone())).unwrap_or_default();
     if let Some(AlertDetail::Failures { count, since }) = detail {
         let since = with_offset(since.fixed_offset());
-        return ("keeps failing", format!("{count} runs have failed since {since}. The last: {cause}"), hint);
+        let subject = format!("{job} keeps failing for {date}");
+        return (subject, format!("{count} runs have failed since {since}. The last: {cause}"), hint);
     }
-    let (event, outlook) = match run.state {
-        RunState::Failed => ("failed", "and was the last"),
-        _ => ("had a failed attempt", "and another will follow"),
+    let (subject, outlook) = match run.state {
+        RunState::Failed => (format!("{job} failed for {date}"), "and was the last"),
+        _ => (format!("{job} had a failed attempt for {date}"), "and another will follow"),
     };
-    (event, format!("Attempt {} failed, {outlook}. {cause}", run.attempt), hint)
+    (subject, format!("Attempt {} failed, {outlook}. {cause}", run.attempt), hint)
 }
 
 fn whereabouts(run: &Run) -> String {

@@ -9,7 +9,7 @@ mod webhook;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use longshore_model::RecordText;
+use longshore_messages::Audience;
 use longshore_store::Alert;
 pub use message::Message;
 pub use outbox::{Courier, Outbox};
@@ -20,8 +20,8 @@ trait Channel: Send + Sync {
     /// Waits until the service's rate limit allows another message.
     async fn pace(&self) {}
 
-    /// Whether this alert may quote records.
-    async fn record_text(&self, alert: &Alert) -> RecordText;
+    /// This alert's language, and whether it may quote records.
+    async fn audience(&self, alert: &Alert) -> Audience;
 
     async fn send(&self, alert: &Alert, message: &Message) -> Result<(), Undelivered>;
 }

@@ -126,7 +126,7 @@ impl Courier {
         channel.pace().await;
         // A hang is found quickly at first; a service that is only slow gets longer each time.
         let patience = FIRST_TIMEOUT * (1 + alert.tries.min(7));
-        let message = Message::about(alert, &self.base_url, channel.record_text(alert).await);
+        let message = Message::about(alert, &self.base_url, channel.audience(alert).await);
         let sent = tokio::time::timeout(patience, channel.send(alert, &message)).await;
         sent.unwrap_or_else(|_| Err(Undelivered::unavailable(format!("no answer in {} s", patience.as_secs()))))
     }

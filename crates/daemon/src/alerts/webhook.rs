@@ -12,6 +12,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use chrono::{DateTime, Utc};
 use governor::clock::Clock;
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
+use longshore_messages::Audience;
 use longshore_model::RecordText;
 use longshore_store::Alert;
 use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
@@ -158,8 +159,8 @@ impl Channel for Webhook {
         }
     }
 
-    async fn record_text(&self, _: &Alert) -> RecordText {
-        self.allowed_record_text()
+    async fn audience(&self, _: &Alert) -> Audience {
+        Audience { language: self.config.language, record_text: self.allowed_record_text() }
     }
 
     async fn send(&self, alert: &Alert, message: &Message) -> Result<(), Undelivered> {

@@ -6,6 +6,7 @@
 use std::net::SocketAddr;
 use std::sync::Arc;
 
+use axum::Extension;
 use axum::extract::{ConnectInfo, Request, State};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::middleware::{Next, from_fn};
@@ -15,6 +16,7 @@ use longshore_store::Actor;
 use utoipa_axum::router::{UtoipaMethodRouter, UtoipaMethodRouterExt};
 
 use super::problem::{Problem, Result};
+use super::translation::{self, AskedLanguage};
 use super::{App, Services, document, redaction};
 
 pub const SESSION_COOKIE: &str = "longshore_session";
@@ -47,6 +49,7 @@ fn unidentified() -> Problem {
 pub async fn identify(
     State(app): App,
     ConnectInfo(peer): ConnectInfo<SocketAddr>,
+    Extension(language): Extension<AskedLanguage>,
     mut request: Request,
     next: Next,
 ) -> Result<Response> {
@@ -69,7 +72,8 @@ pub async fn identify(
     let actor = Actor { token, ..actor_at(&user.name, peer) };
     let record_text = RecordText::for_role(user.role);
     request.extensions_mut().insert(user);
-    redaction::apply(record_text, actor.performs(next.run(request)).await).await
+    let response = actor.performs(next.run(request)).await;
+    redaction::apply(record_text, translation::apply(language.audience(record_text), response).await?).await
 }
 
 pub fn actor_at(name: &str, peer: SocketAddr) -> Actor {

@@ -33,13 +33,14 @@ mod run_details;
 mod runs;
 mod session;
 mod tokens;
+mod translation;
 mod users;
 
 use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::{DefaultBodyLimit, Request};
-use axum::middleware::{from_fn_with_state, map_request, map_response};
+use axum::middleware::{from_fn, from_fn_with_state, map_request, map_response};
 pub use document::openapi_yaml;
 use longshore_runner::Inspector;
 use longshore_store::Store;
@@ -82,6 +83,7 @@ pub fn router(config: &Config, store: Store, inspector: Arc<dyn Inspector>, stop
         .fallback_service(served)
         .layer(map_request(move |request| std::future::ready(without_prefix(request, &prefix))))
         .layer(map_response(problem::from_plain_refusal))
+        .layer(from_fn(translation::negotiate))
         .layer(map_response(console::with_browser_guards))
 }
 

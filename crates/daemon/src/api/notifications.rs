@@ -13,6 +13,7 @@ use utoipa_axum::routes;
 use super::access::allow;
 use super::paging::{Paging, list_of};
 use super::problem::Result;
+use super::translation::{AskedLanguage, Translated};
 use super::{App, Routes, Services};
 use crate::alerts::Message;
 
@@ -44,8 +45,9 @@ struct Notification {
 list_of!(NotificationList, Notification);
 
 impl Services {
-    fn notification(&self, alert: Alert, reader: &User) -> Notification {
-        let message = Message::about(&alert, &self.config.base_url(), RecordText::for_role(reader.role)).text();
+    fn notification(&self, alert: Alert, reader: &User, asked: AskedLanguage) -> Notification {
+        let audience = AskedLanguage(asked.0.or(reader.language)).audience(RecordText::for_role(reader.role));
+        let message = Message::about(&alert, &self.config.base_url(), audience).text();
         let Alert { id, event, job, run, read, created_at, .. } = alert;
         let (run_id, data_date) = run.map(|run| (run.id, run.data_date)).unzip();
         Notification { id, event, job, run_id, data_date, message, read, created_at }
@@ -66,14 +68,13 @@ struct NotificationQuery {
 async fn list_notifications(
     State(app): App,
     Extension(caller): Extension<User>,
+    Extension(asked): Extension<AskedLanguage>,
     Query(query): Query<NotificationQuery>,
     Query(paging): Query<Paging>,
-) -> Result<Json<NotificationList>> {
+) -> Result<(Extension<Translated>, Json<NotificationList>)> {
     let Page { items, next_cursor } = app.store.inbox(&caller.name, query.unread, &paging.into()).await?;
-    Ok(Json(NotificationList {
-        items: items.into_iter().map(|alert| app.notification(alert, &caller)).collect(),
-        next_cursor,
-    }))
+    let items = items.into_iter().map(|alert| app.notification(alert, &caller, asked)).collect();
+    Ok((Extension(Translated), Json(NotificationList { items, next_cursor })))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -93,9 +94,11 @@ async fn count_unread_notifications(State(app): App, Extension(caller): Extensio
 async fn read_notification(
     State(app): App,
     Extension(caller): Extension<User>,
+    Extension(asked): Extension<AskedLanguage>,
     Path(id): Path<String>,
-) -> Result<Json<Notification>> {
-    Ok(Json(app.notification(app.store.mark_read(&caller.name, &id).await?, &caller)))
+) -> Result<(Extension<Translated>, Json<Notification>)> {
+    let alert = app.store.mark_read(&caller.name, &id).await?;
+    Ok((Extension(Translated), Json(app.notification(alert, &caller, asked))))
 }
 
 /// Mark all of the caller's in-app alerts as read

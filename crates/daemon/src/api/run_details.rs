@@ -1,10 +1,11 @@
 //! Routes for what a run leaves to be looked at.
 
-use axum::Json;
 use axum::body::Body;
 use axum::extract::{Path, Query, State};
 use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
 use futures_util::{StreamExt, stream};
+use longshore_messages::translate;
 use longshore_model::{AuditAction, DirtyRecord, FileState, LogLine, Role, RunFile};
 use longshore_store::{Audited, Page};
 use serde::{Deserialize, Serialize};
@@ -15,6 +16,7 @@ use super::access::allow;
 use super::csv::Format;
 use super::paging::{Paging, list_of};
 use super::problem::Result;
+use super::translation::AskedLanguage;
 use super::{App, Routes, csv};
 
 pub fn routes() -> Routes {
@@ -82,6 +84,7 @@ struct DirtyRecordOptions {
 async fn list_dirty_records(
     State(app): App,
     Path(id): Path<String>,
+    Extension(AskedLanguage(language)): Extension<AskedLanguage>,
     Query(options): Query<DirtyRecordOptions>,
     Query(paging): Query<Paging>,
 ) -> Result<Response> {
@@ -100,7 +103,14 @@ async fn list_dirty_records(
     app.store.record(AuditAction::DownloadDirtyRecords, Audited::Run(&run), Vec::new()).await?;
     let read_page = move |page| {
         let (app, id) = (app.clone(), id.clone());
-        async move { app.store.dirty_records(&id, &page).await }
+        async move {
+            app.store.dirty_records(&id, &page).await.map(|mut page| {
+                for record in &mut page.items {
+                    record.reason = translate(&record.reason, language.unwrap_or_default()).into_owned();
+                }
+                page
+            })
+        }
     };
     let cells = |record: DirtyRecord| {
         [record.file, record.line.to_string(), record.column.unwrap_or_default(), record.reason, record.raw]

@@ -6,7 +6,7 @@ use std::time::Duration;
 use axum::extract::{ConnectInfo, State};
 use axum::http::{HeaderMap, HeaderName, StatusCode, header};
 use axum::{Extension, Json};
-use longshore_model::{AuditAction, Role, Secret, User, Violation};
+use longshore_model::{AuditAction, Language, Role, Secret, User, Violation};
 use longshore_store::{Account, Audited, IfMatch};
 use serde::Deserialize;
 use utoipa::ToSchema;
@@ -27,6 +27,7 @@ pub fn routes() -> Routes {
         .routes(allow(Role::Viewer, routes!(log_out)))
         .routes(allow(Role::Viewer, routes!(get_me)))
         .routes(allow(Role::Viewer, routes!(change_password)))
+        .routes(allow(Role::Viewer, routes!(choose_language)))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -91,6 +92,23 @@ async fn change_password(
     let account = Account { user, password_hash: Some(new_password_hash(&change.password).await?) };
     app.store.replace_account(&account, &IfMatch::Any).await?;
     Ok((StatusCode::NO_CONTENT, app.open_session(&account.user).await?))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct LanguageChoice {
+    language: Language,
+}
+
+/// Choose the language of the calling user's alerts
+#[utoipa::path(put, path = "/me/language", request_body = LanguageChoice, responses((status = 204)))]
+async fn choose_language(
+    State(app): App,
+    Extension(caller): Extension<User>,
+    Body(choice): Body<LanguageChoice>,
+) -> Result<StatusCode> {
+    app.store.set_language(&caller.name, choice.language).await?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
 impl Services {

@@ -3,7 +3,7 @@
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use axum::{Extension, Json};
-use longshore_model::{Role, Secret, User, Violation, from_json};
+use longshore_model::{Language, Role, Secret, User, Violation, from_json};
 use longshore_store::{Account, Page};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -44,12 +44,15 @@ struct UserRequest {
     name: String,
     email: Option<String>,
     role: Role,
+    /// Of the user's alerts.
+    language: Option<Language>,
     /// At least 8 characters. Without one the user can't log in, but can have tokens and get alerts.
     password: Option<Secret>,
 }
 
 async fn read_account(body: Value) -> Result<Account> {
-    let UserRequest { name, email, role, password } = from_json(&without_keys(body, &["passwordIsConfigured"]))?;
+    let UserRequest { name, email, role, language, password } =
+        from_json(&without_keys(body, &["passwordIsConfigured"]))?;
     let mut violations = Vec::new();
     let is_allowed = |character: char| character.is_alphanumeric() || "_-.@".contains(character);
     if !name.starts_with(char::is_alphanumeric) || !name.chars().all(is_allowed) || name.chars().count() > 100 {
@@ -65,7 +68,7 @@ async fn read_account(body: Value) -> Result<Account> {
         Some(password) => Some(new_password_hash(&password).await?),
         None => None,
     };
-    Ok(Account { user: User { name, email, role }, password_hash })
+    Ok(Account { user: User { name, email, role, language }, password_hash })
 }
 
 pub async fn new_password_hash(password: &Secret) -> Result<String> {
@@ -107,8 +110,8 @@ async fn get_user(State(app): App, Path(name): Path<String>) -> Result<(ETag, Js
 
 /// Replace a user
 ///
-/// A `password` that is left out is kept, and `null` clears it. A change of password ends the user's sessions. The
-/// last admin who can log in can't be given another role, or lose their password.
+/// A `password` or `language` that is left out is kept, and `null` clears it. A change of password ends the user's
+/// sessions. The last admin who can log in can't be given another role, or lose their password.
 #[utoipa::path(put, path = "/users/{name}", params(("name" = String, Path), Precondition), request_body = UserRequest,
     responses((status = 200, body = SavedUser, headers(("ETag" = String))), (status = 409)))]
 async fn replace_user(
@@ -120,7 +123,11 @@ async fn replace_user(
     let stored = app.account(&name).await?;
     let body = body.named(&name)?;
     let keeps_password = body.get("password").is_none();
+    let keeps_language = body.get("language").is_none();
     let mut account = read_account(body).await?;
+    if keeps_language {
+        account.user.language = stored.user.language;
+    }
     if keeps_password {
         account.password_hash = stored.password_hash;
     }

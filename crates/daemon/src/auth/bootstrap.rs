@@ -40,7 +40,7 @@ pub async fn bootstrap(store: &Store, config: &Config) -> anyhow::Result<()> {
 }
 
 fn new_admin(password_hash: Option<String>) -> Account {
-    Account { user: User { name: ADMIN.to_owned(), email: None, role: Role::Admin }, password_hash }
+    Account { user: User { name: ADMIN.to_owned(), email: None, role: Role::Admin, language: None }, password_hash }
 }
 
 async fn create_first_admin(store: &Store, config: &Config) -> anyhow::Result<()> {

@@ -13,7 +13,7 @@ use anyhow::{Context, ensure};
 use bytesize::ByteSize;
 use etcetera::BaseStrategy;
 use lettre::message::Mailbox;
-use longshore_model::{AlertRule, Secret, Span};
+use longshore_model::{AlertRule, Language, Secret, Span};
 use longshore_remote::LocalRoots;
 use longshore_store::Location;
 use serde::{Deserialize, Deserializer};
@@ -106,6 +106,8 @@ pub struct WebhookConfig {
     /// Whether its messages may quote records.
     #[serde(default)]
     pub include_record_text: bool,
+    #[serde(default)]
+    pub language: Language,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]

@@ -72,16 +72,16 @@ impl Header {
         }
         let new =
             self.names.iter().zip(is_new).take(width).filter_map(|(name, is_new)| is_new.then_some(name.as_str()));
-        let differences = [("has", new.collect()), ("lacks", self.missing(columns))];
-        let differences = differences.iter().filter(|(_, names)| !names.is_empty());
-        let differences: Vec<_> =
-            differences.map(|(verb, names)| format!("{verb} {}", record_text(list(names)))).collect();
-        if differences.is_empty() {
-            return Ok(());
-        }
+        let listed = |names: Vec<&str>| (!names.is_empty()).then(|| record_text(list(&names)));
+        let difference = match (listed(new.collect()), listed(self.missing(columns))) {
+            (None, None) => return Ok(()),
+            (Some(new), None) => format!("unlike the first file's, the header has {new}"),
+            (None, Some(missing)) => format!("unlike the first file's, the header lacks {missing}"),
+            (Some(new), Some(missing)) => format!("unlike the first file's, the header has {new} and lacks {missing}"),
+        };
         Err(format!(
-            "unlike the first file's, the header {}; list the columns to take in `column`, as `optional` where a file may lack one. If this file has no header, `skipHeader` does not fit it",
-            differences.join(" and ")
+            "{difference}; list the columns to take in `column`, as `optional` where a file may lack one. If this file \
+             has no header, `skipHeader` does not fit it"
         ))
     }
 }

@@ -129,3 +129,22 @@ async fn mail_quotes_a_record_only_if_configured_to_and_never_to_a_viewer() {
         assert_eq!(quoting.map(|mail| mail.to[0].as_str()).collect::<Vec<_>>(), expected);
     }
 }
+
+#[tokio::test]
+async fn each_user_gets_mail_in_their_own_language() {
+    let server = MailCatcher::start(Tls::None);
+    let api = Api::start(State::on(None).await, &smtp(&server, "none", "")).await;
+    api.add_user("ana", "viewer").await;
+    let li = json!({"name": "li", "email": "li@example.com", "role": "viewer", "language": "zh"});
+    api.call("POST /users", li).await.expect(201);
+    api.add_job(alerting(&["ana", "li"], &["email"])).await;
+    api.deliver("1\n");
+    api.run_until("succeeded").await;
+    until_delivered(&api).await;
+    let mail = server.mail();
+    let to = |address: &str| mail.iter().find(|mail| mail.to == [address]).unwrap();
+    assert_eq!(to("ana@example.com").subject, format!("[Longshore] orders succeeded for {DATA_DATE}"));
+    assert_eq!(to("li@example.com").subject, format!("[Longshore] orders 运行成功（业务日期 {DATA_DATE}）"));
+    let body = &to("li@example.com").body;
+    assert!(body.contains("写入 1 条") && body.contains("处理建议：无需处理。"), "{body}");
+}

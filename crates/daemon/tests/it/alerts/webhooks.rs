@@ -124,6 +124,23 @@ async fn dingtalk() {
 }
 
 #[tokio::test]
+async fn a_webhook_can_ask_for_chinese() {
+    let service = Service::start(&[(200, "")]).await;
+    let toml = format!("[webhooks.ops]\nkind = 'json'\nurl = 'http://{HOST}:{}/'\nlanguage = 'zh'", service.port);
+    let api = Api::start(State::on(None).await, &toml).await;
+    api.add_job(alerting(&[], &["ops"])).await;
+    api.deliver("\"Jane Doe \"\"\\\"\n");
+    api.run_until("failed").await;
+    until_delivered(&api).await;
+    let request = service.requests().pop().unwrap();
+    let message = text_of(&request.body["message"]);
+    assert!(message.starts_with(&format!("[Longshore] orders 运行失败（业务日期 {DATA_DATE}）\n")), "{message}");
+    assert!(message.contains("第 1 次尝试失败，不再重试。") && message.contains("\n处理建议：请"), "{message}");
+    assert!(message.contains("[记录内容已隐藏]") && !request.text.contains("Jane"), "{}", request.text);
+    assert_eq!(request.body["event"], "finalFailure");
+}
+
+#[tokio::test]
 async fn wecom() {
     let too_fast = (200, r#"{"errcode":45009,"errmsg":"api freq out of limit"}"#);
     let bad_key = (200, r#"{"errcode":93000,"errmsg":"invalid webhook url"}"#);

@@ -5,6 +5,7 @@ mod data_sources;
 mod files;
 mod inspecting;
 mod jobs;
+mod languages;
 mod mapping;
 mod record_text;
 mod roles;

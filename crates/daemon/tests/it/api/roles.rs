@@ -19,6 +19,7 @@ const ROUTES_OF_ROLES: [(&str, &[&str]); 3] = [
         &[
             "GET /metrics",
             "GET /api/v1/me",
+            "PUT /api/v1/me/language",
             "PUT /api/v1/me/password",
             "POST /api/v1/logout",
             "GET /api/v1/overview",
