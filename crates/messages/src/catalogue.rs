@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::error::Error;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
-use longshore_model::record_text_spans;
+use longshore_model::{RecordText, record_text, record_text_spans};
 
 use crate::search::Search;
 use crate::template::Template;
@@ -49,6 +49,13 @@ impl Catalogue {
         }
     }
 
+    /// Translates the record text that `text` starts with, and marks it again so that it can still be hidden.
+    pub(crate) fn translate_marked(&self, text: &str) -> String {
+        let Some(span) = record_text_spans(text).next().filter(|span| span.start == 0) else { return text.to_owned() };
+        let message = RecordText::Shown.apply(&text[..span.end]);
+        record_text(self.translate(&message)) + &text[span.end..]
+    }
+
     /// Nothing if the message is too long or too tangled.
     fn search<'a>(&self, message: &'a str, masked: &str, steps: usize) -> Option<Cow<'a, str>> {
         if message.len() > MAX_MESSAGE_BYTES {
@@ -64,7 +71,7 @@ impl Catalogue {
             return Some(message.into());
         }
         let mut translated = String::new();
-        reading.write(message, &mut translated);
+        reading.write(message, self, &mut translated);
         Some(translated.into())
     }
 

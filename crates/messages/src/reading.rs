@@ -6,6 +6,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
+use crate::catalogue::Catalogue;
 use crate::template::{HoleKind, Template};
 
 /// A match of this many letters is taken to be no accident.
@@ -66,8 +67,8 @@ impl<'a> Reading<'a> {
 
     /// Nothing if the match may well be an accident.
     pub fn filled(template: &'a Template, parts: Vec<Rc<Self>>) -> Option<Self> {
-        // What follows a colon is often another program's message, and says nothing for or against the match.
-        let is_quotation = |position: usize| template.texts[position].ends_with(": ");
+        // After a colon or in quotes often stands another program's message, which is no evidence either way.
+        let is_quotation = |position: usize| [": ", " \""].iter().any(|mark| template.texts[position].ends_with(*mark));
         let own_parts = || parts.iter().enumerate().filter(|(position, _)| !is_quotation(*position));
         let nested_letters: usize = own_parts().map(|(_, part)| part.letters).sum();
         let loose_words: usize = own_parts().map(|(_, part)| part.loose_words).sum();
@@ -103,6 +104,7 @@ impl<'a> Reading<'a> {
         let ends_in_our_words = first.is_whole && first.letters > 0;
         let between = match glue {
             Glue::Punctuation(_, chinese) if ends_in_our_words || (next.letters > 0 && is_credible) => chinese,
+            Glue::Punctuation("; ", chinese) if first.letters > 0 && next.letters == 0 && second.letters > 0 => chinese,
             Glue::Punctuation(english, _) if next.letters == 0 => english,
             Glue::Space if opens_with_text && is_credible && first.letters == 0 => " ",
             Glue::Space if opens_with_text && is_credible => "",
@@ -125,21 +127,28 @@ impl<'a> Reading<'a> {
         self.letters * FLAWS_IN_A_LETTER + other.flaws > other.letters * FLAWS_IN_A_LETTER + self.flaws
     }
 
-    pub fn write(&self, message: &str, translated: &mut String) {
+    pub fn write(&self, message: &str, catalogue: &Catalogue, translated: &mut String) {
         match &self.shape {
             Shape::Verbatim(span) => append(translated, &message[span.clone()]),
             Shape::Filled(template, parts) => {
                 for (text, hole) in &template.translation {
                     append(translated, text);
-                    if let Some(hole) = hole.filter(|hole| template.holes[*hole].kind != HoleKind::Plural) {
-                        parts[hole].write(message, translated);
+                    let Some(hole) = *hole else { continue };
+                    match template.holes[hole].kind {
+                        HoleKind::Value | HoleKind::Message => parts[hole].write(message, catalogue, translated),
+                        HoleKind::MarkedMessage => {
+                            let mut marked = String::new();
+                            parts[hole].write(message, catalogue, &mut marked);
+                            append(translated, &catalogue.translate_marked(&marked));
+                        }
+                        HoleKind::Plural => {}
                     }
                 }
             }
             Shape::Joined(first, between, second) => {
-                first.write(message, translated);
+                first.write(message, catalogue, translated);
                 translated.push_str(between);
-                second.write(message, translated);
+                second.write(message, catalogue, translated);
             }
         }
     }

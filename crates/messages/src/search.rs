@@ -137,7 +137,8 @@ impl<'a> Search<'a> {
     fn parts(&mut self, template: &Template, spans: Vec<Span>) -> Option<Vec<Rc<Reading<'a>>>> {
         let mut parts = Vec::new();
         for (hole, span) in template.holes.iter().zip(spans) {
-            parts.push(if hole.kind == HoleKind::Message { self.message(span)? } else { self.verbatim(span) });
+            let is_message = matches!(hole.kind, HoleKind::Message | HoleKind::MarkedMessage);
+            parts.push(if is_message { self.message(span)? } else { self.verbatim(span) });
         }
         Some(parts)
     }
@@ -192,6 +193,18 @@ fn joints_in(text: &str, templates: &[&Template]) -> Vec<Joint> {
                 joints.push(Joint { end: start, start, glue: Glue::None });
             } else if text[..start].ends_with(' ') && !text[..start - 1].ends_with([',', '.', ':', ';']) {
                 joints.push(Joint { end: start - 1, start, glue: Glue::Space });
+            }
+        }
+    }
+    // A phrase may end in its own comma or space, as `an empty field, which is null,` and `, or with ` do.
+    let phrases = templates.iter().filter(|template| template.holes.is_empty()).map(|template| template.opening());
+    for phrase in phrases.filter(|phrase| phrase.ends_with([',', ' '])) {
+        for (at, _) in text.match_indices(phrase).take(MAX_JOINTS) {
+            let end = at + phrase.len();
+            if phrase.ends_with(' ') {
+                joints.push(Joint { end, start: end, glue: Glue::None });
+            } else if text[end..].starts_with(' ') {
+                joints.push(Joint { end, start: end + 1, glue: Glue::Space });
             }
         }
     }

@@ -12,6 +12,8 @@ pub enum HoleKind {
     Value,
     /// `:msg`: another message, which is translated in turn.
     Message,
+    /// `:marked`: the same, though it is marked as record text, as a dirty record's reason is.
+    MarkedMessage,
     /// `:plural`: the `s` of an English plural, which is left out.
     Plural,
 }
@@ -83,6 +85,7 @@ impl Template {
             is_in_backticks ^= before.matches('`').count() % 2 == 1;
             let kind = match uses.iter().find(|used| used.name == placeholder.name).map(|used| used.format) {
                 Some("msg") if !is_in_backticks => HoleKind::Message,
+                Some("marked") if !is_in_backticks => HoleKind::MarkedMessage,
                 Some("plural") => HoleKind::Plural,
                 _ => HoleKind::Value,
             };

@@ -14,12 +14,10 @@ fn catalogue() -> Catalogue {
     Catalogue::parse(&on_disk()).unwrap()
 }
 
-/// `samples.txt` has paragraphs of a message and its Chinese. One that stands alone must not change. `«»` mark record
-/// text.
-#[test]
-fn composed_messages_read_as_in_the_samples() {
+/// The file has paragraphs of a message and its Chinese. One that stands alone must not change. `«»` mark record text.
+fn check_samples(path: &str) {
     let catalogue = catalogue();
-    let samples = fs::read_to_string("tests/it/samples.txt").unwrap();
+    let samples = fs::read_to_string(path).unwrap();
     let marks: Vec<char> = record_text("").chars().collect();
     let mut faults = Vec::new();
     for sample in samples.trim_end().split("\n\n") {
@@ -31,6 +29,17 @@ fn composed_messages_read_as_in_the_samples() {
         }
     }
     assert!(faults.is_empty(), "these came out otherwise:\n\n{}", faults.join("\n\n"));
+}
+
+#[test]
+fn composed_messages_read_as_in_the_samples() {
+    check_samples("tests/it/samples.txt");
+}
+
+/// Marked reasons, phrases with their own comma, long quoted replies, and lists of faults.
+#[test]
+fn no_english_is_left_at_awkward_seams() {
+    check_samples("tests/it/seams.txt");
 }
 
 #[test]
@@ -74,6 +83,15 @@ fn record_text_is_neither_translated_nor_let_out() {
     assert_eq!(shown(Language::En, RecordText::Hidden), "the table people refused the row: [record text hidden]");
     let cut_short = Audience { language: Language::Zh, record_text: RecordText::Hidden }.show(&message[..50]);
     assert_eq!(cut_short, "表 people 拒绝了该行：[记录内容已隐藏]");
+}
+
+#[test]
+fn a_translated_reason_is_still_hidden() {
+    let reason = record_text("`Jane` is not a number; check the column's `type` and `nullFormat`");
+    let limit = "more records are dirty than `limits.dirtyRecords`, 0";
+    let message = format!("{limit}. The first is line 2 of a.csv: {reason}");
+    let shown = Audience { language: Language::Zh, record_text: RecordText::Hidden }.show(&message);
+    assert!(shown.ends_with("第 2 行：[记录内容已隐藏]"), "{shown}");
 }
 
 #[test]
