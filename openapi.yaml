@@ -1825,6 +1825,38 @@ paths:
         - viewer
       - session:
         - viewer
+  /api/v1/me/language:
+    put:
+      tags:
+      - Session
+      summary: Choose the language of the calling user's alerts
+      operationId: choose_language
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/LanguageChoice"
+        required: true
+      responses:
+        "204":
+          description: No Content
+        "400":
+          $ref: "#/components/responses/BadRequest"
+        "401":
+          $ref: "#/components/responses/Unauthorized"
+        "403":
+          $ref: "#/components/responses/Forbidden"
+        "413":
+          $ref: "#/components/responses/TooLarge"
+        "422":
+          $ref: "#/components/responses/Invalid"
+        "500":
+          $ref: "#/components/responses/Failed"
+      security:
+      - token:
+        - viewer
+      - session:
+        - viewer
   /api/v1/me/password:
     put:
       tags:
@@ -2927,8 +2959,8 @@ paths:
       - Users
       summary: Replace a user
       description: |-
-        A `password` that is left out is kept, and `null` clears it. A change of password ends the user's sessions. The
-        last admin who can log in can't be given another role, or lose their password.
+        A `password` or `language` that is left out is kept, and `null` clears it. A change of password ends the user's
+        sessions. The last admin who can log in can't be given another role, or lose their password.
       operationId: replace_user
       parameters:
       - name: name
@@ -4399,7 +4431,7 @@ components:
           default: ""
         path:
           type: string
-          description: The output file. Missing folders are made.
+          description: "The output file or, with `reader.fileFormat: binary`, the folder to copy into. Missing folders are made."
           default: ""
         writeMode:
           $ref: "#/components/schemas/FileWriteMode"
@@ -4748,7 +4780,7 @@ components:
           default: -1
         reader:
           $ref: "#/components/schemas/Reader"
-          description: Which files are read, and how.
+          description: Which files or rows are read, and how.
         writer:
           $ref: "#/components/schemas/Writer"
           description: The table or file that the records go to.
@@ -4925,6 +4957,20 @@ components:
               The jump host's accepted fingerprints (`SHA256:…`). With none, the key seen
               first is remembered.
           - type: "null"
+      additionalProperties: false
+    Language:
+      type: string
+      description: "The language of messages: English, or Simplified Chinese."
+      enum:
+      - en
+      - zh
+    LanguageChoice:
+      type: object
+      required:
+      - language
+      properties:
+        language:
+          $ref: "#/components/schemas/Language"
       additionalProperties: false
     Limits:
       type: object
@@ -5485,11 +5531,12 @@ components:
       description: Which files are read, and how their bytes become records.
       required:
       - dataSource
-      - path
       properties:
         dataSource:
           type: string
-          description: The name of an `ftp`, `ftps`, `sftp`, `s3` or `local` data source.
+          description: >-
+            The name of a data source. One of files takes `path`, and a database takes
+            `query` or `table`.
           default: ""
         path:
           $ref: "#/components/schemas/Strings"
@@ -5497,6 +5544,32 @@ components:
             Files, folders or patterns. `*` and `?` match within a segment and `**` across
             segments.
           default: []
+        query:
+          type:
+          - string
+          - "null"
+          description: >-
+            One statement that returns rows. It runs in a read-only transaction, and may
+            hold dates.
+          default: null
+        table:
+          type:
+          - string
+          - "null"
+          description: "In place of `query`: a table or a view, perhaps after its schema and a dot. It may hold dates."
+          default: null
+        where:
+          type:
+          - string
+          - "null"
+          description: "With `table`: the condition, in SQL, that its rows must meet. It may hold dates."
+          default: null
+        waitFor:
+          oneOf:
+          - $ref: "#/components/schemas/WaitFor"
+            description: "With `query` or `table`: a query that returns a row once the rows are ready."
+          - type: "null"
+          default: null
         recursive:
           type: boolean
           description: Whether a folder's subfolders count.
@@ -5744,9 +5817,9 @@ components:
             oneOf:
             - $ref: "#/components/schemas/Column"
             - type: string
-              enum:
-              - "*"
-          description: The columns to take. With none, or `["*"]`, every field is a string.
+          description: >-
+            The columns to take, each an object or only a name. With none, or `["*"]`, all
+            are taken.
         decimalSeparator:
           type:
           - string
@@ -5770,7 +5843,8 @@ components:
       type: string
       description: |-
         `auto` knows Excel and Parquet by their signatures and JSON by its extension, and reads anything else as `csv`.
-        `txt` is accepted for `text`. `zip` means `csv` with `compress: "zip"`.
+        `txt` is accepted for `text`. `zip` means `csv` with `compress: "zip"`. `binary` copies each file as it is, into
+        the folder that `writer.path` names.
       enum:
       - auto
       - csv
@@ -5781,6 +5855,7 @@ components:
       - json
       - jsonl
       - parquet
+      - binary
     ReaderPgp:
       type: object
       description: >-
@@ -6478,7 +6553,7 @@ components:
           default: -1
         reader:
           $ref: "#/components/schemas/Reader"
-          description: Which files are read, and how.
+          description: Which files or rows are read, and how.
         writer:
           $ref: "#/components/schemas/Writer"
           description: The table or file that the records go to.
@@ -7138,6 +7213,12 @@ components:
             When false, a value that would lose decimals or its time of day in its column
             is dirty.
           default: false
+        decodeHex:
+          type: boolean
+          description: >-
+            Whether text that goes to a binary column is read as hexadecimal digits,
+            perhaps after `\x` or `0x`.
+          default: false
         commit:
           $ref: "#/components/schemas/CommitScope"
           description: "What lands whole or not at all: the `run`, or each `file`."
@@ -7311,6 +7392,9 @@ components:
           description: Where the channel `email` reaches this user.
         role:
           $ref: "#/components/schemas/Role"
+        language:
+          $ref: "#/components/schemas/Language"
+          description: Of this user's alerts. Until one is chosen, they are in English.
     UserList:
       type: object
       required:
@@ -7340,6 +7424,11 @@ components:
           - "null"
         role:
           $ref: "#/components/schemas/Role"
+        language:
+          oneOf:
+          - $ref: "#/components/schemas/Language"
+            description: Of the user's alerts.
+          - type: "null"
         password:
           oneOf:
           - $ref: "#/components/schemas/Secret"
@@ -7360,6 +7449,31 @@ components:
           description: The JSON pointer of the key at fault.
         detail:
           type: string
+    WaitFor:
+      type: object
+      description: A query that says when the rows are ready. It is a database's success marker.
+      required:
+      - query
+      properties:
+        query:
+          type: string
+          description: The rows are read once this returns a row. It may hold dates.
+          default: ""
+        retries:
+          type: integer
+          format: int32
+          description: Checks after the first, at most 1,440.
+          default: 60
+          minimum: 0
+        interval:
+          $ref: "#/components/schemas/Span"
+          description: The wait between checks.
+          default: 1m
+        timeout:
+          $ref: "#/components/schemas/Span"
+          description: The longest that one check may take.
+          default: 5m
+      additionalProperties: false
     WaitsFor:
       oneOf:
       - type: object

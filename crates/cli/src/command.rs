@@ -18,7 +18,7 @@ macro_rules! examples {
     };
 }
 
-/// Collects files from FTP, FTPS and SFTP servers and lands them exactly once.
+/// Moves records between file servers, object stores and databases, and lands each exactly once.
 #[derive(Parser)]
 #[command(name = "longshore", version, after_help = examples!(
     "longshore demo                               # see it work, with nothing to set up",

@@ -25,7 +25,8 @@ const test = base.extend<{ begin: (name: string, path: string) => Promise<void> 
     }),
 });
 
-const previewCell = (page: Page, text: string) => page.locator(".preview").getByRole("cell", { name: text, exact: true });
+const previewCell = (page: Page, text: string) =>
+  page.locator(".preview").getByRole("cell", { name: text, exact: true });
 
 async function createAndRun(page: Page): Promise<void> {
   await nextStep(page, 3);

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use longshore_testkit::GnuPg;
 use regex::Regex;
 
 use crate::desk::{Desk, assert_has};
@@ -17,10 +18,18 @@ fn files_in(folder: &str, extensions: &[&str]) -> Vec<(String, String)> {
     wanted.map(|path| (path.display().to_string(), std::fs::read_to_string(path).unwrap())).collect()
 }
 
-/// Every parameter is given the value 1, which serves as a name, a path and a number.
+/// Every parameter is given the value 1, which serves as a name, a path and a number. Only PGP keys must be real.
 fn assert_loads(origin: &str, text: &str) {
-    let (desk, text) = (Desk::new(), Regex::new(r"\$\{file:[^}]*\}").unwrap().replace_all(text, "$${FILE}"));
+    let (desk, text) = (
+        Desk::new(),
+        Regex::new(r"\$\{file:/[^}]*\}|\$\{file:[^}.]*(\.pem)?\}").unwrap().replace_all(text, "$${FILE}"),
+    );
     desk.write("example", &*text);
+    if text.contains(".asc}") {
+        let gpg = GnuPg::with_keys(&["ours", "bank"]);
+        desk.write("ours.asc", gpg.private_key("ours"));
+        desk.write("bank.asc", gpg.public_key("bank"));
+    }
     let parameters = Regex::new(r"\$\{(\w+)\}").unwrap();
     let given: String = parameters.captures_iter(&text).map(|found| format!(" -p {}=1", &found[1])).collect();
     let reply = desk.try_run(&format!("check --offline example{given}"));

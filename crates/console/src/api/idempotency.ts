@@ -33,7 +33,9 @@ let unanswered = JSON.parse(sessionStorage.getItem(STORAGE_KEY) ?? "[]") as Unan
 
 function remember(requests: Unanswered[]): void {
   unanswered = requests;
-  const withoutSecrets = requests.filter(({ request }) => !/password|passphrase|privateKey|clientKey|secretAccessKey|sessionToken/i.test(request));
+  const withoutSecrets = requests.filter(
+    ({ request }) => !/password|passphrase|privateKey|clientKey|secretAccessKey|sessionToken/i.test(request),
+  );
   sessionStorage.setItem(STORAGE_KEY, JSON.stringify(withoutSecrets));
 }
 

@@ -576,6 +576,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/me/language": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Choose the language of the calling user's alerts */
+        put: operations["choose_language"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/me/password": {
         parameters: {
             query?: never;
@@ -989,8 +1006,8 @@ export interface paths {
         get: operations["get_user"];
         /**
          * Replace a user
-         * @description A `password` that is left out is kept, and `null` clears it. A change of password ends the user's sessions. The
-         *     last admin who can log in can't be given another role, or lose their password.
+         * @description A `password` or `language` that is left out is kept, and `null` clears it. A change of password ends the user's
+         *     sessions. The last admin who can log in can't be given another role, or lose their password.
          */
         put: operations["replace_user"];
         post?: never;
@@ -1721,7 +1738,7 @@ export interface components {
              */
             dataSource: string;
             /**
-             * @description The output file. Missing folders are made.
+             * @description The output file or, with `reader.fileFormat: binary`, the folder to copy into. Missing folders are made.
              * @default
              */
             path: string;
@@ -1904,7 +1921,7 @@ export interface components {
              * @default -1
              */
             dataDateOffset?: components["schemas"]["DataDateOffset"];
-            /** @description Which files are read, and how. */
+            /** @description Which files or rows are read, and how. */
             reader: components["schemas"]["Reader"];
             /** @description The table or file that the records go to. */
             writer: components["schemas"]["Writer"];
@@ -1972,6 +1989,14 @@ export interface components {
             privateKey?: components["schemas"]["Secret"] | null;
             passphrase?: components["schemas"]["Secret"] | null;
             hostKey?: components["schemas"]["Strings"] | null;
+        };
+        /**
+         * @description The language of messages: English, or Simplified Chinese.
+         * @enum {string}
+         */
+        Language: "en" | "zh";
+        LanguageChoice: {
+            language: components["schemas"]["Language"];
         };
         /** @description Parallelism, rate limits and the tolerance for dirty records. */
         Limits: {
@@ -2242,7 +2267,7 @@ export interface components {
         /** @description Which files are read, and how their bytes become records. */
         Reader: {
             /**
-             * @description The name of an `ftp`, `ftps`, `sftp`, `s3` or `local` data source.
+             * @description The name of a data source. One of files takes `path`, and a database takes `query` or `table`.
              * @default
              */
             dataSource: string;
@@ -2250,7 +2275,24 @@ export interface components {
              * @description Files, folders or patterns. `*` and `?` match within a segment and `**` across segments.
              * @default []
              */
-            path: components["schemas"]["Strings"];
+            path?: components["schemas"]["Strings"];
+            /**
+             * @description One statement that returns rows. It runs in a read-only transaction, and may hold dates.
+             * @default null
+             */
+            query?: string | null;
+            /**
+             * @description In place of `query`: a table or a view, perhaps after its schema and a dot. It may hold dates.
+             * @default null
+             */
+            table?: string | null;
+            /**
+             * @description With `table`: the condition, in SQL, that its rows must meet. It may hold dates.
+             * @default null
+             */
+            where?: string | null;
+            /** @default null */
+            waitFor?: components["schemas"]["WaitFor"] | null;
             /**
              * @description Whether a folder's subfolders count.
              * @default true
@@ -2413,8 +2455,8 @@ export interface components {
             csvReaderConfig?: components["schemas"]["CsvReaderConfig"] | null;
             /** @default null */
             textReaderConfig?: components["schemas"]["TextReaderConfig"] | null;
-            /** @description The columns to take. With none, or `["*"]`, every field is a string. */
-            column?: (components["schemas"]["Column"] | "*")[];
+            /** @description The columns to take, each an object or only a name. With none, or `["*"]`, all are taken. */
+            column?: (components["schemas"]["Column"] | string)[];
             /**
              * @description The decimal mark in numbers. By default `.`.
              * @default null
@@ -2430,10 +2472,11 @@ export interface components {
         };
         /**
          * @description `auto` knows Excel and Parquet by their signatures and JSON by its extension, and reads anything else as `csv`.
-         *     `txt` is accepted for `text`. `zip` means `csv` with `compress: "zip"`.
+         *     `txt` is accepted for `text`. `zip` means `csv` with `compress: "zip"`. `binary` copies each file as it is, into
+         *     the folder that `writer.path` names.
          * @enum {string}
          */
-        ReaderFormat: "auto" | "csv" | "text" | "zip" | "excel" | "fixed" | "json" | "jsonl" | "parquet";
+        ReaderFormat: "auto" | "csv" | "text" | "zip" | "excel" | "fixed" | "json" | "jsonl" | "parquet" | "binary";
         /** @description Decrypts each file and checks its signature. Keys are armoured text, as in `${file:ours.asc}`. */
         ReaderPgp: {
             /** @default null */
@@ -2744,7 +2787,7 @@ export interface components {
              * @default -1
              */
             dataDateOffset?: components["schemas"]["DataDateOffset"];
-            /** @description Which files are read, and how. */
+            /** @description Which files or rows are read, and how. */
             reader: components["schemas"]["Reader"];
             /** @description The table or file that the records go to. */
             writer: components["schemas"]["Writer"];
@@ -3042,6 +3085,11 @@ export interface components {
              */
             allowRounding?: boolean;
             /**
+             * @description Whether text that goes to a binary column is read as hexadecimal digits, perhaps after `\x` or `0x`.
+             * @default false
+             */
+            decodeHex?: boolean;
+            /**
              * @description What lands whole or not at all: the `run`, or each `file`.
              * @default run
              */
@@ -3138,6 +3186,8 @@ export interface components {
             /** @description Where the channel `email` reaches this user. */
             email?: string | null;
             role: components["schemas"]["Role"];
+            /** @description Of this user's alerts. Until one is chosen, they are in English. */
+            language?: components["schemas"]["Language"];
         };
         UserList: {
             items: components["schemas"]["SavedUser"][];
@@ -3149,6 +3199,7 @@ export interface components {
             name: string;
             email?: string | null;
             role: components["schemas"]["Role"];
+            language?: components["schemas"]["Language"] | null;
             password?: components["schemas"]["Secret"] | null;
         };
         /** @description One thing that is wrong with an object. */
@@ -3156,6 +3207,30 @@ export interface components {
             /** @description The JSON pointer of the key at fault. */
             pointer: string;
             detail: string;
+        };
+        /** @description A query that says when the rows are ready. It is a database's success marker. */
+        WaitFor: {
+            /**
+             * @description The rows are read once this returns a row. It may hold dates.
+             * @default
+             */
+            query: string;
+            /**
+             * Format: int32
+             * @description Checks after the first, at most 1,440.
+             * @default 60
+             */
+            retries?: number;
+            /**
+             * @description The wait between checks.
+             * @default 1m
+             */
+            interval?: components["schemas"]["Span"];
+            /**
+             * @description The longest that one check may take.
+             * @default 5m
+             */
+            timeout?: components["schemas"]["Span"];
         };
         /** @description Why a run has not started, or why one that has is getting no further. */
         WaitsFor: {
@@ -3396,6 +3471,8 @@ export type JobList = components['schemas']['JobList'];
 export type JobOrChanges = components['schemas']['JobOrChanges'];
 export type JobValidation = components['schemas']['JobValidation'];
 export type JumpHost = components['schemas']['JumpHost'];
+export type Language = components['schemas']['Language'];
+export type LanguageChoice = components['schemas']['LanguageChoice'];
 export type Limits = components['schemas']['Limits'];
 export type LocalTime = components['schemas']['LocalTime'];
 export type LogLine = components['schemas']['LogLine'];
@@ -3484,6 +3561,7 @@ export type User = components['schemas']['User'];
 export type UserList = components['schemas']['UserList'];
 export type UserRequest = components['schemas']['UserRequest'];
 export type Violation = components['schemas']['Violation'];
+export type WaitFor = components['schemas']['WaitFor'];
 export type WaitsFor = components['schemas']['WaitsFor'];
 export type Weekday = components['schemas']['Weekday'];
 export type WidthUnit = components['schemas']['WidthUnit'];
@@ -4751,6 +4829,34 @@ export interface operations {
             };
             401: components["responses"]["Unauthorized"];
             403: components["responses"]["Forbidden"];
+            500: components["responses"]["Failed"];
+        };
+    };
+    choose_language: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["LanguageChoice"];
+            };
+        };
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            413: components["responses"]["TooLarge"];
+            422: components["responses"]["Invalid"];
             500: components["responses"]["Failed"];
         };
     };

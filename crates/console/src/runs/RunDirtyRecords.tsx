@@ -61,7 +61,11 @@ export function RunDirtyRecords({ run }: { run: Run }) {
           <Omissions run={run} />
           <Flex justify="space-between" align="center" gap={16} wrap>
             <span className="muted">{t("This run did not load these records.", "本次运行未写入以下记录。")}</span>
-            <Button icon={<DownloadOutlined aria-hidden />} href={runUrl(run.id, "dirty-records", { format: "csv" })} download>
+            <Button
+              icon={<DownloadOutlined aria-hidden />}
+              href={runUrl(run.id, "dirty-records", { format: "csv" })}
+              download
+            >
               {t("Download as CSV", "下载 CSV")}
             </Button>
           </Flex>

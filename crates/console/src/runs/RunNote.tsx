@@ -17,7 +17,9 @@ export function RunNote({ run, brief }: { run: Run; brief?: boolean }) {
     <div className="run-note" title={text}>
       {run.error && <div>{errorNames[run.error.code]}</div>}
       {run.deadline && <div className="small">{describeDeadline(run)}</div>}
-      {isRunning && run.bytesTotal !== 0 && <Progress percent={percentOf(run)} size="small" status="active" style={{ maxWidth: 320 }} />}
+      {isRunning && run.bytesTotal !== 0 && (
+        <Progress percent={percentOf(run)} size="small" status="active" style={{ maxWidth: 320 }} />
+      )}
       {detail && (!isRunning || run.waitsFor) && !(brief && run.error) && (
         <div className="muted small verbatim">{detail}</div>
       )}

@@ -30,7 +30,14 @@ async function violationsOf(body: Job): Promise<Violation[]> {
   }
 }
 
-const whatMustFit = ({ reader, mapping, writer }: Job) => [reader.column, reader.skipHeader, reader.query, reader.table, mapping, writer];
+const whatMustFit = ({ reader, mapping, writer }: Job) => [
+  reader.column,
+  reader.skipHeader,
+  reader.query,
+  reader.table,
+  mapping,
+  writer,
+];
 
 /** Gives a function that returns the job, or throws what is wrong with its steps up to `step`. */
 export function useJobCheck({ draft, saved, table }: WizardState) {

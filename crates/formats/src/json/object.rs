@@ -148,11 +148,11 @@ impl Objects {
         row.cells[node] = match peek {
             Peek::String => {
                 let record = json.slice_to_current(0).as_ptr();
-                let text = json.known_bytes()?;
+                let text = json.known_str()?;
                 // A string with no escape is handed out as a part of the record.
                 match text.as_ptr() == record.wrapping_add(start + 1) {
                     true => Cell::Text(Span::in_record(start + 1..start + 1 + text.len())),
-                    false => Cell::Text(row.keep_text(|out| out.push_str(&String::from_utf8_lossy(text)))),
+                    false => Cell::Text(row.keep_text(|out| out.push_str(text))),
                 }
             }
             Peek::Null => json.known_null().map(|()| Cell::Null)?,

@@ -10,6 +10,8 @@ const SECTIONS: &[(&str, &str)] = &[
     ("JobFile", "Job file"),
     ("Calendar", "Calendar"),
     ("DataSource", "Data source"),
+    ("Proxy", "Proxy"),
+    ("JumpHost", "Jump host"),
     ("Job", "Job"),
     ("Reader", "Reader"),
     ("SuccessMarker", "Success marker"),
@@ -71,6 +73,7 @@ fn values(property: &Value, schema: &Value) -> String {
     match property["type"].get(0).unwrap_or(&property["type"]).as_str().unwrap() {
         "array" => format!("list of {}", values(&property["items"], schema)),
         "null" => String::new(),
+        "object" if property["required"].is_array() => format!("`{{{}: …}}`", property["required"][0]),
         plain => plain.to_owned(),
     }
 }

@@ -45,7 +45,10 @@ pub(super) async fn fetch(session: &mut MysqlSession, sql: &str, sink: &Sink) ->
     let write = |row: Row, chunk: &mut Vec<u8>| {
         for (position, (column, field)) in columns.iter().zip(&fields).enumerate() {
             let value = row.as_ref(position).unwrap_or(&Value::NULL);
-            write_value(value, column, field, chunk);
+            match value {
+                Value::Bytes(bytes) if column.column_type() == MYSQL_TYPE_BIT => write_bits(bytes, column, chunk)?,
+                _ => write_value(value, column, field, chunk),
+            }
             if field.detail == Detail::Instant {
                 write_offset(value, zone, sink.wanted, chunk).ok_or_else(|| ambiguous(field))?;
             }
@@ -92,7 +95,6 @@ fn field(column: &Column) -> Field {
 fn write_value(value: &Value, column: &Column, field: &Field, out: &mut Vec<u8>) {
     match value {
         Value::NULL => out.extend_from_slice(NULL),
-        Value::Bytes(bytes) if column.column_type() == MYSQL_TYPE_BIT => write_bits(bytes, column, out),
         Value::Bytes(bytes) if field.kind == ColumnType::Bytes => write_bytes(bytes, out),
         Value::Bytes(text) => write_text(text, out),
         Value::Int(number) => write_integer(*number, out),
@@ -118,12 +120,22 @@ fn write_value(value: &Value, column: &Column, field: &Field, out: &mut Vec<u8>)
     }
 }
 
-fn write_bits(bytes: &[u8], column: &Column, out: &mut Vec<u8>) {
-    // An expression of this type, such as `max(flags)`, comes as its digits.
-    if column.flags().contains(ColumnFlags::BINARY_FLAG) {
-        return write_text(bytes, out);
+/// A table's column comes as its bits. An expression, such as `coalesce(flags, 0)`, may come as decimal digits instead.
+fn write_bits(bytes: &[u8], column: &Column, out: &mut Vec<u8>) -> Result<(), Fault> {
+    let width = column.column_length();
+    let bits = bytes.iter().fold(0_u64, |number, &byte| number << 8 | u64::from(byte));
+    let may_be_bits = bytes.len() as u32 == width.div_ceil(8) && bits.checked_shr(width).unwrap_or(0) == 0;
+    let may_be_digits = bytes.iter().all(u8::is_ascii_digit);
+    if may_be_digits && (!may_be_bits || column.flags().contains(ColumnFlags::BINARY_FLAG)) {
+        out.extend_from_slice(bytes);
+    } else if may_be_digits && column.org_table_ref().is_empty() {
+        let name = column.name_str();
+        let message = format!("the server doesn't say whether `{name}` holds bits or digits; cast it to `unsigned`");
+        return Err(Fault::new(ErrorCode::InvalidConfig, message));
+    } else {
+        write_integer(bits, out);
     }
-    write_integer(bytes.iter().fold(0_u64, |number, &byte| number << 8 | u64::from(byte)), out);
+    Ok(())
 }
 
 fn write_pairs<const N: usize>(mark: u8, numbers: [u8; N], out: &mut Vec<u8>) {

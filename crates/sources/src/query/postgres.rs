@@ -6,7 +6,7 @@ use longshore_db::{Fault, Session};
 use longshore_model::{ColumnType, ErrorCode};
 use longshore_records::{Detail, Field};
 use sqlx::postgres::PgColumn;
-use sqlx::{AssertSqlSafe, Column, Connection, Executor, SqlSafeStr, Statement};
+use sqlx::{AssertSqlSafe, Column, Connection, Executor, Row, SqlSafeStr, Statement};
 
 use super::sink::{Piece, Sink};
 use super::statement::no_columns;
@@ -43,15 +43,19 @@ async fn describe(session: &mut PostgresSession, sql: &str) -> Result<Vec<Field>
     };
     let prepared = watchdog.watch(preparing).await?;
     *is_busy = false;
-    let prepared = prepared.map_err(fault)?;
-    let mut fields: Vec<Field> = prepared.columns().iter().map(field).collect();
+    let columns = match prepared {
+        Ok(prepared) => prepared.columns().to_vec(),
+        Err(sqlx::Error::ColumnDecode { .. }) => columns_of_unknown_types(session, sql).await?,
+        Err(error) => return Err(fault(error)),
+    };
+    let mut fields: Vec<Field> = columns.iter().map(field).collect();
     if fields.is_empty() {
         return Err(no_columns());
     }
     let origin = |(position, column): (usize, &PgColumn)| {
         Some(format!("({position}, {}::oid, {})", column.relation_id()?.0, column.relation_attribute_no()?))
     };
-    let decimals = prepared.columns().iter().enumerate().filter(|(at, _)| fields[*at].kind == ColumnType::Decimal);
+    let decimals = columns.iter().enumerate().filter(|(at, _)| fields[*at].kind == ColumnType::Decimal);
     let origins: Vec<String> = decimals.filter_map(origin).collect();
     if origins.is_empty() {
         return Ok(fields);
@@ -68,6 +72,23 @@ async fn describe(session: &mut PostgresSession, sql: &str) -> Result<Vec<Field>
         }
     }
     Ok(fields)
+}
+
+/// The server has accepted the statement, but the driver can't describe one of its types, such as a multirange. For a
+/// row of nulls it looks up no type.
+async fn columns_of_unknown_types(session: &mut PostgresSession, sql: &str) -> Result<Vec<PgColumn>, Fault> {
+    let PostgresSession { connection, watchdog, is_busy, .. } = session;
+    let nulls = format!(
+        "DEALLOCATE ALL; SELECT q.* FROM (SELECT * FROM ({sql}\n) q LIMIT 0) q RIGHT JOIN (SELECT) one ON true"
+    );
+    *is_busy = true;
+    let asking = async {
+        connection.clear_cached_statements().await?;
+        connection.fetch_all(sqlx::raw_sql(AssertSqlSafe(nulls))).await
+    };
+    let rows = watchdog.watch(asking).await?;
+    *is_busy = false;
+    Ok(rows.map_err(fault)?.iter().flat_map(|row| row.columns().to_vec()).collect())
 }
 
 fn field(column: &PgColumn) -> Field {

@@ -33,8 +33,7 @@ fn copy(lab: &Lab, path: &str, mode: &str, rows: usize) -> bool {
         source.username(),
         lab.sftp.path(path).display()
     );
-    let side = |script| Side { script, rows };
-    Contest { sink: Sink::Bucket, ours: side(ours), peer: side(peer), peer_name: "rclone", bar: 1.0 }.holds(lab)
+    Contest::new(Sink::Bucket, rows, ours, ("rclone", peer), 1.0).holds(lab)
 }
 
 pub fn copy_big(lab: &Lab) -> bool {

@@ -16,11 +16,14 @@ pub enum Sink<'a> {
     Postgres(&'a str),
     /// With a primary key, and half of the rows already there.
     HalfFullPostgres,
-    Mariadb(&'a Database),
+    Mysql(&'a Database),
     /// With a primary key and a `NOT NULL` column, and that many rows already there.
     FullMysql(&'a Database, usize),
     Sqlite,
     Files,
+    Parquet,
+    /// The folder `sent` of the SFTP server.
+    Sftp,
     /// The folder `got` in MinIO.
     Bucket,
 }
@@ -36,7 +39,7 @@ impl Sink<'_> {
                 let half = format!("insert into orders (id, crates) select generate_series(1, {}, 2), 0;", lab.rows);
                 lab.postgres.sql(&(create(", primary key (id)") + &half + "vacuum analyze orders; checkpoint"))
             }
-            Self::Mariadb(database) => database.sql(&create("").replace("timestamp", "datetime")),
+            Self::Mysql(database) => database.sql(&create("").replace("timestamp", "datetime")),
             Self::FullMysql(database, rows) => database.sql(&format!(
                 "drop table if exists orders; set cte_max_recursion_depth = {rows};
                  create table orders (id int primary key, name varchar(40) not null, amount decimal(12,2));
@@ -44,7 +47,8 @@ impl Sink<'_> {
                  select id, concat('name ', id), null from ids"
             )),
             Self::Sqlite => lab.shell(&format!("sqlite3 orders.db '{}'", create(""))),
-            Self::Files => String::new(),
+            Self::Files | Self::Parquet => String::new(),
+            Self::Sftp => lab.shell(&format!("rm -rf {0}; mkdir -m 777 {0}", lab.sftp.path("sent").display())),
             Self::Bucket => {
                 let (rclone, folder) = rclone(lab);
                 lab.shell(&format!("rm -rf data; {rclone} delete {folder}"))
@@ -56,13 +60,15 @@ impl Sink<'_> {
     fn rows(&self, lab: &Lab) -> usize {
         let count = match self {
             Self::Postgres(_) | Self::HalfFullPostgres => lab.postgres.sql("select count(ordered_at) from orders"),
-            Self::Mariadb(database) => database.sql("select count(*) from orders"),
+            Self::Mysql(database) => database.sql("select count(*) from orders"),
             Self::FullMysql(database, _) => database.sql("select count(amount) from orders"),
             Self::Sqlite => lab.shell("sqlite3 orders.db 'select count(*) from orders'"),
             Self::Bucket => {
                 let (rclone, folder) = rclone(lab);
                 lab.shell(&format!("{rclone} cat {folder} | grep -c '^[0-9]'"))
             }
+            Self::Parquet => lab.shell(&lab.python("import duckdb\nprint(len(duckdb.read_parquet('got/*')))")),
+            Self::Sftp => lab.shell(&format!("cat {}/* | wc -l", lab.sftp.path("sent").display())),
             Self::Files => lab.shell("cat got/* | grep -c '^[0-9]'"),
         };
         count.trim().parse().unwrap()
@@ -102,7 +108,17 @@ pub struct Contest<'a> {
     pub bar: f64,
 }
 
-impl Contest<'_> {
+impl<'a> Contest<'a> {
+    /// Two scripts that leave the same rows.
+    pub fn new(sink: Sink<'a>, rows: usize, ours: String, peer: (&'a str, String), bar: f64) -> Self {
+        let (peer_name, script) = peer;
+        Self { sink, ours: Side { script: ours, rows }, peer: Side { script, rows }, peer_name, bar }
+    }
+
+    pub fn ten_times(sink: Sink<'a>, whole: Side, tenth: Side) -> Self {
+        Self { sink, ours: whole, peer: tenth, peer_name: "a tenth", bar: 11.0 }
+    }
+
     pub fn holds(&self, lab: &Lab) -> bool {
         let turn = |_| (self.ours.measure(lab, &self.sink), self.peer.measure(lab, &self.sink));
         let turns: Vec<(Cost, Cost)> = (0..lab.turns).map(turn).collect();
@@ -110,10 +126,11 @@ impl Contest<'_> {
         let (ours, peer) =
             (median(turns.iter().map(|turn| turn.0.seconds)), median(turns.iter().map(|turn| turn.1.seconds)));
         let peak = turns.iter().map(|(ours, _)| ours.peak_mib).max().unwrap();
+        let peer_peak = turns.iter().map(|(_, peer)| peer.peak_mib).max().unwrap();
         let Self { bar, peer_name, .. } = self;
         verdict(
             ratio <= *bar && peak <= MEMORY_BAR_MIB,
-            &format!("{ratio:.2} (bar {bar}): {ours:.2} s in {peak} MiB; {peer_name}: {peer:.2} s"),
+            &format!("{ratio:.2} (bar {bar}): {ours:.2} s in {peak} MiB; {peer_name}: {peer:.2} s in {peer_peak} MiB"),
         )
     }
 }

@@ -17,8 +17,7 @@ fn into_postgres(lab: &Lab, server: &FileServer, path: &str, rows: usize, limits
 }
 
 fn ten_times(lab: &Lab, size: usize, load: impl Fn(usize) -> Side) -> bool {
-    Contest { sink: Sink::Postgres(""), ours: load(size), peer: load(size / 10), peer_name: "a tenth", bar: 11.0 }
-        .holds(lab)
+    Contest::ten_times(Sink::Postgres(""), load(size), load(size / 10)).holds(lab)
 }
 
 pub fn rows(lab: &Lab) -> bool {

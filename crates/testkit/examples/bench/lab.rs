@@ -99,9 +99,13 @@ impl Lab {
 
     /// The peer's command that prints a file of the FTP server.
     pub fn curl(&self, path: &str) -> String {
+        format!("curl -sS --noproxy '*' {}", self.ftp_url(path))
+    }
+
+    pub fn ftp_url(&self, path: &str) -> String {
         let source = &self.ftp.source;
         let root = source.root_path.as_deref().unwrap_or_default();
-        format!("curl -sS --noproxy '*' ftp://ftp:{PASSWORD}@{HOST}:{}/{root}/{path}", source.port())
+        format!("ftp://ftp:{PASSWORD}@{HOST}:{}/{root}/{path}", source.port())
     }
 
     /// The peer's command that fetches files from the SFTP server, or a proxy of it, into a new folder `got`.
@@ -122,6 +126,13 @@ impl Lab {
             "echo '{order}' | sftp -q -b - -F none -i key -c aes128-gcm@openssh.com -P {port} \
              -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null {user}@{HOST}"
         )
+    }
+
+    /// The command that runs this Python, with no version manager's wrapper to start first.
+    pub fn python(&self, code: &str) -> String {
+        let file = format!("peer-{}.py", self.job_files.replace(self.job_files.get() + 1));
+        self.local.put(&file, code);
+        format!("{} {file}", self.shell("python3 -c 'import sys; print(sys.executable)'").trim())
     }
 
     pub fn psql(&self) -> String {

@@ -2,10 +2,13 @@
 
 mod bucket;
 mod contest;
+mod databases;
+mod formats;
 mod growth;
 mod kept;
 mod lab;
 mod orders;
+mod packed;
 mod peers;
 mod refusals;
 
@@ -16,17 +19,27 @@ use crate::lab::Lab;
 /// Prints its figures, and says whether they are within their bars.
 type Workload = fn(&Lab) -> bool;
 
-const WORKLOADS: [(&str, Workload); 20] = [
+const WORKLOADS: [(&str, Workload); 32] = [
     ("big", peers::big),
     ("parts", peers::parts),
     ("small", peers::small),
     ("poll", peers::poll),
-    ("convert", peers::convert),
+    ("small-ftp", peers::small_ftp),
+    ("zip", packed::zip),
+    ("bzip2", packed::bzip2),
+    ("pgp", packed::pgp),
+    ("convert", formats::convert),
+    ("jsonl", formats::jsonl),
+    ("parquet", formats::parquet),
+    ("excel", formats::excel),
+    ("fixed", formats::fixed),
     ("far-big", peers::far_big),
     ("far-small", peers::far_small),
-    ("mariadb", peers::mariadb),
-    ("sqlite", peers::sqlite),
-    ("upsert", peers::upsert),
+    ("mariadb", databases::mariadb),
+    ("mysql", databases::mysql),
+    ("sqlite", databases::sqlite),
+    ("upsert", databases::upsert),
+    ("export", databases::export),
     ("copy-big", bucket::copy_big),
     ("copy-small", bucket::copy_small),
     ("from-s3", bucket::from_s3),
@@ -34,6 +47,8 @@ const WORKLOADS: [(&str, Workload); 20] = [
     ("misfits", refusals::misfits),
     ("duplicates", refusals::duplicates),
     ("rows", growth::rows),
+    ("format-rows", formats::growth),
+    ("export-rows", databases::export_growth),
     ("files", growth::files),
     ("channels", growth::channels),
     ("rates", growth::rates),
@@ -52,7 +67,7 @@ fn main() -> ExitCode {
     let mut all_hold = true;
     for (name, workload) in WORKLOADS {
         if chosen.is_empty() || chosen.iter().any(|chosen| chosen == name) {
-            print!("{name:<11}");
+            print!("{name:<13}");
             all_hold &= workload(&lab);
         }
     }

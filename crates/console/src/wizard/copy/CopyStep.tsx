@@ -75,5 +75,7 @@ export function CopyStep() {
 }
 
 export function NoMappingStep() {
-  return <Card>{t("Files are copied as they are, so there is nothing to map.", "文件将原样复制，无需字段映射。")}</Card>;
+  return (
+    <Card>{t("Files are copied as they are, so there is nothing to map.", "文件将原样复制，无需字段映射。")}</Card>
+  );
 }

@@ -65,7 +65,12 @@ export function EndCard({ at, title, label, hint, sources, chosen, usualType, on
   }
   return (
     <Card title={title} extra={add} role="region" aria-label={title}>
-      <Field<string> at={at} label={label} required hint={source ? <span className="verbatim">{addressOf(source)}</span> : hint}>
+      <Field<string>
+        at={at}
+        label={label}
+        required
+        hint={source ? <span className="verbatim">{addressOf(source)}</span> : hint}
+      >
         {(binding) => <SourceChoice binding={binding} sources={sources} onChoose={onChoose} />}
       </Field>
       {source && <SavedSourceTest key={source.name} source={source} />}

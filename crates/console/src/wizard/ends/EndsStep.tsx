@@ -24,7 +24,12 @@ export function EndsStep() {
   // Tables and files share no settings.
   function chooseSource({ name, type }: DataSource) {
     const to = holdsFiles(type) ? "files" : "rows";
-    switchVariant(draft, "/reader", { from: readsRows ? "rows" : "files", to }, to === "files" ? { path: "" } : { table: "" });
+    switchVariant(
+      draft,
+      "/reader",
+      { from: readsRows ? "rows" : "files", to },
+      to === "files" ? { path: "" } : { table: "" },
+    );
     set("/reader/dataSource", name);
   }
   function chooseTarget({ name, type }: DataSource) {

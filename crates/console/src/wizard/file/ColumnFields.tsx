@@ -118,7 +118,12 @@ export function ColumnOrigin({ at, item: column, position }: Row<Column>) {
   }
   return (
     <div style={{ display: "grid", gridTemplateColumns: "160px minmax(120px, 1fr)", alignItems: "start", gap: 6 }}>
-      <Select aria-label={originTitle} options={optionsOf(origins).filter(({ value }) => offered.includes(value))} value={origin} onChange={choose} />
+      <Select
+        aria-label={originTitle}
+        options={optionsOf(origins).filter(({ value }) => offered.includes(value))}
+        value={origin}
+        onChange={choose}
+      />
       {origin === "header" && <TextField {...field} placeholder={column.name ?? undefined} />}
       {origin === "index" && <NumberField {...field} countsFrom={1} required />}
       {origin === "width" && (
@@ -134,7 +139,14 @@ export function ColumnOrigin({ at, item: column, position }: Row<Column>) {
   );
 }
 
-export const DETAIL_KEYS = ["strip", "nullFormat", "decimalSeparator", "groupSeparator", "impliedScale", "pattern"] as const;
+export const DETAIL_KEYS = [
+  "strip",
+  "nullFormat",
+  "decimalSeparator",
+  "groupSeparator",
+  "impliedScale",
+  "pattern",
+] as const;
 
 /** What few columns need. */
 export function ColumnDetails({ at, item: column }: Row<Column>) {

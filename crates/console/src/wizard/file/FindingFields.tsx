@@ -69,17 +69,17 @@ export function FindingFields() {
       <ListField at="/reader/entryFilter" split={splitPatterns} placeholder={copies ? "*" : USUAL_ENTRIES.join(" ")} />
       <PasswordField at="/reader/archivePassword" isStored={saved?.secretsSet.includes("archivePassword")} />
       {!copies && (
-      <Field<OnlyNew> at="/reader/onlyNew" hint={!job.reader.onlyNew && repeatHint}>
-        {(field) => (
-          <Select<keyof typeof repeatChoices>
-            {...field.input}
-            options={optionsOf(repeatChoices)}
-            value={field.value === true ? "file" : field.value || "again"}
-            // Also when it is the same choice: `true`, which shows as `file`, is refused in some jobs.
-            onSelect={(choice) => field.set(choice === "again" ? false : choice)}
-          />
-        )}
-      </Field>
+        <Field<OnlyNew> at="/reader/onlyNew" hint={!job.reader.onlyNew && repeatHint}>
+          {(field) => (
+            <Select<keyof typeof repeatChoices>
+              {...field.input}
+              options={optionsOf(repeatChoices)}
+              value={field.value === true ? "file" : field.value || "again"}
+              // Also when it is the same choice: `true`, which shows as `file`, is refused in some jobs.
+              onSelect={(choice) => field.set(choice === "again" ? false : choice)}
+            />
+          )}
+        </Field>
       )}
       <ChoiceField
         at="/reader/onRevised"

@@ -64,31 +64,40 @@ export function ParserFields() {
         </>
       )}
       <ListField at="/reader/nullFormat" placeholder="\N" hint={t("Enter after each.", "每项后按回车。")} />
-      {uses("skipFooter") && (<>
-      <TextField at="/reader/recordFilter" placeholder={t("Such as ^D", "例如 ^D")} hint={t("A regular expression.", "正则表达式。")} mono />
-      <NumberField at="/reader/skipFooter" placeholder={0} />
-      <TextField
-        at="/reader/footerPattern"
-        placeholder="^TOTAL"
-        hint={t(
-          "A regular expression. That line and all after it are dropped.",
-          "正则表达式。该行及其后各行都将跳过。",
-        )}
-        mono
-      />
-      <TextField at="/reader/commentPrefix" placeholder={t("Such as #", "例如 #")} mono />
-      </>)}
+      {uses("skipFooter") && (
+        <>
+          <TextField
+            at="/reader/recordFilter"
+            placeholder={t("Such as ^D", "例如 ^D")}
+            hint={t("A regular expression.", "正则表达式。")}
+            mono
+          />
+          <NumberField at="/reader/skipFooter" placeholder={0} />
+          <TextField
+            at="/reader/footerPattern"
+            placeholder="^TOTAL"
+            hint={t(
+              "A regular expression. That line and all after it are dropped.",
+              "正则表达式。该行及其后各行都将跳过。",
+            )}
+            mono
+          />
+          <TextField at="/reader/commentPrefix" placeholder={t("Such as #", "例如 #")} mono />
+        </>
+      )}
       {uses("fieldCount") && <NumberField at="/reader/fieldCount" placeholder={t("As in the first", "与首条相同")} />}
       <TextField at="/reader/decimalSeparator" placeholder="." mono />
       <TextField at="/reader/groupSeparator" mono />
       <div className="fields three wide">
-        {isSplit && (<>
-        <FlagField at={`${at}/useTextQualifier`} fallback={isCsv} />
-        <FlagField at={`${at}/trimWhitespace`} fallback={isCsv} />
-        <FlagField at={`${at}/skipEmptyRecords`} fallback />
-        <FlagField at={`${at}/caseSensitive`} fallback />
-        <FlagField at="/reader/quotedNull" />
-        </>)}
+        {isSplit && (
+          <>
+            <FlagField at={`${at}/useTextQualifier`} fallback={isCsv} />
+            <FlagField at={`${at}/trimWhitespace`} fallback={isCsv} />
+            <FlagField at={`${at}/skipEmptyRecords`} fallback />
+            <FlagField at={`${at}/caseSensitive`} fallback />
+            <FlagField at="/reader/quotedNull" />
+          </>
+        )}
         {uses("allowTotalsRow") && <FlagField at="/reader/allowTotalsRow" />}
         {uses("ignoreOtherRecords") && <FlagField at="/reader/ignoreOtherRecords" />}
         {uses("allowMissingFields") && <FlagField at="/reader/allowMissingFields" />}

@@ -24,7 +24,11 @@ const places: Record<CountSource, string> = {
   marker: t("The success marker", "完成标识文件"),
 };
 
-export const checksums = { ...unchecked, md5: t("<file>.md5", "<文件名>.md5"), sha256: t("<file>.sha256", "<文件名>.sha256") };
+export const checksums = {
+  ...unchecked,
+  md5: t("<file>.md5", "<文件名>.md5"),
+  sha256: t("<file>.sha256", "<文件名>.sha256"),
+};
 
 const patternHint = t("A regular expression. Its first group is the figure.", "正则表达式，第一个括号内即为该数字。");
 

@@ -35,7 +35,10 @@ export function Ruler() {
             <div
               key={position}
               className="ruler-column"
-              style={{ gridColumn: `${start + 1} / ${Math.min(end, length) + 1}`, gridRow: `1 / span ${lines.length + 2}` }}
+              style={{
+                gridColumn: `${start + 1} / ${Math.min(end, length) + 1}`,
+                gridRow: `1 / span ${lines.length + 2}`,
+              }}
             >
               {nameOf(columns[position] ?? {}, position)}
             </div>

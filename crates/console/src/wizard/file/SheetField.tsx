@@ -10,7 +10,10 @@ import { useSampleOf } from "./useGuess";
 /** A sheet of the sample, or any name or pattern. A position, which only a job file can give, shows until it is changed. */
 export function SheetField({ onPick }: { onPick: (sheet: string) => void }) {
   const sheets = useSampleOf("excel")?.sheets ?? [];
-  const options = [...sheets.map((value) => ({ value })), { value: "*", label: t("* (all sheets)", "*（全部工作表）") }];
+  const options = [
+    ...sheets.map((value) => ({ value })),
+    { value: "*", label: t("* (all sheets)", "*（全部工作表）") },
+  ];
   return (
     <Field<Sheet> at="/reader/sheet">
       {({ value, set, input }) => (

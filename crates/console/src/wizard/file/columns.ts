@@ -4,7 +4,17 @@ import type { Column, ColumnType, Reader } from "@/api/schema";
 
 export type Origin = "header" | "index" | "width" | "pointer" | "value" | "meta";
 
-export const ORIGIN_KEYS = ["header", "optional", "index", "start", "width", "pointer", "value", "meta", "pattern"] as const;
+export const ORIGIN_KEYS = [
+  "header",
+  "optional",
+  "index",
+  "start",
+  "width",
+  "pointer",
+  "value",
+  "meta",
+  "pattern",
+] as const;
 export const TYPE_KEYS = ["format", "decimalSeparator", "groupSeparator", "impliedScale"] as const;
 
 export function listedColumns(reader: Reader): Column[] {

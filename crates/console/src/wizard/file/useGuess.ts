@@ -46,7 +46,8 @@ export function useGuess() {
   const { set, setGuessed } = useWizard();
   const request = useRequest();
   return useMutation({
-    mutationFn: (file: Known & { path: string }) => bodyOf(api.POST("/api/v1/guess", { body: { ...request, ...file } })),
+    mutationFn: (file: Known & { path: string }) =>
+      bodyOf(api.POST("/api/v1/guess", { body: { ...request, ...file } })),
     onSuccess({ reader, notes }) {
       for (const key of GUESSED_KEYS) {
         set(`/reader/${key}`, reader[key]);

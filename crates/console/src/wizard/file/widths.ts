@@ -37,7 +37,11 @@ export function withCutToggled(given: Column[], at: number): Column[] {
   });
   const ending = (place: Place, end: number) =>
     columns.with(place.position, { ...columns[place.position], width: end - place.start });
-  const added = (start: number, end: number): Column => ({ name: freeName(columns), start: start + 1, width: end - start });
+  const added = (start: number, end: number): Column => ({
+    name: freeName(columns),
+    start: start + 1,
+    width: end - start,
+  });
 
   const around = places.find(({ start, end }) => start < at && at < end);
   if (around) {

@@ -7,7 +7,8 @@ import { namesFields } from "../file/formats";
 /** The job's mapping, or the one that the daemon would assume. */
 export function mappingOf({ mapping, reader }: Job): Mapping {
   const listed = listedColumns(reader);
-  const hasNames = listed.length > 0 ? listed.some((column) => column.name ?? column.header) : isQuery(reader) || namesFields(reader);
+  const hasNames =
+    listed.length > 0 ? listed.some((column) => column.name ?? column.header) : isQuery(reader) || namesFields(reader);
   return mapping ?? (hasNames ? "byName" : "byPosition");
 }
 

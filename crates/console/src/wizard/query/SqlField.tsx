@@ -2,7 +2,11 @@ import { Input } from "antd";
 
 import { Field, type FieldProps } from "@/forms/Field";
 
-export function SqlField({ placeholder, minRows = 1, ...field }: FieldProps & { placeholder: string; minRows?: number }) {
+export function SqlField({
+  placeholder,
+  minRows = 1,
+  ...field
+}: FieldProps & { placeholder: string; minRows?: number }) {
   return (
     <Field<string | null> {...field} wide>
       {({ value, set, input }) => (

@@ -31,7 +31,9 @@ export function TableFields({ datesHint }: { datesHint: string }) {
               placeholder={t("All of them", "全部字段")}
               options={offered.map(({ name }) => ({ value: name }))}
               value={names}
-              onChange={(chosen) => set(chosen.length > 0 ? chosen.map((name) => columnCalled(name.trim())) : undefined)}
+              onChange={(chosen) =>
+                set(chosen.length > 0 ? chosen.map((name) => columnCalled(name.trim())) : undefined)
+              }
             />
           </div>
         )}

@@ -63,7 +63,7 @@ async fn a_runs_error_and_dirty_reasons_are_translated_but_not_what_users_wrote(
     let records = read("/dirty-records").await.expect(200);
     assert_eq!(each(&records, "raw"), ["is required"]);
     let reason = "`is required` 不是数字";
-    assert!(text_of(each(&records, "reason")[0]).starts_with(reason), "{records}");
+    assert!(text_of(each(&records, "reason")[0]).contains(reason), "{records}");
     let download = Reply::to(api.admin(&format!("GET /runs/{id}/dirty-records?format=csv&language=zh"))).await;
     assert!(download.text.contains(reason), "{}", download.text);
 

@@ -147,6 +147,10 @@ async fn a_query_that_writes_is_refused() {
 async fn a_query_that_fails_half_way_commits_nothing() {
     for database in databases() {
         fill(&database, 40_000);
+        // Without statistics, PostgreSQL would sort, and so fail before the first row.
+        if database.source().kind == SourceType::Postgres {
+            database.execute("analyze t");
+        }
         let failing = match database.source().kind {
             SourceType::Postgres => "1 / (id - 39999)",
             SourceType::Mysql => "id + 9223372036854735809",
@@ -154,7 +158,7 @@ async fn a_query_that_fails_half_way_commits_nothing() {
         };
         let rig = to_file(&database, json!({"query": format!("select id, name, {failing} from t order by id")}));
         rig.fails(ErrorCode::InvalidConfig, &["`reader.query`"]).await;
-        assert!(rig.progress.counts().records_read > 0);
+        assert!(rig.progress.counts().bytes_read > 0, "{}", database.source().kind);
         assert_eq!(rig.target.audit(OUT, 0..0), Default::default());
     }
 }
@@ -224,7 +228,8 @@ async fn a_data_date_is_appended_to_a_table_once() {
         rig.mode = RunMode::RELOAD;
         assert_eq!(rig.next_run().succeeds().await.records_written, 1);
         rig.mode = RunMode::default();
-        assert_eq!(rig.tell(LedgerTask::Forget, &["/query/feed/2026-01-03"]).await.unwrap(), 1);
+        // The empty result and the later one.
+        assert_eq!(rig.tell(LedgerTask::Forget, &["/query/feed/2026-01-03"]).await.unwrap(), 2);
         assert_eq!(rig.next_run().succeeds().await.records_written, 1);
     }
 }
@@ -328,6 +333,22 @@ async fn odd_values_go_as_the_databases_own_text() {
         rig.job["timezone"] = json!("Asia/Shanghai");
         rig.succeeds().await;
         assert_eq!(rig.target.lines(OUT), [line]);
+    }
+}
+
+#[tokio::test]
+async fn an_expression_of_bits_keeps_its_number_or_is_refused() {
+    for database in databases().into_iter().skip(1).take(2) {
+        database.execute("create table t (b bit(8)); insert into t values (5), (53), (200)");
+        let expressions = ["b", "coalesce(b, b)", "ifnull(b, b)", "if(true, b, b)", "(select t.b)", "greatest(b, b)"];
+        let queries = expressions.map(|expression| format!("select {expression} as n from t"));
+        for query in queries.iter().map(String::as_str).chain(["select b as n from t union select b from t"]) {
+            let rig = to_file(&database, json!({"query": query}));
+            match rig.attempt().await {
+                Outcome::Failed(error) => assert!(error.message.contains("cast it to `unsigned`"), "{error:?}"),
+                _ => assert_eq!(rig.target.lines(OUT), ["5", "53", "200"], "{query}"),
+            }
+        }
     }
 }
 

@@ -247,6 +247,7 @@ impl Home {
     /// Reads `reader` on the stop into a new table of the same types, and holds that against the original.
     async fn take_back(&self, stop: &Landing, reader: Value, route: &str) {
         self.create("returned");
+        self.database.execute("drop table if exists longshore_receipts");
         let mut rig = export(stop, reader, Landing::sqlite(), json!({}));
         self.run(rig.writing_to(&self.database, json!({"table": "returned", "decodeHex": route == "csv"})), route)
             .await;
