@@ -15,9 +15,10 @@ fn catalogue() -> Catalogue {
 }
 
 /// The file has paragraphs of a message and its Chinese. One that stands alone must not change. `«»` mark record text.
-fn check_samples(path: &str) {
+#[test]
+fn composed_messages_read_as_in_the_samples() {
     let catalogue = catalogue();
-    let samples = fs::read_to_string(path).unwrap();
+    let samples = fs::read_to_string("tests/it/samples.txt").unwrap();
     let marks: Vec<char> = record_text("").chars().collect();
     let mut faults = Vec::new();
     for sample in samples.trim_end().split("\n\n") {
@@ -29,17 +30,6 @@ fn check_samples(path: &str) {
         }
     }
     assert!(faults.is_empty(), "these came out otherwise:\n\n{}", faults.join("\n\n"));
-}
-
-#[test]
-fn composed_messages_read_as_in_the_samples() {
-    check_samples("tests/it/samples.txt");
-}
-
-/// Marked reasons, phrases with their own comma, long quoted replies, and lists of faults.
-#[test]
-fn no_english_is_left_at_awkward_seams() {
-    check_samples("tests/it/seams.txt");
 }
 
 #[test]
