@@ -1,11 +1,12 @@
 //! Workbooks: `.xlsx`, `.xlsb`, `.xls` and `.ods`. Each sheet that is read becomes the text that `cells` describes.
 
 mod choice;
-mod ods_size;
+mod ods;
 mod package;
 mod sheet_text;
 mod spelling;
 mod workbook;
+mod xlsx;
 
 use std::fs::File;
 use std::io;

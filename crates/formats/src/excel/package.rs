@@ -9,14 +9,12 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use longshore_model::limits;
 use zip::ZipArchive;
 
-use super::ods_size::fits_in_memory;
 use super::workbook::{locked, too_many_cells};
 use crate::Tables;
 use crate::seeking::refusal;
 
 /// A larger sheet is checked while it is read, and not before.
 const LARGE_SHEET_BYTES: u64 = 16 << 20;
-const ODS_CONTENT: &str = "content.xml";
 const ODS_MANIFEST: &str = "meta-inf/manifest.xml";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,6 +34,10 @@ impl Kind {
             _ => (name == ODS_MANIFEST).then_some(Self::Ods),
         }
     }
+}
+
+pub(super) fn no_workbook(name: &str) -> io::Error {
+    refusal(name, "is a zip that holds no workbook")
 }
 
 pub(super) struct Package {
@@ -63,7 +65,7 @@ impl Package {
                 parts.push((index, part, entry.size()));
             }
         }
-        let kind = kind.ok_or_else(|| refusal(name, "is a zip that holds no workbook"))?;
+        let kind = kind.ok_or_else(|| no_workbook(name))?;
         let sum = |counts: &dyn Fn(&str) -> bool| {
             parts.iter().filter(|(_, part, _)| counts(part)).fold(0u64, |sum, (.., size)| sum.saturating_add(*size))
         };
@@ -87,9 +89,6 @@ impl Package {
                 true => package.large_sheets.push(index),
                 false => package.check(index)?,
             }
-        }
-        if kind == Kind::Ods && !fits_in_memory(BufReader::new(package.archive.by_name(ODS_CONTENT)?)) {
-            return Err(too_many_cells(name));
         }
         Ok(package)
     }

@@ -3,25 +3,27 @@
 use std::error::Error;
 use std::io::{self, BufReader};
 
-use calamine::{Data, DataRef, Ods, OdsError, Range, Reader, Sheet, Xls, XlsError, XlsOptions, Xlsb, Xlsx, XlsxError};
+use calamine::{Data, DataRef, Range, Reader, Sheet, Xls, XlsError, XlsOptions, Xlsb, XlsxError};
 use longshore_model::limits;
 
+use super::ods::Ods;
 use super::package::{Kind, SharedFile};
+use super::xlsx::Xlsx;
 use crate::seeking::refusal;
 
-type Source = BufReader<SharedFile>;
+pub(super) type Source = BufReader<SharedFile>;
 
 pub(super) enum Workbook {
-    Xlsx(Xlsx<Source>),
+    Xlsx(Xlsx),
     Xlsb(Xlsb<Source>),
     Xls(Xls<Source>),
-    Ods(Ods<Source>),
+    Ods(Ods),
 }
 
 /// A cell that is not empty. None is a formula with no stored result.
 pub(super) type Cell<'a> = Option<&'a DataRef<'a>>;
 
-fn damage(error: impl Error) -> io::Error {
+pub(super) fn damage(error: impl Error) -> io::Error {
     io::Error::other(error.to_string())
 }
 
@@ -42,19 +44,16 @@ pub(super) fn too_many_cells(name: &str) -> io::Error {
 
 impl Workbook {
     pub fn open(kind: Kind, file: SharedFile, name: &str) -> io::Result<Self> {
-        let source = BufReader::with_capacity(32 << 10, file);
+        let source = BufReader::with_capacity(32 << 10, file.clone());
         match kind {
-            Kind::Xlsx => Xlsx::new(source).map(Self::Xlsx).map_err(damage),
+            Kind::Xlsx => Xlsx::open(source, file).map(Self::Xlsx),
             Kind::Xlsb => Xlsb::new(source).map(Self::Xlsb).map_err(damage),
-            Kind::Ods => Ods::new(source).map(Self::Ods).map_err(|error| match error {
-                OdsError::Password => locked(name),
-                other => damage(other),
-            }),
+            Kind::Ods => Ods::open(source, name).map(Self::Ods),
         }
     }
 
     pub fn open_xls(file: SharedFile, name: &str) -> io::Result<Self> {
-        if matches!(Xlsx::new(BufReader::new(file.clone())), Err(XlsxError::Password)) {
+        if matches!(calamine::Xlsx::new(BufReader::new(file.clone())), Err(XlsxError::Password)) {
             return Err(locked(name));
         }
         if file.length() > limits::WHOLE_WORKBOOK_BYTES {
@@ -71,16 +70,16 @@ impl Workbook {
 
     pub fn sheets(&self) -> Vec<Sheet> {
         match self {
-            Self::Xlsx(book) => book.sheets_metadata().to_vec(),
+            Self::Xlsx(xlsx) => xlsx.book.sheets_metadata().to_vec(),
             Self::Xlsb(book) => book.sheets_metadata().to_vec(),
             Self::Xls(book) => book.sheets_metadata().to_vec(),
-            Self::Ods(book) => book.sheets_metadata().to_vec(),
+            Self::Ods(book) => book.sheets.clone(),
         }
     }
 
     pub fn counts_from_1904(&self) -> bool {
         match self {
-            Self::Xlsx(book) => book.has_1904_epoch(),
+            Self::Xlsx(xlsx) => xlsx.book.has_1904_epoch(),
             Self::Xlsb(book) => book.has_1904_epoch(),
             Self::Xls(book) => book.has_1904_epoch(),
             Self::Ods(_) => false,
@@ -109,12 +108,7 @@ impl Workbook {
             value => take(position, Some(value)),
         };
         match self {
-            Self::Xlsx(book) => {
-                let mut cells = book.worksheet_cells_reader(sheet).map_err(damage)?;
-                while let Some(cell) = cells.next_cell_with_formula_metadata().map_err(damage)?
-                    && take(cell.pos, &cell.value, cell.formula.is_some())?
-                {}
-            }
+            Self::Xlsx(book) => book.visit(sheet, take)?,
             Self::Xlsb(book) => {
                 let mut cells = book.worksheet_cells_reader(sheet).map_err(damage)?;
                 while let Some(cell) = cells.next_cell().map_err(damage)?
@@ -122,11 +116,8 @@ impl Workbook {
                 {}
             }
             // This format stores a result with every formula.
-            Self::Xls(book) => visit_range(&book.worksheet_range(sheet).map_err(damage)?, &Range::empty(), take)?,
-            Self::Ods(book) => {
-                let formulas = book.worksheet_formula(sheet).map_err(damage)?;
-                visit_range(&book.worksheet_range(sheet).map_err(damage)?, &formulas, take)?;
-            }
+            Self::Xls(book) => visit_range(&book.worksheet_range(sheet).map_err(damage)?, take)?,
+            Self::Ods(book) => book.visit(sheet, take)?,
         }
         Ok(())
     }
@@ -134,12 +125,9 @@ impl Workbook {
 
 fn visit_range(
     values: &Range<Data>,
-    formulas: &Range<String>,
     mut take: impl FnMut((u32, u32), &DataRef<'_>, bool) -> io::Result<bool>,
 ) -> io::Result<()> {
-    let corners = || [values.start(), values.end(), formulas.start(), formulas.end()].into_iter().flatten();
-    let Some((top, left)) = corners().reduce(|a, b| (a.0.min(b.0), a.1.min(b.1))) else { return Ok(()) };
-    let (bottom, right) = corners().fold((top, left), |a, b| (a.0.max(b.0), a.1.max(b.1)));
+    let Some(((top, left), (bottom, right))) = values.start().zip(values.end()) else { return Ok(()) };
     for position in (top..=bottom).flat_map(|row| (left..=right).map(move |column| (row, column))) {
         let value = match values.get_value(position) {
             None | Some(Data::Empty) => DataRef::Empty,
@@ -152,7 +140,7 @@ fn visit_range(
             Some(Data::DurationIso(text)) => DataRef::DurationIso(text.clone()),
             Some(Data::Error(error)) => DataRef::Error(error.clone()),
         };
-        if !take(position, &value, formulas.get_value(position).is_some_and(|formula| !formula.is_empty()))? {
+        if !take(position, &value, false)? {
             break;
         }
     }

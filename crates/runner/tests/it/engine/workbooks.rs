@@ -93,6 +93,102 @@ for row in range(6, 10): sheet.cell(row, 2).number_format = 'yyyy-mm-dd'",
 }
 
 #[tokio::test]
+async fn letters_in_a_numbers_format_do_not_make_it_a_date() {
+    let numbers = ["G/通用格式", "Standard", "#,##0 USD", "0.00 kg", "EUR 0.00", "0.0 mm", "0.00E+00"];
+    let dates = ["yyyy-mm-dd 00:00:00", "mmss.0", r#"yyyy"年"m"月"d"日""#, r##"d "#" m"##];
+    for (formats, shown) in [(&numbers[..], "46024"), (&dates[..], "2026-01-02")] {
+        let server = workbook(&format!(
+            "for row, format in enumerate({formats:?}, 1):
+    sheet.cell(row, 1, 46024).number_format = format; sheet.cell(row, 2, date(2026, 1, 3))"
+        ));
+        assert_eq!(json!(read(&server, json!({})).await.rows), json!(vec![[shown, "2026-01-03"]; formats.len()]));
+    }
+}
+
+#[tokio::test]
+async fn the_zero_that_xlsxwriter_stores_for_every_formula_is_no_result() {
+    let server = FileServer::local();
+    let rows = "for row in [[1, 0], [2, '=1-1'], [3, 0], [4, '=2+2']]: sheet.append(row)";
+    let with_results = |last: u8| {
+        format!(
+            "import re; data = re.sub(rb'</f><v ?(/>|></v>)', b'</f><v>0</v>', data)\
+             .replace(b'2+2</f><v>0', b'2+2</f><v>{last}')"
+        )
+    };
+    write_edited(&server, rows, &with_results(0));
+    let shown = read(&server, json!({})).await;
+    assert_eq!(json!([dirty(&shown), shown.rows]), json!([[2, 4], [["1", "0"], ["3", "0"]]]));
+    write_edited(&server, rows, &with_results(4));
+    assert_eq!(json!(read(&server, json!({})).await.rows), json!([["1", "0"], ["2", "0"], ["3", "0"], ["4", "4"]]));
+    write_edited(&server, &format!("{rows}; book.calculation.fullCalcOnLoad = False"), &with_results(0));
+    assert_eq!(read(&server, json!({})).await.rows.len(), 4);
+}
+
+/// With a hidden sheet before the one that has these rows.
+fn ods(rows: &str, manifest: &str) -> FileServer {
+    let content = format!(
+        r#"<office:document-content><office:automatic-styles><style:style style:name="h">
+<style:table-properties table:display="false"/></style:style></office:automatic-styles><office:body><office:spreadsheet>
+<table:table table:name="H" table:style-name="h"><table:table-row><table:table-cell office:value="1"/></table:table-row>
+</table:table><table:table table:name="S">{rows}</table:table></office:spreadsheet></office:body></office:document-content>"#
+    );
+    let script = format!(
+        "import io, sys, zipfile
+with zipfile.ZipFile(out := io.BytesIO(), 'w') as book:
+    book.writestr('mimetype', 'application/vnd.oasis.opendocument.spreadsheet')
+    book.writestr('META-INF/manifest.xml', '{manifest}'); book.writestr('content.xml', sys.stdin.read())
+print(out.getvalue().hex())"
+    );
+    let server = FileServer::local();
+    server.put("in/a.ods", hex::decode(python(&script, content.as_bytes()).trim()).unwrap());
+    server
+}
+
+#[tokio::test]
+async fn an_ods_has_the_values_that_it_shows_whichever_program_wrote_it() {
+    let row = |attributes: &str, content: &str| {
+        format!(
+            r#"<table:table-row><table:table-cell office:value-type="float" office:value="7"/>
+<table:table-cell {attributes}>{content}</table:table-cell></table:table-row>"#
+        )
+    };
+    let string = r#"office:value-type="string""#;
+    let rich = r#"<office:annotation><text:p>note</text:p></office:annotation>
+<text:p>a<text:s text:c="2"/><text:span>b</text:span><text:tab/>&amp;&#x7532;</text:p> <text:p>c</text:p>"#;
+    let sound = [
+        (string, rich, Some("a  b\t&甲\nc")),
+        ("", "<text:p>no type</text:p>", Some("no type")),
+        (r#"office:value="5" office:value-type="string""#, "<text:p>005</text:p>", Some("005")),
+        (r#"office:value-type="percentage" office:value="0.5""#, "<text:p>50%</text:p>", Some("0.5")),
+        (r#"office:value-type="date" office:date-value="2026-01-02T03:04:05""#, "", Some("2026-01-02 03:04:05")),
+        (r#"office:value-type="time" office:time-value="PT36H00M00S""#, "", Some("36:00:00")),
+        (r#"office:value-type="boolean" office:boolean-value="false""#, "", Some("false")),
+        (r#"table:formula="of:=T(1)""#, "<text:p/>", None),
+    ];
+    let unsound = [
+        (r#"table:formula="of:=1""#, ""),
+        (r#"table:formula="of:=NA()" office:value-type="float" office:value="0""#, "<text:p>#N/A</text:p>"),
+        (r#"office:value-type="string" office:string-value="" calcext:value-type="error""#, "<text:p>#REF!</text:p>"),
+    ];
+    let gap = r#"<table:table-row table:number-rows-repeated="2"><table:table-cell/></table:table-row>"#;
+    let rows = sound.map(|(attributes, content, _)| row(attributes, content)).concat()
+        + gap
+        + &unsound.map(|(attributes, content)| row(attributes, content)).concat();
+    let shown = read(&ods(&rows, "<manifest:manifest/>"), json!({})).await;
+    assert_eq!(json!(shown.rows), json!(sound.map(|(.., value)| [Some("7"), value])));
+    assert_eq!(dirty(&shown), [11, 12, 13]);
+
+    let repeated = r#"<table:table-row table:number-rows-repeated="2">
+<table:table-cell table:number-columns-repeated="2"/><table:table-cell office:value="1" table:number-columns-repeated="2"/>
+</table:table-row><table:table-row table:number-rows-repeated="1048000">
+<table:table-cell table:number-columns-repeated="16384"/></table:table-row>"#;
+    let shown = read(&ods(repeated, ""), json!({})).await;
+    assert_eq!(json!(shown.rows), json!([[null, null, "1", "1"], [null, null, "1", "1"]]));
+    assert_refused(&ods(&rows, "<manifest:encryption-data/>"), json!({}), &["password"]).await;
+    assert_refused(&ods("<table:table-row>", ""), json!({}), &["damaged"]).await;
+}
+
+#[tokio::test]
 async fn the_senders_spellings_apply_to_text_cells_alone() {
     let server = with_rows("[['n', 'd'], [1.234, date(2026, 1, 2)], ['1.234', '2026-02-01']]");
     let column = json!([{"name": "n", "type": "decimal"}, {"name": "d", "type": "date", "format": "yyyy-dd-MM"}]);
