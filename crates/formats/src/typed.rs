@@ -21,6 +21,8 @@ use crate::{Cutter, Format, InputFormat, LoneRecord, Summary};
 pub struct TypedRows {
     /// No two have one name.
     fields: Arc<[Field]>,
+    /// Their names in the source, which may differ by letter case alone.
+    spellings: Arc<[String]>,
 }
 
 impl TypedRows {
@@ -30,9 +32,10 @@ impl TypedRows {
             true => format!("c{index}"),
             false => field.name.clone(),
         };
+        let spellings = fields.iter().map(|field| field.name.clone()).collect();
         let names = Header::new(fields.iter().enumerate().map(name).collect()).names;
         fields.iter_mut().zip(names).for_each(|(field, name)| field.name = name);
-        Self { fields: fields.into() }
+        Self { fields: fields.into(), spellings }
     }
 
     /// The format with the columns that it has for these rows, or why the reader does not fit them. A format that is
@@ -53,10 +56,14 @@ impl TypedRows {
     fn cells_of(&self, columns: &Columns, format: &Format) -> Result<Vec<Option<usize>>, String> {
         let header = Header::new(self.fields.iter().map(|field| field.name.clone()).collect());
         let names = || record_text(header.names.iter().take(50).map(|name| quote(name)).collect::<Vec<_>>().join(", "));
+        let exact = |spelling: &String| match columns.are_inferred {
+            true => None,
+            false => self.spellings.iter().position(|own| own == spelling),
+        };
         let cell = |source: &Source| match source {
             Source::Index(index) if *index < self.fields.len() => Ok(Some(*index)),
             Source::Index(index) => Err(format!("it has no column at the `index` {index}, only {}", names())),
-            Source::Header { key, spelling, optional } => match header.place(key) {
+            Source::Header { key, spelling, optional } => match exact(spelling).or_else(|| header.place(key)) {
                 None if !optional => Err(format!(
                     "it has no column {}; correct `name` or `header` in `column`, or make it `optional`. It has {}",
                     quote(spelling),

@@ -121,7 +121,13 @@ impl Objects {
     }
 
     /// The node for a key that is not simply a column's own. The exact spelling wins over another letter case.
-    fn node_for(&self, found: Match, key: &str, row: &Row, inexact: &mut Vec<usize>) -> Result<Option<usize>, Fault> {
+    fn node_for(
+        &self,
+        found: Match,
+        key: &str,
+        row: &mut Row,
+        inexact: &mut Vec<usize>,
+    ) -> Result<Option<usize>, Fault> {
         match found {
             Match::OtherCase(node) if row.cells[node] == Cell::Missing => {
                 inexact.push(node);
@@ -129,6 +135,7 @@ impl Objects {
             }
             Match::Exact(node) if inexact.contains(&node) && !self.refuses_other_keys => {
                 inexact.retain(|other| *other != node);
+                self.forget(node, row);
                 Ok(Some(node))
             }
             Match::OtherCase(node) if inexact.contains(&node) => Err(repeated(key)),
@@ -139,6 +146,13 @@ impl Objects {
                 quote(key)
             ))),
             _ => Ok(None),
+        }
+    }
+
+    /// Empties a node's cell, and those of the pointers that pass through it.
+    fn forget(&self, node: usize, row: &mut Row) {
+        if std::mem::replace(&mut row.cells[node], Cell::Missing) != Cell::Missing {
+            self.nodes[node].children.values().for_each(|&child| self.forget(child, row));
         }
     }
 

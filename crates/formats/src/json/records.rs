@@ -1,5 +1,6 @@
 //! One file's JSON records, whichever way they were cut: their columns, and their way into blocks.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use longshore_model::{ColumnType, FileLayout, Result, limits, record_text};
@@ -144,7 +145,9 @@ impl Records {
         Ok(())
     }
 
-    fn columns_of(&self, keys: Vec<String>) -> Result<Arc<Columns>, String> {
+    fn columns_of(&self, mut keys: Vec<String>) -> Result<Arc<Columns>, String> {
+        let mut seen = HashSet::new();
+        keys.retain(|key| seen.insert(key.clone()));
         if keys.len() > limits::COLUMNS {
             return Err(format!("its first record is past the limit of {} columns", limits::COLUMNS));
         }

@@ -27,3 +27,21 @@ pub(super) fn schema_elements(file: &File) -> io::Result<u64> {
         _ => length,
     })
 }
+
+/// Whether one file ends and another begins past `position`. The last one's footer would then point into the first,
+/// whose rows alone would be read. In a sound file, only indexes and the footer are there.
+pub(super) fn has_joint(file: &File, mut position: u64) -> io::Result<bool> {
+    // The high byte of a footer's length, and two signatures.
+    const JOINT: &[u8] = b"\0PAR1PAR1\x15";
+    let length = file.metadata()?.len();
+    let mut buffer = vec![0; 64 << 10];
+    while position.saturating_add(JOINT.len() as u64) <= length {
+        let count = (length - position).min(buffer.len() as u64) as usize;
+        file.read_exact_at(&mut buffer[..count], position)?;
+        if memchr::memmem::find(&buffer[..count], JOINT).is_some() {
+            return Ok(true);
+        }
+        position += (count + 1 - JOINT.len()) as u64;
+    }
+    Ok(false)
+}

@@ -51,7 +51,14 @@ impl SeekingFormat for Parquet {
         if footer::schema_elements(&file)? > MAX_SCHEMA_ELEMENTS {
             return Err(refusal(name, format!("is past the limit of {} columns", limits::COLUMNS)));
         }
+        let bytes = file.try_clone()?;
         let file = SerializedFileReader::new(file).map_err(damage)?;
+        if footer::has_joint(&bytes, end_of_pages(&file))? {
+            return Err(refusal(
+                name,
+                "is several Parquet files joined end to end; ask for them one by one, or in a zip",
+            ));
+        }
         let schema = file.metadata().file_metadata().schema_descr();
         if !(1..=limits::COLUMNS).contains(&schema.num_columns()) {
             return Err(refusal(name, format!("has no columns, or is past the limit of {}", limits::COLUMNS)));
@@ -76,6 +83,16 @@ impl SeekingFormat for Parquet {
 
 fn damage(error: ParquetError) -> io::Error {
     io::Error::other(error.to_string())
+}
+
+/// Where the pages end, as the footer has it.
+fn end_of_pages(file: &SerializedFileReader<File>) -> u64 {
+    let columns = file.metadata().row_groups().iter().flat_map(|group| group.columns());
+    let ends = columns.map(|column| {
+        let start = column.dictionary_page_offset().unwrap_or(column.data_page_offset());
+        start.saturating_add(column.compressed_size()).unsigned_abs()
+    });
+    ends.max().unwrap_or(0)
 }
 
 fn check_sizes(file: &SerializedFileReader<File>, name: &str, tables: &dyn Tables) -> io::Result<()> {

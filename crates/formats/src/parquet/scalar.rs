@@ -63,6 +63,8 @@ impl Meaning {
         match (column.logical_type_ref(), column.converted_type(), column.physical_type()) {
             (Some(LogicalType::Timestamp(time)), ..) => timestamp(&time.unit, time.is_adjusted_to_u_t_c),
             (Some(LogicalType::Time(time)), ..) => Self::Time(nanos(&time.unit)),
+            // A column of nulls alone is stored as integers, but the next file may have anything in it.
+            (Some(LogicalType::Unknown), ..) => Self::Text,
             (Some(LogicalType::Uuid), ..) => Self::Uuid,
             (Some(LogicalType::Float16), ..) => Self::Double,
             (_, ConvertedType::DECIMAL, _) => Self::Decimal {
@@ -159,6 +161,10 @@ impl Meaning {
             (Self::Decimal { scale, .. }, Stored::Bytes(bytes)) if bytes.len() <= MAX_DECIMAL_BYTES => {
                 write_decimal(&BigInt::from_signed_bytes_be(bytes).to_string(), scale, out)
             }
+            (Self::Day, Stored::Integer(days)) if days.abs() == i64::from(i32::MAX) => write_infinity(days, out),
+            (Self::Timestamp { unit: 1000.., .. }, Stored::Integer(units)) if units.saturating_abs() == i64::MAX => {
+                write_infinity(units, out)
+            }
             (Self::Day, Stored::Integer(days)) => write_day(days, out),
             (Self::Time(unit), Stored::Integer(units @ 0..)) => write_time(i128::from(units) * i128::from(unit), out),
             (Self::Timestamp { unit, is_utc }, Stored::Integer(units)) => {
@@ -187,6 +193,11 @@ fn write_float<F: Copy + Into<f64> + std::fmt::Debug>(number: F, out: &mut Vec<u
         f64::NEG_INFINITY => out.write_all(b"-Infinity"),
         _ => write!(out, "{number:?}"),
     }
+}
+
+/// DuckDB stores an infinite date as the largest number that there is.
+fn write_infinity(sign: i64, out: &mut Vec<u8>) -> io::Result<()> {
+    out.write_all(if sign < 0 { b"-infinity" } else { b"infinity" })
 }
 
 fn write_decimal(units: &str, scale: u32, out: &mut Vec<u8>) -> io::Result<()> {

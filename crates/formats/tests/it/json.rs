@@ -66,6 +66,14 @@ fn a_key_is_found_in_any_case_but_its_own_spelling_wins() {
 }
 
 #[test]
+fn a_key_that_comes_twice_leaves_no_trace_in_other_columns() {
+    let keys = json!({"column": [{"name": "p"}, {"name": "id", "pointer": "/p/id", "optional": true}]});
+    assert_rows(of("jsonl", keys), r#"{"P":{"id":1},"p":{}}"#, &[["{}", NULL]]);
+    let outcome = assert_dirty(of("jsonl", json!({})), "{\"a\":1,\"a\":2}\n{\"a\":3}", &[(1, "twice")]);
+    assert_eq!(outcome.rows, [["3"]]);
+}
+
+#[test]
 fn a_column_that_no_record_has_fails_the_file_unless_it_is_optional() {
     assert_bad(of("jsonl", id_and_name()), "{\"id\":1,\"nmae\":\"a\"}", &["`name`", "`nmae`", "`optional`"]);
     assert_rows(of("jsonl", id_and_name()), "{\"id\":1}\n{\"id\":2,\"name\":null}", &[["1", NULL], ["2", NULL]]);

@@ -38,6 +38,9 @@ async fn assert_columns(cases: &[(&str, &str, Value)], options: &str) {
 async fn every_scalar_keeps_its_type_and_its_value() {
     let cases = [
         ("[True, None]", "boolean", json!(["true", null])),
+        ("[None, None]", "string", json!([null, null])),
+        ("[2**31 - 1, 1 - 2**31], pa.date32()", "date", json!(["infinity", "-infinity"])),
+        ("[2**63 - 1, 1 - 2**63], pa.timestamp('us')", "date", json!(["infinity", "-infinity"])),
         ("[-128, 127], pa.int8()", "int", json!(["-128", "127"])),
         ("[2**32 - 1, 0], pa.uint32()", "long", json!(["4294967295", "0"])),
         ("[2**64 - 1, 0], pa.uint64()", "decimal", json!(["18446744073709551615", "0"])),
@@ -105,6 +108,22 @@ async fn rows_cross_pages_and_groups_and_later_files_may_order_their_columns_oth
     rig.succeeds().await;
     assert_eq!(rig.landed_sorted(), ids(0..3001));
     assert!(rig.target.lines("out").contains(&"2999,[2999,2999,2999]".to_owned()));
+}
+
+#[tokio::test]
+async fn a_columns_own_spelling_wins_over_another_letter_case() {
+    let rig = by_name();
+    rig.inbox.put("in/a.parquet", parquet("{'ID': [9], 'id': [1], 'name': ['a']}", ""));
+    rig.succeeds().await;
+    assert_eq!(rig.landed(), [1]);
+}
+
+#[tokio::test]
+async fn files_that_were_joined_are_not_read_as_the_first_alone() {
+    let rig = by_name();
+    let files = [1, 2].map(|id| parquet(&format!("{{'id': [{id}], 'name': ['a']}}"), ""));
+    rig.inbox.put("in/a.parquet", files.concat());
+    rig.fails(ErrorCode::BadFile, &["a.parquet", "joined"]).await;
 }
 
 #[tokio::test]
