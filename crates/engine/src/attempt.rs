@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use longshore_model::{Commit, ErrorCode, Job, OnlyNew, Outcome, Result, Trigger};
+use longshore_model::{Commit, CommitScope, ErrorCode, Job, OnlyNew, Outcome, Result, Trigger};
 
 use crate::commit::CommitProtocol;
 use crate::context::{Context, Halt};
 use crate::load::Loader;
 use crate::plan::{Planner, Readiness};
+use crate::record_counts::too_few_in_all;
 use crate::{Division, Entry};
 
 /// How far an attempt got in this process.
@@ -50,6 +51,10 @@ async fn conclude(context: &Context) -> Result<()> {
     let may_make_up = counts.files_skipped > 0 && context.attempt.trigger == Trigger::Manual;
     if !is_news && !may_make_up {
         return Ok(());
+    }
+    // A retry that finds all its files landed must not succeed on them alone, nor a marker vouch for them.
+    if context.job.commit_scope() == CommitScope::File && (is_news || context.job.reader.is_copy()) {
+        too_few_in_all(context)?;
     }
     let written = context.target.conclude(is_news).await.map_err(|error| context.of_target(error))?;
     if written.is_empty() { Ok(()) } else { context.record(Entry::Files(written)).await }

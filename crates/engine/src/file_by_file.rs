@@ -14,7 +14,7 @@ use crate::context::{Context, Halt};
 use crate::disposal::set_aside;
 use crate::ledger::{Admitted, FileLedger, MAX_ROUNDS, Review, Reviewer};
 use crate::pipeline::Pipeline;
-use crate::record_counts::too_few;
+use crate::record_counts::too_few_in_all;
 use crate::source::is_of_content;
 use crate::unit::Unit;
 use crate::{BlockReader, Channel, Destination, Entry, Feed, Source, is_of_one_file};
@@ -140,7 +140,7 @@ impl FileByFile {
 pub(crate) async fn end(context: &Context, mut failures: Vec<Failure>) -> Result<(), Halt> {
     failures.sort_by_key(|(file, halt)| (urgency(halt), file.path.clone()));
     let mut error = match failures.first() {
-        None => return Ok(too_few(&context.job, context.attempt.progress.counts().records_written)?),
+        None => return Ok(too_few_in_all(context)?),
         Some((_, Halt::Failed(error))) => error.clone(),
         Some((_, halt)) => return Err(halt.clone()),
     };

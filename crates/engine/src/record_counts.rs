@@ -214,12 +214,21 @@ fn all_dirty<'a>(mut files: impl Iterator<Item = &'a RunFile>) -> Option<String>
     Some(format!("all {} records of {} are dirty, which no `limits` allow", file.records_read, file.path))
 }
 
-pub(crate) fn too_few(job: &Job, written: u64) -> Result<()> {
+fn too_few(job: &Job, written: u64) -> Result<()> {
     let least = job.min_records();
     if written >= least {
         return Ok(());
     }
     let paths = job.reader.subject();
-    Err(ErrorCode::TooFewRecords
-        .because(format!("{paths} has {written} records to write, fewer than `limits.minRecords`, {least}")))
+    let error = ErrorCode::TooFewRecords
+        .because(format!("{paths} has {written} records to write, fewer than `limits.minRecords`, {least}"));
+    let hint = "Check the query and the data date. If that many rows are right, lower `limits.minRecords`.";
+    Err(if job.reader.is_query() { error.with_hint(hint) } else { error })
+}
+
+/// For a run whose files land one by one. Those that a copy has brought before are part of its delivery.
+pub(crate) fn too_few_in_all(context: &Context) -> Result<()> {
+    let counts = context.attempt.progress.counts();
+    let copied_before = if context.job.reader.is_copy() { counts.files_skipped } else { 0 };
+    too_few(&context.job, counts.records_written + copied_before)
 }

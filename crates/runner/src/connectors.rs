@@ -128,7 +128,8 @@ impl Connector for Connectors {
     }
 
     fn target(&self, attempt: &Attempt, job: &Job) -> Result<Box<dyn Target>> {
-        self.targets.open(job, attempt.dates.data_date, &attempt.source, &attempt.target, &attempt.run_id)
+        let Attempt { dates, source, target, run_id, replay, .. } = attempt;
+        self.targets.open(job, dates.data_date, source, target, run_id, replay.is_some())
     }
 
     async fn root_of(&self, server: &DataSource) -> Result<String> {

@@ -1,5 +1,6 @@
 //! Where records come from, behind the engine's [`Source`] trait.
 
+mod column_types;
 mod files;
 mod query;
 mod replay;

@@ -8,9 +8,11 @@ use longshore_engine::{
     Attempt, BlockReader, Channel, Feed, FeedRequest, FileProgress, FileQueue, LargeRecordRoom, LearntColumns, Listing,
     Progress, ReadBlock, Source,
 };
-use longshore_formats::{Format, LoneRecord, format_of_dirty_record};
-use longshore_model::{Reader, ReplayFile, ReplayRecord, Result, RunFile, SourceFile};
-use longshore_records::{Batch, Block, Encoder, Origin, Refusal, TableColumns};
+use longshore_formats::{Format, LoneRecord, TypedRows, format_of_dirty_record};
+use longshore_model::{ColumnType, Reader, ReplayFile, ReplayRecord, Result, RunFile, SourceFile};
+use longshore_records::{Batch, Block, Encoder, Field, Origin, Refusal, TableColumns, Value};
+
+use crate::column_types::{field_taken, fields_of};
 
 const UNDECODED: &str = "the record has U+FFFD, which stands for bytes that could not be decoded; write what was meant";
 
@@ -20,15 +22,75 @@ pub(crate) struct ReplaySource {
     files: Arc<[ReplayFile]>,
     reader: Arc<Reader>,
     format: Format,
+    /// None unless the records came from a source with types of its own.
+    typed: Option<Arc<Typed>>,
     progress: Arc<Progress>,
+}
+
+/// The source's columns, and the format that awaits their types.
+struct Typed {
+    fields: Vec<Field>,
+    awaiting: Format,
+}
+
+impl Typed {
+    /// None if the job no longer fits the columns. Reading each record then says why.
+    fn format_for(&self, fields: &[Field]) -> Option<Format> {
+        TypedRows::new(fields.to_vec()).format_for(&self.awaiting).ok()
+    }
+
+    /// As in the first run, a value that its column's type lacks, such as `infinity`, goes on as text.
+    fn block_of(&self, reader: &Reader, record: &LoneRecord<'_>) -> Option<Box<dyn Block>> {
+        let input = format_of_dirty_record(reader, record.file, record.layout);
+        let mut fields = self.fields.clone();
+        loop {
+            let mut format = self.format_for(&fields)?;
+            let trial = input.reread(&mut format, record).ok()?.convert(&mut TakesAll);
+            let columns = &format.schema()?.fields;
+            let refused = trial.dirty.first().and_then(|dirty| dirty.column.as_ref());
+            let position = refused.and_then(|name| columns.iter().position(|column| column.name == *name));
+            match position.and_then(|position| field_taken(reader, position, &fields)) {
+                Some(index) if fields[index].kind != ColumnType::String => {
+                    fields[index] = Field::new(&fields[index].name, ColumnType::String);
+                }
+                _ => return input.reread(&mut format, record).ok(),
+            }
+        }
+    }
+}
+
+struct TakesAll;
+
+impl Encoder for TakesAll {
+    fn encode(&mut self, _row: &[Value], _out: &mut Vec<u8>) -> Result<(), Refusal> {
+        Ok(())
+    }
+}
+
+/// A stored row has keys and no positions. Columns with no `name` stay as they are, since targets take those in order.
+fn taking_by_name(reader: &Reader, fields: &[Field]) -> Reader {
+    let mut reader = reader.clone();
+    for column in reader.column.iter_mut().filter(|column| column.name.is_some()) {
+        if let Some(field) = column.index.and_then(|index| fields.get(index)) {
+            column.index = None;
+            column.header = Some(field.name.clone());
+        }
+    }
+    reader
 }
 
 impl ReplaySource {
     pub fn new(files: Arc<[ReplayFile]>, reader: &Reader, attempt: &Attempt) -> Result<Self> {
+        let each_typed: Option<Vec<_>> = files.iter().map(|file| fields_of(file.layout.as_ref()?)).collect();
+        let fields = each_typed.and_then(|fields| fields.into_iter().next());
+        let reader = taking_by_name(reader, fields.as_deref().unwrap_or_default());
+        let format = Format::new(&reader, &attempt.run_id)?;
+        let typed = fields.map(|fields| Arc::new(Typed { fields, awaiting: format.clone().awaiting_types(true) }));
         Ok(Self {
             files,
-            reader: Arc::new(reader.clone()),
-            format: Format::new(reader, &attempt.run_id)?,
+            reader: Arc::new(reader),
+            format: typed.as_ref().and_then(|typed| typed.format_for(&typed.fields)).unwrap_or(format),
+            typed,
             progress: attempt.progress.clone(),
         })
     }
@@ -36,9 +98,12 @@ impl ReplaySource {
     /// A text that is no record stays dirty, and holds up no other.
     fn block_of(&mut self, file: &ReplayFile, ReplayRecord { line, raw, .. }: &ReplayRecord) -> Box<dyn Block> {
         let record = LoneRecord { file: &file.path, layout: file.layout.as_ref(), line: *line, text: raw };
-        let block = match raw.contains(char::REPLACEMENT_CHARACTER) {
-            true => Err(UNDECODED.to_owned()),
-            false => format_of_dirty_record(&self.reader, record.file, record.layout).reread(&mut self.format, &record),
+        let block = if raw.contains(char::REPLACEMENT_CHARACTER) {
+            Err(UNDECODED.to_owned())
+        } else if let Some(block) = self.typed.as_ref().and_then(|typed| typed.block_of(&self.reader, &record)) {
+            Ok(block)
+        } else {
+            format_of_dirty_record(&self.reader, record.file, record.layout).reread(&mut self.format, &record)
         };
         block.unwrap_or_else(|reason| {
             Box::new(Unreadable { file: file.path.as_str().into(), line: *line, raw: raw.clone(), reason })

@@ -36,6 +36,7 @@ impl Targets {
         source: &DataSource,
         target: &DataSource,
         run_id: &str,
+        is_replay: bool,
     ) -> Result<Box<dyn Target>> {
         Ok(match &job.writer {
             Writer::Table(writer) => {
@@ -47,7 +48,8 @@ impl Targets {
                 if job.reader.is_copy() {
                     return Ok(Box::new(CopyTarget::new(job, writer, source, target, &self.spool_dir)?));
                 }
-                Box::new(FileTarget::new(job, writer, source, target, &self.spool_dir)?)
+                let file = FileTarget::new(job, writer, source, target, &self.spool_dir)?;
+                Box::new(if is_replay { file.after_first_run() } else { file })
             }
         })
     }

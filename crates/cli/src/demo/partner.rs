@@ -4,6 +4,7 @@ use std::fs;
 use std::io::Write;
 use std::net::Ipv4Addr;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
 use chrono::{Datelike, NaiveDate, NaiveDateTime};
@@ -15,6 +16,7 @@ use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use unftp_sbe_fs::Filesystem;
 
+const FILE_AGE: Duration = Duration::from_secs(3600);
 const REGIONS: [(&str, [&str; 3]); 2] = [("north", ["北京", "天津", "青岛"]), ("south", ["广州", "深圳", "厦门"])];
 const PRODUCTS: [&str; 5] = ["龙井茶", "保温杯", "折叠伞", "笔记本", "台灯"];
 
@@ -104,6 +106,8 @@ impl Partner {
         let unfinished = path.with_extension("part");
         fs::create_dir_all(path.parent().unwrap_or(&self.folder))?;
         fs::write(&unfinished, content)?;
+        // Runs wait for a fresh file to hold still, which would slow the demo's start.
+        fs::File::options().write(true).open(&unfinished)?.set_modified(SystemTime::now() - FILE_AGE)?;
         Ok(fs::rename(unfinished, path)?)
     }
 }

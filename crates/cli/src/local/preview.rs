@@ -28,9 +28,19 @@ impl Preview {
         let mut preview = Workplace::open()?.connectors().preview(&source, &reader, job.zone()).await?;
         preview.rows.truncate(self.limit.into());
         preview.dirty_records.truncate(self.limit.into());
-        self.format.show(&preview, || describe(&preview))?;
+        self.format.show(&preview, || {
+            if reader.is_copy() { describe_copy(&preview, self.limit.into()) } else { describe(&preview) }
+        })?;
         Ok(Exit::Success)
     }
+}
+
+fn describe_copy(preview: &longshore_model::Preview, limit: usize) -> String {
+    let mut lines: Vec<_> = preview.files.iter().take(limit).map(|path| printable(path)).collect();
+    if preview.files.len() > limit {
+        lines.push("…".to_owned());
+    }
+    format!("{}\n\nThe files are copied as they are, except those that were copied before.", lines.join("\n"))
 }
 
 fn describe(preview: &longshore_model::Preview) -> String {

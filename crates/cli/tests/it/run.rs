@@ -124,3 +124,14 @@ fn a_guessed_reader_loads_its_file() {
     desk.run("run job.json --date 2026-03-01");
     assert_eq!(desk.sqlite_rows(NAMES), ["青岛海风商贸有限公司", "厦门鹭江书店"]);
 }
+
+#[test]
+fn the_preview_of_a_copy_lists_its_files() {
+    let desk = Desk::new();
+    let server = FileServer::local();
+    server.put("in/a.pdf", "1");
+    server.put("in/b.pdf", "2");
+    let job = json!({"reader": {"path": "/in", "fileFormat": "binary"}, "writer": {"path": "/out"}});
+    desk.write_json("job.json", &job_file(&server.source, &FileServer::local().source, job));
+    assert_has(&desk.run("preview job.json").stdout, &["/in/a.pdf\n/in/b.pdf", "copied as they are"]);
+}

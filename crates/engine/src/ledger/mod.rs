@@ -72,7 +72,8 @@ impl FileLedger {
         let source_root = context.source.root().await?;
         let dated_target =
             Some(target.as_str()).filter(|&target| target != name && matches!(job.writer, Writer::Table(_)));
-        let constants = constants_of(job, dated_target);
+        // A query's path holds its date, and a column of `{RUN_TIME}` doesn't make its rows other ones.
+        let constants = constants_of(if job.reader.is_query() { &attempt.job } else { job }, dated_target);
         let written_constants = constants_of(&attempt.job, None);
         Ok(Self {
             path_fixes_constants: constants == written_constants || attempt.job.reader.paths_have_dates(),

@@ -49,7 +49,7 @@ impl Writer {
     pub fn erases(&self) -> bool {
         match self {
             Self::Table(table) => table.write_mode == TableWriteMode::Overwrite || !table.pre_sql.is_empty(),
-            Self::File(file) => matches!(file.write_mode, FileWriteMode::Overwrite | FileWriteMode::Replace),
+            Self::File(file) => file.replaces(),
         }
     }
 }
@@ -223,6 +223,11 @@ impl Default for FileWriter {
 }
 
 impl FileWriter {
+    /// Whether it takes a name that another file has.
+    pub fn replaces(&self) -> bool {
+        matches!(self.write_mode, FileWriteMode::Overwrite | FileWriteMode::Replace)
+    }
+
     /// The end of the file's name, before which `append` puts its number.
     pub fn name_ending(&self) -> &str {
         let name = paths::file_name(&self.path);

@@ -1,5 +1,6 @@
 //! `fileFormat: binary`: files as they are. Each counts as one record, which names it, and its bytes follow.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -171,25 +172,43 @@ impl CopyReader {
         Ok(is_new.then_some(Part::Start(path, start)))
     }
 
-    /// The copy's path below the writer's folder. It loses the endings of the layers that are taken off.
+    /// The copy's path below the writer's folder.
     fn name_of(&self, entry: Option<&str>) -> Result<String> {
-        let SourceFile { path, base, .. } = &self.file;
-        let mut name = paths::below(base, path).unwrap_or(paths::file_name(path));
-        if let Some(entry) = entry {
-            let astray =
-                || ErrorCode::BadFile.because(format!("the entry {entry} of {path} has a name that leaves its folder"));
-            let entry = paths::normalize(entry).filter(|entry| entry != "/").ok_or_else(astray)?;
-            return Ok(paths::join(paths::parent(&format!("/{name}")), &entry));
-        }
-        let reader = self.feed.source.reader();
-        if reader.pgp.is_some() {
-            name = without_ending(name, &paths::PGP_EXTENSIONS);
-        }
-        if !matches!(reader.compress, Compression::Auto | Compression::None) {
-            name = without_ending(name, &["gz", "gzip", "bz2", "zst", "zstd", "xz"]);
-        }
-        Ok(name.to_owned())
+        let name = copy_name(self.feed.source.reader(), &self.file);
+        let Some(entry) = entry else { return Ok(name.to_owned()) };
+        let path = &self.file.path;
+        let astray =
+            || ErrorCode::BadFile.because(format!("the entry {entry} of {path} has a name that leaves its folder"));
+        let entry = paths::normalize(entry).filter(|entry| entry != "/").ok_or_else(astray)?;
+        Ok(paths::join(paths::parent(&format!("/{name}")), &entry))
     }
+}
+
+/// A file's path below the writer's folder. It loses the endings of the layers that are taken off.
+fn copy_name<'a>(reader: &Reader, SourceFile { path, base, .. }: &'a SourceFile) -> &'a str {
+    let mut name = paths::below(base, path).unwrap_or(paths::file_name(path));
+    if reader.pgp.is_some() {
+        name = without_ending(name, &paths::PGP_EXTENSIONS);
+    }
+    if !matches!(reader.compress, Compression::Auto | Compression::None) {
+        name = without_ending(name, &["gz", "gzip", "bz2", "zst", "zstd", "xz"]);
+    }
+    name
+}
+
+/// For a writer that replaces. Files that were copied before count too, or the next run would replace them unseen.
+pub(super) fn refuse_shared_names(reader: &Reader, files: &[SourceFile]) -> Result<()> {
+    let mut inputs = HashMap::new();
+    for file in files.iter().filter(|_| reader.compress != Compression::Zip) {
+        let name = copy_name(reader, file).trim_start_matches('/');
+        if let Some(first) = inputs.insert(name, &file.path) {
+            let second = &file.path;
+            let message = format!("{first} and {second} would both be copied to {name}");
+            let hint = "Read a folder above both, leave one out, or set `writer.writeMode` to `append`.";
+            return Err(ErrorCode::TargetConflict.because(message).with_hint(hint));
+        }
+    }
+    Ok(())
 }
 
 fn without_ending<'a>(name: &'a str, endings: &[&str]) -> &'a str {

@@ -111,7 +111,12 @@ impl Source for FileSource {
         if let Some(output) = &self.settings.output {
             not_data.add_output(output, &self.remote, self.reader().is_copy()).await?;
         }
-        listing::list(&self.remote, self.reader(), &not_data).await
+        let listing = listing::list(&self.remote, self.reader(), &not_data).await?;
+        let replaces = |output: &Output| output.writer.replaces();
+        if self.reader().is_copy() && self.settings.output.as_ref().is_some_and(replaces) {
+            copy::refuse_shared_names(self.reader(), &listing.files)?;
+        }
+        Ok(listing)
     }
 
     async fn find(&self, path: &str) -> Result<Option<SourceFile>> {

@@ -18,6 +18,7 @@ use super::fetch::Fetch;
 use super::notices::keep_dropped_text;
 use super::text_format;
 use super::unpack::{Piece, unpack};
+use crate::column_types;
 
 /// A cutter that holds more than this is inside a record that is too large for a channel's working set.
 const LARGE_RECORD_BYTES: usize = 3 << 20;
@@ -220,7 +221,7 @@ impl FileReader {
         self.prints.push(entry.digest.finish(entry.records, &self.feed.line_ends));
         if let Some(file) = self.entries.last_mut() {
             keep_dropped_text(file, entry.cutter.summary());
-            file.layout = entry.cutter.layout().map(Arc::new);
+            file.layout = column_types::layout_of(&*entry.cutter, self.feed.source.reader()).map(Arc::new);
         }
         self.feed.reconciler.check_file(&entry.name, &*entry.cutter, entry.records)
     }

@@ -73,14 +73,12 @@ impl QuerySource {
             let texts: Vec<&str> = self.reader.query_texts().map(String::as_str).collect();
             path += &format!("-{}", &hex::encode(digest(&SHA256, texts.join("\0").as_bytes()))[..12]);
         }
-        // A reader's lock on a SQLite file stops its writers, and this run's own load may be one of them.
-        let may_block_target = self.source.kind == SourceType::Sqlite && attempt.target.kind == SourceType::Sqlite;
         let run = Run {
             id: attempt.run_id.clone(),
             path,
             data_date,
             wanted: if has_types(&attempt.job.writer) { Wanted::Values } else { Wanted::Text },
-            spool_dir: may_block_target.then_some(spool_dir),
+            spool_dir: may_block_target(attempt).then_some(spool_dir),
         };
         Self { run: run.into(), ..self }
     }
@@ -123,6 +121,17 @@ impl QuerySource {
             }
         }
     }
+}
+
+/// Whether the load could wait for the query's locks, while the query waits for the load to take its rows. A reader of a
+/// SQLite file stops its writers. On a server it stops `TRUNCATE` and `ALTER`, which the job's own SQL may hold.
+fn may_block_target(attempt: &Attempt) -> bool {
+    let Attempt { source, target, job, .. } = attempt;
+    let Writer::Table(writer) = &job.writer else { return false };
+    let has_own_sql = !writer.setup_sql.is_empty() || !writer.pre_sql.is_empty();
+    // One server may go by two names, and a MySQL query may name any of its server's databases.
+    let may_be_same = source.database == target.database || source.server_name() == target.server_name();
+    source.kind == target.kind && (source.kind == SourceType::Sqlite || (has_own_sql && may_be_same))
 }
 
 fn has_types(writer: &Writer) -> bool {

@@ -10,9 +10,11 @@ use longshore_records::{Detail, Field, Schema};
 
 use super::cursor::{Cursor, Wanted};
 use super::feed::QueryFeed;
+use crate::column_types;
 
 /// A chunk or a cutter that holds more than this has a row that is too large for a channel's working set.
 const LARGE_ROW_BYTES: usize = 3 << 20;
+const LONG_ROW_HINT: &str = "Raise `reader.maxRecordBytes`, or leave the long column out of the query.";
 
 pub(super) struct OpenQuery {
     /// None once all its rows are in the cutter.
@@ -98,7 +100,7 @@ impl BlockReader for RowReader {
             meters.byte_rate.pass(chunk.len()).await;
             self.file.size += chunk.len() as u64;
             self.progress.count_fetched(chunk.len() as u64);
-            query.cutter.push(&chunk)?;
+            query.cutter.push(&chunk).map_err(|error| error.with_hint(LONG_ROW_HINT))?;
             query.cutter.flush();
         }
         self.progress.finish();
@@ -107,7 +109,9 @@ impl BlockReader for RowReader {
     }
 
     fn take_entries(&mut self) -> Vec<RunFile> {
-        let layout = self.query.as_ref().and_then(|query| query.cutter.layout()).map(Arc::new);
+        let reader = &self.feed.source.reader;
+        let layout =
+            self.query.as_ref().and_then(|query| column_types::layout_of(&*query.cutter, reader)).map(Arc::new);
         vec![RunFile { layout, ..RunFile::of(&self.file, FileState::Read) }]
     }
 }

@@ -41,6 +41,8 @@ pub struct CopyTarget {
     spool_dir: PathBuf,
     /// By hidden name, the copies that this process has published and not yet finished.
     published: Arc<Mutex<HashMap<String, String>>>,
+    /// By path, the input that asked for it first in this attempt.
+    claims: Arc<Mutex<HashMap<String, String>>>,
 }
 
 impl CopyTarget {
@@ -52,11 +54,19 @@ impl CopyTarget {
             zone: job.zone(),
             spool_dir: spool_dir.to_owned(),
             published: Arc::default(),
+            claims: Arc::default(),
         })
     }
 
     fn published(&self) -> MutexGuard<'_, HashMap<String, String>> {
         self.published.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The other input that has asked for `path`, if one has.
+    fn claim(&self, path: &str, input: &str) -> Option<String> {
+        let mut claims = self.claims.lock().unwrap_or_else(PoisonError::into_inner);
+        let first = claims.entry(path.to_owned()).or_insert_with(|| input.to_owned());
+        (first != input).then(|| first.clone())
     }
 
     /// What the writer's own layers add to a name.
@@ -86,6 +96,14 @@ impl CopyTarget {
         let writer = FileWriter { path, ..FileWriter::clone(&self.writer) };
         let mut output = Output::new(&writer, source.clone(), remote.clone())?;
         output.is_copy = true;
+        if let Some(first) = self.claim(&output.path, input) {
+            if output.mode != FileWriteMode::Append {
+                let message = format!("{first} and {input} would both be copied to {}", output.path);
+                let hint = "Leave one out, or set `writer.writeMode` to `append`.";
+                return Err(ErrorCode::TargetConflict.because(message).with_hint(hint));
+            }
+            output.is_name_used = true;
+        }
         let is_small = file.size.is_some_and(|size| size <= MAX_PUT_BYTES);
         if is_small && matches!(output.method, Method::Multipart(_)) && output.mode == FileWriteMode::Replace {
             output.method = Method::Put;
@@ -173,6 +191,10 @@ impl Target for CopyTarget {
         // A drop box may not show the marker that it has.
         let shows_files = matches!(method, Method::Hidden | Method::Multipart(_));
         if !is_news && (!shows_files || remote.stat(marker).await?.is_some()) {
+            return Ok(Vec::new());
+        }
+        // The files that were skipped may have gone to another date's folder.
+        if !is_news && remote.stat(&self.folder.path).await?.is_none() {
             return Ok(Vec::new());
         }
         remote.make_folders(paths::parent(marker)).await?;

@@ -53,6 +53,12 @@ impl FileTarget {
         })
     }
 
+    /// For a replay, whose first run has had the name.
+    pub fn after_first_run(mut self) -> Self {
+        Arc::make_mut(&mut self.output).is_name_used = true;
+        self
+    }
+
     /// Made only for a load: resolving an earlier commit must not depend on a key that has since expired.
     async fn packing(&self, schema: &Schema) -> Result<Packing> {
         let writer = &self.writer;

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
+use chrono::Utc;
 use longshore_model::{Error, ErrorCode, FileWriteMode, FileWriter, Result, UploadMethod, paths};
 use longshore_remote::Remote;
 use uuid::Uuid;
@@ -12,6 +13,7 @@ use super::intent::{Intent, Method, OldFile, TempNames};
 /// How long a load waits for a connection to stream over, before it spools instead.
 const LOGIN_TIMEOUT: Duration = Duration::from_secs(3);
 
+#[derive(Clone)]
 pub struct Output {
     pub remote: Remote,
     /// Where the run's inputs are.
@@ -26,6 +28,8 @@ pub struct Output {
     pub method: Method,
     /// One of many files that go to their folders side by side.
     pub is_copy: bool,
+    /// Another output is known to have had `path`, whatever the server shows.
+    pub is_name_used: bool,
 }
 
 fn rooted(path: &str, key: &str) -> Result<String> {
@@ -73,6 +77,7 @@ impl Output {
             mode: writer.write_mode,
             marker: marker.transpose()?,
             is_copy: false,
+            is_name_used: false,
         })
     }
 
@@ -156,20 +161,26 @@ impl Output {
 
     pub async fn free_name_except(&self, reserved: &[String]) -> Result<String> {
         if !reserved.contains(&self.path) && self.remote.stat(&self.path).await?.is_none() {
-            return Ok(self.path.clone());
+            // A drop box that doesn't show the first file would hide a second too, so only the time gives a free number.
+            let is_hidden = self.is_name_used && matches!(self.method, Method::Temporary(_) | Method::Direct);
+            return Ok(if is_hidden { self.numbered(Utc::now().timestamp_micros()) } else { self.path.clone() });
         }
         // One listing saves a round trip for each earlier output. A drop box may give none.
         let listing = self.remote.list(paths::parent(&self.path)).await.unwrap_or_default();
         let listed: HashSet<&str> = listing.iter().map(|entry| entry.name.as_str()).collect();
         let mut number = 2;
         loop {
-            let path = format!("{}__{number}{}", self.stem, &self.path[self.stem.len()..]);
+            let path = self.numbered(number);
             let is_reserved = self.marker.as_ref() == Some(&path) || reserved.contains(&path);
             if !is_reserved && !listed.contains(paths::file_name(&path)) && self.remote.stat(&path).await?.is_none() {
                 return Ok(path);
             }
             number += 1;
         }
+    }
+
+    fn numbered(&self, number: i64) -> String {
+        format!("{}__{number}{}", self.stem, &self.path[self.stem.len()..])
     }
 
     pub async fn old_files(&self, remote: &Remote) -> Result<Vec<OldFile>> {

@@ -67,7 +67,7 @@ impl Loading {
 
     pub fn open(&self) -> Result<Box<dyn Target>> {
         let source = data_source(json!({"name": "elsewhere", "type": "local", "rootPath": "/elsewhere"}));
-        targets().open(&self.job(), self.data_date, &source, &self.target, &self.run_id)
+        targets().open(&self.job(), self.data_date, &source, &self.target, &self.run_id, false)
     }
 
     pub async fn prepare(&self, text: &str) -> Result<Prepared> {

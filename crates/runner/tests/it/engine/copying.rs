@@ -161,3 +161,54 @@ async fn one_connection_serves_both_ends_and_copies_are_never_inputs() {
     rig.job["writer"]["path"] = json!("/");
     rig.next_run().fails(ErrorCode::InvalidConfig, &["the folder that it is read from"]).await;
 }
+
+#[tokio::test]
+async fn two_inputs_never_replace_each_other() {
+    let rig = locally(json!({"path": ["/x", "/y"]}), json!({"writeMode": "replace"}));
+    rig.inbox.put("x/a", "1");
+    rig.inbox.put("y/a", "2");
+    rig.fails(ErrorCode::TargetConflict, &["/x/a and /y/a"]).await;
+    assert_holds(&rig, &[]);
+
+    let mut rig = locally(json!({"compress": "zip"}), json!({"writeMode": "replace"}));
+    rig.job["limits"] = json!({"channels": 1});
+    rig.inbox.put("in/1.zip", zip_of(&[("a", b"1")]));
+    rig.inbox.put("in/2.zip", zip_of(&[("a", b"2")]));
+    rig.fails(ErrorCode::TargetConflict, &["/in/1.zip and /in/2.zip"]).await;
+    assert_holds(&rig, &[("a", b"1")]);
+
+    let drop_box = FileServer::vsftpd(Tls::None, "dirlist_enable=NO\ndownload_enable=NO\ncmds_denied=SIZE,MDTM");
+    let rig = copying(FileServer::local(), drop_box, json!({"path": ["/x", "/y"]}), json!({"upload": "direct"}));
+    rig.inbox.put("x/a", "1");
+    rig.inbox.put("y/a", "2");
+    rig.succeeds().await;
+    assert_eq!(outbox(&rig).files().values().filter(|bytes| !bytes.is_empty()).count(), 2);
+}
+
+#[tokio::test]
+async fn no_marker_vouches_for_too_few_files() {
+    let mut rig = locally(json!({}), json!({}));
+    rig.job["limits"] = json!({"minRecords": 2});
+    rig.inbox.put("in/a", "1");
+    rig.fails(ErrorCode::TooFewRecords, &[]).await;
+    rig.next_run().fails(ErrorCode::TooFewRecords, &[]).await;
+    assert_holds(&rig, &[("a", b"1")]);
+    rig.inbox.put("in/b", "2");
+    rig.next_run().succeeds().await;
+    assert_holds(&rig, &[("a", b"1"), ("b", b"2"), ("ok", b"")]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_missing_marker_is_made_up_only_where_the_files_went() {
+    for target in [FileServer::local(), FileServer::s3()] {
+        let mut rig = copying(FileServer::local(), target, json!({}), json!({}));
+        rig.job["writer"]["path"] = json!("/out/{TX_DATE}");
+        rig.inbox.put("in/a", "1");
+        rig.succeeds().await;
+        rig.job["writer"]["successMarker"]["path"] = json!("/out/{TX_DATE}/ok");
+        rig.next_run().succeeds().await;
+        rig.day = 1;
+        rig.next_run().succeeds().await;
+        assert_holds(&rig, &[("2026-01-02/a", b"1"), ("2026-01-02/ok", b""), ("ok", b"")]);
+    }
+}

@@ -1,7 +1,7 @@
 //! The database reader. Each test runs against PostgreSQL, MariaDB, MySQL and SQLite, unless it names one.
 
 use longshore_model::{ErrorCode, LedgerTask, Outcome, RunMode, SourceType, Trigger};
-use longshore_testkit::{Database, Direction, FileServer, Landing, PgBouncer, Proxy, eventually_async};
+use longshore_testkit::{Database, Direction, FileServer, Landing, PgBouncer, Proxy, Tls, eventually_async};
 use serde_json::{Value, json};
 
 use super::rig::{OUT, Rig, ids};
@@ -396,5 +396,87 @@ async fn postgres_is_read_through_a_pooler_again_and_again() {
         let mut rig = to_file(&database, daily());
         rig.inbox.source = pooler.source.clone();
         assert_eq!(rig.succeeds().await.records_written, 3);
+    }
+}
+
+#[tokio::test]
+async fn a_replayed_row_is_written_as_the_first_run_would_have() {
+    let database = Landing::Database(Database::postgres());
+    let query = "select 1 as id, 1.5::numeric(5, 2) as amount, timestamptz '2026-01-01 20:00Z' as at, \
+                 date 'infinity' as until, unnest(array['ok', 'too long']) as note";
+    let by_index: Vec<_> = (0..5).map(|index| json!({"name": format!("n{index}"), "index": index})).collect();
+    let keys = json!({
+        "timezone": "Asia/Shanghai",
+        "limits": {"dirtyRecords": 1},
+        "writer": {"fileFormat": "fixed", "widths": [2, 4, 8, 8, 2], "impliedScale": 2, "dateFormat": "yyyyMMdd"},
+    });
+    for column in [json!([]), json!(["id", "amount", "at", "until", "note"]), json!(by_index)] {
+        let reader = json!({"query": query, "column": column});
+        let mut rig = export(&database, reader, Landing::Files(FileServer::local()), keys.clone());
+        assert_eq!(rig.succeeds().await.records_dirty, 1);
+        assert_eq!(rig.replay(|raw| raw.replace("too long", "ok")).await, Outcome::Succeeded);
+        assert_eq!(rig.target.lines(OUT), ["01015020260102infinityok"; 2]);
+    }
+}
+
+#[tokio::test]
+async fn a_replayed_row_of_a_parquet_file_keeps_its_types_too() {
+    let database = Landing::Database(Database::postgres());
+    let query = "select 7 as id, date '2026-01-02' as day, unnest(array['ok', 'too long']) as note";
+    let mut export = to_file(&database, json!({"query": query}));
+    export.job["writer"]["path"] = json!("/in/a.parquet");
+    export.succeeds().await;
+    let Landing::Files(inbox) = export.target else { unreachable!() };
+    let keys = json!({
+        "reader": {"column": [], "stableFor": "0s"},
+        "limits": {"dirtyRecords": 1},
+        "writer": {"fileFormat": "fixed", "widths": [2, 8, 2], "dateFormat": "yyyyMMdd"},
+    });
+    let mut rig = Rig::between(inbox, Landing::Files(FileServer::local()), keys);
+    rig.succeeds().await;
+    assert_eq!(rig.replay(|raw| raw.replace("too long", "ok")).await, Outcome::Succeeded);
+    assert_eq!(rig.target.lines(OUT), ["0720260102ok"; 2]);
+}
+
+#[tokio::test]
+async fn a_replay_never_replaces_the_first_file_in_a_drop_box_that_hides_it() {
+    let database = Landing::sqlite();
+    let drop_box = FileServer::vsftpd(Tls::None, "dirlist_enable=NO\ndownload_enable=NO\ncmds_denied=SIZE,MDTM");
+    let reader = json!({"query": "select 'a' as v union all select 'b,'"});
+    let keys = json!({"limits": {"dirtyRecords": 1}, "writer": {"upload": "direct", "fileFormat": "text"}});
+    let mut rig = export(&database, reader, Landing::Files(drop_box), keys);
+    database.execute("create table t (id int)");
+    rig.succeeds().await;
+    assert_eq!(rig.replay(|raw| raw.replace("b,", "b")).await, Outcome::Succeeded);
+    let Landing::Files(drop_box) = &rig.target else { unreachable!() };
+    let outputs: Vec<_> = drop_box.files().into_values().filter(|bytes| !bytes.is_empty()).collect();
+    assert_eq!(outputs, [b"a\n", b"b\n"]);
+}
+
+#[tokio::test]
+async fn a_column_of_the_run_time_does_not_let_a_date_load_twice() {
+    let database = Landing::sqlite();
+    fill(&database, 2);
+    let reader = json!({"table": "t", "column": ["id", {"name": "name", "value": "{RUN_TIME}"}]});
+    let mut rig = export(&database, reader, Landing::sqlite(), json!({}));
+    rig.succeeds().await;
+    let mut later = rig.next_run().describe_attempt();
+    later.dates.scheduled_at += chrono::TimeDelta::seconds(1);
+    let outcome = rig.engine.attempt(later).await;
+    assert!(matches!(&outcome, Outcome::Failed(error) if error.code == ErrorCode::AlreadyLoaded), "{outcome:?}");
+}
+
+#[tokio::test]
+async fn the_jobs_own_sql_does_not_wait_for_its_own_query() {
+    let database = Landing::Database(Database::postgres());
+    database.execute("create table out (id int, name text)");
+    // More than the sockets hold.
+    let query =
+        "select id, repeat('x', 4000) as name from generate_series(1, 10000) id where id not in (select -id from out)";
+    for keys in [json!({"preSql": ["truncate out"]}), json!({"setupSql": ["alter table out add note text"]})] {
+        let limits = json!({"limits": {"timeout": "60s"}});
+        let mut rig = export(&database, json!({"query": query}), Landing::sqlite(), limits);
+        rig.mode.reload = true;
+        assert_eq!(rig.writing_to(&database, database.writer(OUT, keys)).succeeds().await.records_written, 10_000);
     }
 }
