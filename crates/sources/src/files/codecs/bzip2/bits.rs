@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead};
 
-use crate::files::codecs::Input;
+use super::Input;
 
 /// What [`peek`] loads.
 const WORD_BYTES: usize = 8;
