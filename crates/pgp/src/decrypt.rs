@@ -17,12 +17,16 @@ use crate::session_key::{self, bad_file, wrong_passphrase};
 
 const HEAD_BYTES: u64 = 512;
 const MAX_COMPRESSION_LAYERS: usize = 3;
+const NESTED: &str =
+    "is encrypted twice, or has PGP messages nested too deep; ask the sender for one `gpg --sign --encrypt`";
 
 /// A reader's `pgp`, with its keys parsed. One serves all the files of a run.
 pub struct Decryptor {
     keys: Vec<PrivateKey>,
     passphrases: Vec<Secret>,
     signers: Arc<[Key]>,
+    /// Whether it opens a message that was the data of another.
+    is_inner: bool,
 }
 
 impl Decryptor {
@@ -38,17 +42,39 @@ impl Decryptor {
         if keys.is_empty() && signers.is_empty() && pgp.passphrases().is_empty() {
             return Err(invalid("reader.pgp", "needs a `privateKey`, a `passphrase` or `signedBy`"));
         }
-        Ok(Self { keys, passphrases: pgp.passphrases().to_vec(), signers: signers.into() })
+        Ok(Self { keys, passphrases: pgp.passphrases().to_vec(), signers: signers.into(), is_inner: false })
     }
 
     /// `file` is the name for messages. An error of `input` comes back as it is, and any other wraps an [`Error`].
-    pub fn open<'a>(&self, file: &str, mut input: impl Read + Send + 'a) -> io::Result<Plaintext<'a>> {
+    pub fn open<'a>(&self, file: &str, input: impl Read + Send + 'a) -> io::Result<Plaintext<'a>> {
+        let refusal = |problem: &str| io::Error::other(bad_file(format!("{file} {problem}")));
+        let mut plain = self.open_one(file, input)?;
+        let mut is_signed = plain.is_signed();
+        if is_pgp(plain.peek(HEAD_BYTES)?) {
+            // `gpg --sign`, and then `gpg --encrypt` on its output. The inner message is whole only once the outer is.
+            let signers = if is_signed { Arc::default() } else { self.signers.clone() };
+            let inner = Self { keys: Vec::new(), passphrases: Vec::new(), signers, is_inner: true };
+            plain = inner.open_one(file, plain)?;
+            is_signed |= plain.is_signed();
+            if is_pgp(plain.peek(HEAD_BYTES)?) {
+                return Err(refusal(NESTED));
+            }
+        }
+        if !self.signers.is_empty() && !is_signed {
+            return Err(refusal("is not signed, which `reader.pgp.signedBy` demands"));
+        }
+        Ok(plain)
+    }
+
+    /// Its signature is checked only if it has one.
+    fn open_one<'a>(&self, file: &str, mut input: impl Read + Send + 'a) -> io::Result<Plaintext<'a>> {
         let mut head = Vec::new();
         input.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
         let progress = Progress::default();
         match self.open_message(head, input, &progress) {
             Ok((message, by_passphrase)) => {
-                Ok(Plaintext::new(file, message, by_passphrase, self.signers.clone(), progress))
+                let signers = if message.is_signed() { self.signers.clone() } else { Arc::default() };
+                Ok(Plaintext::new(file, message, by_passphrase, signers, progress))
             }
             Err(error) => Err(progress.explain(file, error)),
         }
@@ -64,6 +90,9 @@ impl Decryptor {
         let mut message = parse(head, rest, progress)?;
         let mut by_passphrase = false;
         if let Message::Encrypted { esk, edata, .. } = &mut message {
+            if self.is_inner {
+                return Err(bad_file(NESTED.to_owned()));
+            }
             if matches!(edata, Edata::SymEncryptedData { .. }) {
                 let problem = "is encrypted with no integrity check, so a change to it would go unseen; ask the \
                                sender to turn on modification detection (MDC)";
@@ -84,9 +113,6 @@ impl Decryptor {
         }
         if !message.literal_data_header().is_ok_and(|header| header.is_some()) {
             return Err(unreadable("it has more layers than a PGP message should", by_passphrase));
-        }
-        if !self.signers.is_empty() && !message.is_signed() {
-            return Err(bad_file("is not signed, which `reader.pgp.signedBy` demands".to_owned()));
         }
         Ok((message, by_passphrase))
     }

@@ -1,5 +1,6 @@
 //! The data of an opened message. Its end is reported only after the integrity check and the signature have passed.
 
+use std::collections::VecDeque;
 use std::fmt::Display;
 use std::io::{self, BufRead, Read};
 use std::sync::Arc;
@@ -24,6 +25,9 @@ pub struct Plaintext<'a> {
     is_text: bool,
     /// In text mode, whether a CR was taken from the message and not yet given out.
     holds_cr: bool,
+    is_signed: bool,
+    /// Taken from the message by `peek`, and not yet given out.
+    peeked: VecDeque<u8>,
     /// Set at the end of the data or at a failure. The message must not be read after either.
     outcome: Option<Result<()>>,
 }
@@ -40,6 +44,8 @@ impl<'a> Plaintext<'a> {
         let is_text = matches!(mode, Some(DataMode::Text | DataMode::Utf8));
         Self {
             file: file.to_owned(),
+            is_signed: message.is_signed(),
+            peeked: VecDeque::new(),
             message,
             by_passphrase,
             signers,
@@ -48,6 +54,18 @@ impl<'a> Plaintext<'a> {
             holds_cr: false,
             outcome: None,
         }
+    }
+
+    pub(crate) fn is_signed(&self) -> bool {
+        self.is_signed
+    }
+
+    /// The start of the data, which is still to be read.
+    pub(crate) fn peek(&mut self, length: u64) -> io::Result<&[u8]> {
+        let mut head = Vec::new();
+        self.by_ref().take(length).read_to_end(&mut head)?;
+        self.peeked = head.into();
+        Ok(self.peeked.make_contiguous())
     }
 
     /// Copies one piece, and gives its length. The message has ended once `outcome` is set.
@@ -82,7 +100,7 @@ impl<'a> Plaintext<'a> {
 impl Read for Plaintext<'_> {
     /// Fills the buffer, since the library gives only 8 KiB at a time.
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let mut filled = 0;
+        let mut filled = self.peeked.read(buffer)?;
         while self.outcome.is_none() && filled < buffer.len() {
             match self.read_piece(&mut buffer[filled..]) {
                 Ok(length) => filled += length,

@@ -1,5 +1,6 @@
 //! Workbooks: `.xlsx`, `.xlsb`, `.xls` and `.ods`. Each sheet that is read becomes the text that `cells` describes.
 
+mod binary;
 mod choice;
 mod ods;
 mod package;

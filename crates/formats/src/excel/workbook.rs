@@ -3,9 +3,10 @@
 use std::error::Error;
 use std::io::{self, BufReader};
 
-use calamine::{Data, DataRef, Range, Reader, Sheet, Xls, XlsError, XlsOptions, Xlsb, XlsxError};
+use calamine::{CellErrorType, Data, DataRef, Range, Reader, Sheet, Xls, XlsError, XlsOptions, Xlsb, XlsxError};
 use longshore_model::limits;
 
+use super::binary::{Bytes, mended_xls, mended_xlsb};
 use super::ods::Ods;
 use super::package::{Kind, SharedFile};
 use super::xlsx::Xlsx;
@@ -15,8 +16,8 @@ pub(super) type Source = BufReader<SharedFile>;
 
 pub(super) enum Workbook {
     Xlsx(Xlsx),
-    Xlsb(Xlsb<Source>),
-    Xls(Xls<Source>),
+    Xlsb(Xlsb<Box<dyn Bytes>>),
+    Xls(Xls<Box<dyn Bytes>>),
     Ods(Ods),
 }
 
@@ -47,7 +48,7 @@ impl Workbook {
         let source = BufReader::with_capacity(32 << 10, file.clone());
         match kind {
             Kind::Xlsx => Xlsx::open(source, file).map(Self::Xlsx),
-            Kind::Xlsb => Xlsb::new(source).map(Self::Xlsb).map_err(damage),
+            Kind::Xlsb => Xlsb::new(mended_xlsb(file, name)?).map(Self::Xlsb).map_err(damage),
             Kind::Ods => Ods::open(source, name).map(Self::Ods),
         }
     }
@@ -61,7 +62,7 @@ impl Workbook {
         }
         let mut options = XlsOptions::default();
         options.max_cells = limits::WHOLE_WORKBOOK_CELLS;
-        Xls::new_with_options(BufReader::new(file), options).map(Self::Xls).map_err(|error| match error {
+        Xls::new_with_options(mended_xls(file, name)?, options).map(Self::Xls).map_err(|error| match error {
             XlsError::Password => locked(name),
             XlsError::CellLimitExceeded { .. } => too_many_cells(name),
             other => refusal(name, format!("is a damaged Excel workbook, or another kind of Office file: {other}")),
@@ -115,7 +116,6 @@ impl Workbook {
                     && take(cell.get_position(), cell.get_value(), false)?
                 {}
             }
-            // This format stores a result with every formula.
             Self::Xls(book) => visit_range(&book.worksheet_range(sheet).map_err(damage)?, take)?,
             Self::Ods(book) => book.visit(sheet, take)?,
         }
@@ -130,7 +130,7 @@ fn visit_range(
     let Some(((top, left), (bottom, right))) = values.start().zip(values.end()) else { return Ok(()) };
     for position in (top..=bottom).flat_map(|row| (left..=right).map(move |column| (row, column))) {
         let value = match values.get_value(position) {
-            None | Some(Data::Empty) => DataRef::Empty,
+            None | Some(Data::Empty | Data::Error(CellErrorType::GettingData)) => DataRef::Empty,
             Some(Data::Int(number)) => DataRef::Int(*number),
             Some(Data::Float(number)) => DataRef::Float(*number),
             Some(Data::String(text)) => DataRef::SharedString(text),
@@ -140,7 +140,8 @@ fn visit_range(
             Some(Data::DurationIso(text)) => DataRef::DurationIso(text.clone()),
             Some(Data::Error(error)) => DataRef::Error(error.clone()),
         };
-        if !take(position, &value, false)? {
+        let is_pending = matches!(values.get_value(position), Some(Data::Error(CellErrorType::GettingData)));
+        if !take(position, &value, is_pending)? {
             break;
         }
     }

@@ -104,7 +104,7 @@ fn is_zero(value: &DataRef<'_>) -> bool {
 }
 
 /// Whether a format is for numbers, though it has letters outside quotes: `0.00 EUR`, or General in another language.
-fn is_number_with_letters(format: &str) -> bool {
+pub(super) fn is_number_with_letters(format: &str) -> bool {
     let mut bare = String::new();
     let mut characters = format.chars();
     while let Some(character) = characters.next() {

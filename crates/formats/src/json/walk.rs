@@ -21,6 +21,8 @@ pub(crate) struct Walk {
     frames: Vec<Frame>,
     expected: Expected,
     pub has_found_records: bool,
+    /// Whether a null stands where the records should.
+    has_found_null: bool,
     /// The pointers of the first other arrays that are in none, for a user who has named the wrong one.
     pub other_arrays: Vec<String>,
 }
@@ -60,6 +62,7 @@ impl Walk {
             frames: Vec::new(),
             expected: Expected::Value,
             has_found_records: false,
+            has_found_null: false,
             other_arrays: Vec::new(),
         }
     }
@@ -85,6 +88,7 @@ impl Walk {
             (Expected::Value | Expected::ValueOrEnd, b'[' | b'{') if !is_among_records => self.enter(first, line)?,
             (Expected::Value | Expected::ValueOrEnd, _) => {
                 let Some(length) = value_length(text, line, is_last)? else { return Ok(Step::Unfinished) };
+                self.has_found_null |= first == b'n' && self.is_at_pointer();
                 self.end_value();
                 return Ok(if is_among_records { Step::Record(length) } else { passed(length) });
             }
@@ -115,7 +119,7 @@ impl Walk {
             return Err(too_deep(line));
         }
         let is_object = bracket == b'{';
-        let holds_records = !is_object && self.frames.iter().map(|frame| &frame.key).eq(&self.keys);
+        let holds_records = !is_object && self.is_at_pointer();
         self.has_found_records |= holds_records;
         let is_outermost = !is_object && self.frames.iter().all(|frame| frame.is_object);
         if is_outermost && !holds_records && self.other_arrays.len() < MAX_NAMED_ARRAYS {
@@ -124,6 +128,10 @@ impl Walk {
         self.frames.push(Frame { is_object, holds_records, key: "0".to_owned(), members: 0 });
         self.expected = if is_object { Expected::KeyOrEnd } else { Expected::ValueOrEnd };
         Ok(())
+    }
+
+    fn is_at_pointer(&self) -> bool {
+        self.frames.iter().map(|frame| &frame.key).eq(&self.keys)
     }
 
     fn end_value(&mut self) {
@@ -144,6 +152,9 @@ impl Walk {
         }
         let place = if self.pointer.is_empty() { "the top".to_owned() } else { format!("`{}`", self.pointer) };
         Err(match &self.other_arrays[..] {
+            _ if self.has_found_null => {
+                format!("it has null at {place}, not an array; if that means no records, ask the sender for `[]`")
+            }
             [] => format!("it has no array at {place}; if each line is a record, set `fileFormat` to `jsonl`"),
             [only] if only.is_empty() => format!("it has no array at {place}, but is one itself; remove `recordsAt`"),
             others => {

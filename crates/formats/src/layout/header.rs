@@ -1,6 +1,6 @@
 //! Finding a file's header, and the names that it gives.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use longshore_model::{limits, record_text};
 use longshore_records::{header_key, quote};
@@ -13,30 +13,44 @@ pub(crate) struct Header {
     pub names: Vec<String>,
     /// The fields as [`header_key`] gives them, which may be empty or alike.
     pub keys: Vec<String>,
+    /// The fields as they are spelled, without their outer spaces.
+    spellings: Vec<String>,
     places: HashMap<String, usize>,
 }
 
 impl Header {
     pub fn new(mut names: Vec<String>) -> Self {
         while names.pop_if(|name| name.trim().is_empty()).is_some() {}
-        let keys = names.iter().map(|name| header_key(name)).collect();
+        let keys: Vec<String> = names.iter().map(|name| header_key(name)).collect();
+        let spellings = names.iter().map(|name| name.trim().to_owned()).collect();
+        let given: HashSet<&String> = keys.iter().collect();
         let (mut places, mut repeats) = (HashMap::with_capacity(names.len()), HashMap::new());
         for (index, name) in names.iter_mut().enumerate() {
             let base = if name.trim().is_empty() { format!("c{index}") } else { name.trim().to_owned() };
             name.clone_from(&base);
             let mut key = header_key(name);
-            while places.contains_key(&key) {
+            // A name that is made up must not be another field's own.
+            while places.contains_key(&key) || key != keys[index] && given.contains(&key) {
                 let repeat = repeats.entry(header_key(&base)).and_modify(|repeat| *repeat += 1).or_insert(2);
                 *name = format!("{base}_{repeat}");
                 key = header_key(name);
             }
             places.insert(key, index);
         }
-        Self { names, keys, places }
+        Self { names, keys, spellings, places }
     }
 
     pub fn place(&self, key: &str) -> Option<usize> {
         self.places.get(key).copied()
+    }
+
+    /// The field that is spelled just so, or else the first in any letter case.
+    pub fn place_as_spelled(&self, key: &str, spelling: &str) -> Option<usize> {
+        let first = self.place(key)?;
+        if self.keys[first] != key {
+            return Some(first);
+        }
+        Some(self.spellings[first..].iter().position(|own| own == spelling.trim()).map_or(first, |later| first + later))
     }
 
     /// Whether it has every column that it must, and at least one.
@@ -64,9 +78,17 @@ impl Header {
     pub fn check_against_first(&self, columns: &Columns, width: usize) -> Result<(), String> {
         let mut is_new = vec![true; self.names.len()];
         for source in &columns.sources {
-            if let Source::Header { key, .. } = source
+            if let Source::Header { key, spelling, .. } = source
                 && let Some(place) = self.place(key)
             {
+                if self.place_as_spelled(key, spelling) != Some(place) {
+                    return Err(format!(
+                        "unlike the first file's, the header has {} before {}, which differ only in letter case; list \
+                         the columns to take in `column`",
+                        record_text(quote(&self.spellings[place])),
+                        record_text(quote(spelling)),
+                    ));
+                }
                 is_new[place] = false;
             }
         }

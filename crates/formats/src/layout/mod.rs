@@ -146,7 +146,9 @@ impl Layout {
         format.remember_header(header.map_or(&[], |header| &header.keys));
         let place = |(position, source): (usize, &Source)| match (source, header) {
             (Source::Index(index), _) => Ok(Place::Field(*index)),
-            (Source::Header { key, .. }, Some(header)) => Ok(header.place(key).map_or(Place::Absent, Place::Field)),
+            (Source::Header { key, spelling, .. }, Some(header)) => {
+                Ok(header.place_as_spelled(key, spelling).map_or(Place::Absent, Place::Field))
+            }
             (Source::Header { .. }, None) => Ok(Place::Field(position)),
             _ => Place::beside_fields(source, rules, file),
         };

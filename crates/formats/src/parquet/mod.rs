@@ -8,6 +8,7 @@ mod scalar;
 
 use std::fs::File;
 use std::io;
+use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
 use longshore_model::{ColumnType, Reader, ReaderFormat, limits};
@@ -38,7 +39,7 @@ impl SeekingFormat for Parquet {
     }
 
     fn recognises(&self, head: &[u8]) -> bool {
-        head.starts_with(b"PAR1\x15")
+        head.starts_with(b"PAR1\x15") || is_encrypted(head)
     }
 
     /// The library reads the schema by recursion, with no limit on its depth.
@@ -48,6 +49,13 @@ impl SeekingFormat for Parquet {
     }
 
     fn read(&self, file: File, name: &str, _: &Reader, tables: &mut dyn Tables) -> io::Result<()> {
+        let mut head = [0; 8];
+        if file.read_exact_at(&mut head, 0).is_ok() && is_encrypted(&head) {
+            return Err(refusal(
+                name,
+                "is an encrypted Parquet file; ask for it without Parquet's own encryption, in PGP if need be",
+            ));
+        }
         if footer::schema_elements(&file)? > MAX_SCHEMA_ELEMENTS {
             return Err(refusal(name, format!("is past the limit of {} columns", limits::COLUMNS)));
         }
@@ -79,6 +87,14 @@ impl SeekingFormat for Parquet {
         }
         text.send()
     }
+}
+
+/// `PARE` says that the footer is encrypted. An encrypted page starts with a length, and a plain one with 0x15.
+fn is_encrypted(head: &[u8]) -> bool {
+    matches!(
+        head.split_at_checked(4),
+        Some((b"PARE", [0x15, ..] | [_, _, 0, 0, ..]) | (b"PAR1", [0x20..=0xff, _, 0, 0, ..]))
+    )
 }
 
 fn damage(error: ParquetError) -> io::Error {

@@ -95,3 +95,16 @@ fn a_header_or_footer_read_as_data_names_its_key() {
     assert_dirty(json!({"column": [{"index": 2}]}), "Orders,\n", &[(1, "skipLines")]);
     assert_dirty(by_name(), "id,name\nno.,-\n1,a\n合计,1\n", &[(2, "part of the header"), (4, "skipFooter")]);
 }
+
+#[test]
+fn a_columns_own_spelling_wins_over_another_letter_case() {
+    let keys = json!({"column": [{"name": "a"}, {"name": "upper", "header": "A"}]});
+    let outcome = read_files(keys, &[b"A, a\n1,2\n", b"a,A\n3,4\n", b"A\n5\n"]).unwrap();
+    assert_eq!(outcome.rows, [["2", "1"], ["3", "4"], ["5", "5"]]);
+    assert_rows(json!({"column": [{"name": "a_2"}]}), "a,a,a_2\n1,2,3\n", &[["3"]]);
+
+    let unlisted = json!({"skipHeader": true});
+    assert_eq!(read_files(unlisted.clone(), &[b"A,a\n1,2\n", b"A,a\n3,4\n"]).unwrap().rows, [["1", "2"], ["3", "4"]]);
+    let message = read_files(unlisted, &[b"A,a\n1,2\n", b"a,A\n3,4\n"]).unwrap_err();
+    assert!(message.contains("letter case"), "{message}");
+}

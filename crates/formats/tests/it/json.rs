@@ -124,6 +124,7 @@ fn a_document_that_is_cut_broken_or_of_another_shape_is_a_bad_file() {
         assert_bad(of("json", json!({})), file, &[naming]);
     }
     assert_bad(keys(), "[{\"a\":1}]", &["remove `recordsAt`"]);
+    assert_bad(keys(), "{\"data\":null}", &["null at `/data`", "`[]`"]);
 }
 
 #[test]

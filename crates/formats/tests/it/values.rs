@@ -277,3 +277,9 @@ fn a_null_or_a_quote_that_looks_like_a_value_is_still_one() {
     let keys = json!({"column": column, "csvReaderConfig": {"textQualifier": "9"}});
     assert_rows(keys, format!("979,{padding}"), &[["7", &padding]]);
 }
+
+#[test]
+fn an_epoch_number_in_a_date_column_names_its_format() {
+    let keys = json!({"column": [{"index": 0, "type": "date"}]});
+    assert_dirty(keys, "2026-01-02\n1767225600\n1767225600000\n", &[(2, "`epochSeconds`"), (3, "`epochMillis`")]);
+}

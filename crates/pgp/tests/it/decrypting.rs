@@ -189,3 +189,29 @@ fn text_is_not_taken_for_pgp() {
         }
     }
 }
+
+#[test]
+fn a_file_may_be_signed_and_then_encrypted_in_two_steps() {
+    let gpg = GnuPg::with_keys(&["ours", "bank", "stranger"]);
+    let pgp = ours_and_the_banks(&gpg);
+    let unchecked = json!({"privateKey": pgp["privateKey"], "passphrase": PASSWORD});
+    let encrypted = |inner: &[u8]| gpg.run("-e -z0 -r ours@", inner);
+    let refused = |file: &[u8], naming: &str| assert_refused(decrypt(&pgp, file), ErrorCode::BadFile, naming);
+    for options in ["-s -u bank@", "-s -u bank@ -z0", "-s -u bank@ --armor"] {
+        let mut file = encrypted(&gpg.run(options, &records()));
+        assert_eq!(decrypt(&pgp, &file).unwrap(), records(), "{options}");
+        assert_eq!(decrypt(&unchecked, &file).unwrap(), records(), "{options}");
+        *file.last_mut().unwrap() ^= 1;
+        refused(&file, "/in.pgp");
+    }
+    refused(&encrypted(&gpg.run("-s -u stranger@", &records())), "not in `reader.pgp.signedBy`");
+    refused(&encrypted(&gpg.run("--store", &records())), "not signed");
+    refused(&encrypted(&gpg.run("--clearsign -u bank@", b"1")), "clear-signed");
+    let mut forged = gpg.run("-s -z0 -u bank@", b"pay 100");
+    let amount = forged.windows(3).position(|bytes| bytes == b"100").unwrap();
+    forged[amount] = b'9';
+    refused(&encrypted(&forged), "changed after");
+    for inner in [encrypted(b"1"), gpg.run("-s -u bank@", &gpg.run("-s -u bank@", b"1"))] {
+        assert_refused(decrypt(&unchecked, &encrypted(&inner)), ErrorCode::BadFile, "encrypted twice");
+    }
+}

@@ -192,7 +192,16 @@ impl Notation {
     #[cold]
     fn not_a_date(&self, text: &str, well_formed: bool) -> String {
         let is_day_number = Decimal::parse(text).is_some_and(|number| number.integer().len() == 5);
+        let epoch_format = match Decimal::parse(text).map(|number| number.integer().len()) {
+            Some(9 | 10) => Some("epochSeconds"),
+            Some(12) if !well_formed => Some("epochMillis"),
+            Some(13) => Some("epochMillis"),
+            _ => None,
+        };
         let text = quote(text);
+        if let (None, Some(format)) = (&self.format, epoch_format) {
+            return format!("{text} may be a time counted from 1970; if so, give the column the `format` `{format}`");
+        }
         match &self.format {
             _ if is_day_number && !well_formed => format!(
                 "{text} may be a spreadsheet's day number, which no `format` reads; ask for the cells to be saved as dates"

@@ -159,3 +159,12 @@ async fn a_schema_that_is_nested_without_end_is_refused() {
         rig.fails(ErrorCode::BadFile, &[naming, "limit"]).await;
     }
 }
+
+#[tokio::test]
+async fn an_encrypted_file_is_named_as_that() {
+    let rig = by_name();
+    for head in [b"PARE\x2e\0\0\0", b"PARE\x15\x04\x15\x10", b"PAR1\x2e\0\0\0"] {
+        rig.inbox.put("in/a.parquet", [&head[..], &[0x9c; 99], b"\x10\0\0\0", &head[..4]].concat());
+        rig.fails(ErrorCode::BadFile, &["a.parquet", "encrypted Parquet"]).await;
+    }
+}

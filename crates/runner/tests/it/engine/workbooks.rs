@@ -124,6 +124,73 @@ async fn the_zero_that_xlsxwriter_stores_for_every_formula_is_no_result() {
     assert_eq!(read(&server, json!({})).await.rows.len(), 4);
 }
 
+/// `script` fills `sheet`. `edit` may change `data`, the file's bytes.
+fn xls(script: &str, edit: &str) -> FileServer {
+    let script = format!(
+        "import io, xlwt\nbook = xlwt.Workbook(); sheet = book.add_sheet('S')\n{script}
+book.save(out := io.BytesIO()); data = out.getvalue(); {edit}\nprint(data.hex())"
+    );
+    let server = FileServer::local();
+    server.put("in/a.xls", hex::decode(python(&script, b"").trim()).unwrap());
+    server
+}
+
+/// One column, with the number 46024 in each of these formats.
+fn xlsb(formats: &[&str]) -> FileServer {
+    let script = format!(
+        r#"import io, zipfile
+from struct import pack
+formats = {formats:?}
+number = lambda n: bytes([n]) if n < 128 else bytes([n & 127 | 128, n >> 7])
+record = lambda kind, body=b'': number(kind) + number(len(body)) + body
+text = lambda it: pack('<I', len(it)) + it.encode('utf-16le')
+each = lambda make: b''.join(make(at, format) for at, format in enumerate(formats))
+count = pack('<I', len(formats))
+with zipfile.ZipFile(out := io.BytesIO(), 'w', 8) as book:
+    book.writestr('xl/_rels/workbook.bin.rels', '<Relationships><Relationship Id="r" Target="worksheets/s.bin"/></Relationships>')
+    book.writestr('xl/workbook.bin', record(0x9c, pack('<II', 0, 1) + text('r') + text('S')) + record(0x90) + record(0x9d) + record(0x84))
+    book.writestr('xl/styles.bin', record(0x267, count) + each(lambda at, format: record(0x2c, pack('<H', 164 + at) + text(format)))
+        + record(0x269, count) + each(lambda at, _: record(0x2f, pack('<HH12x', 0, 164 + at))))
+    book.writestr('xl/worksheets/s.bin', record(0x81) + record(0x94, pack('<4I', 0, len(formats) - 1, 0, 0)) + record(0x91)
+        + each(lambda at, _: record(0, pack('<I13x', at)) + record(5, pack('<IId', 0, at, 46024))) + record(0x92))
+print(out.getvalue().hex())"#
+    );
+    let server = FileServer::local();
+    server.put("in/a.xlsb", hex::decode(python(&script, b"").trim()).unwrap());
+    server
+}
+
+#[tokio::test]
+async fn letters_in_a_numbers_format_do_not_make_it_a_date_in_the_binary_kinds() {
+    let formats = ["G/通用格式", "#,##0 USD", "yyyy-mm-dd", "0.00 kg", r#"yyyy"年"m"月""#];
+    let script = format!(
+        "for row, format in enumerate({formats:?}): sheet.write(row, 0, 46024, xlwt.easyxf(num_format_str=format))"
+    );
+    for server in [xls(&script, "pass"), xlsb(&formats)] {
+        let shown = read(&server, json!({})).await;
+        assert_eq!(json!(shown.rows), json!([["46024"], ["46024"], ["2026-01-02"], ["46024"], ["2026-01-02"]]));
+    }
+}
+
+#[tokio::test]
+async fn the_empty_string_that_xlwt_stores_for_every_formula_is_no_result() {
+    let script =
+        "for row, cell in enumerate([5, xlwt.Formula('1+1'), '']): sheet.write(row, 0, row); sheet.write(row, 1, cell)";
+    let shown = read(&xls(script, "pass"), json!({})).await;
+    assert_eq!(json!([dirty(&shown), shown.rows]), json!([[2], [["0", "5"], ["2", null]]]));
+    assert!(shown.dirty_records[0].reason.contains("no stored result"));
+
+    let as_a_spreadsheet = r"data = data.replace(b'None   ', b'\4\0\0Calc')";
+    let shown = read(&xls(script, as_a_spreadsheet), json!({})).await;
+    assert_eq!(json!(shown.rows), json!([["0", "5"], ["1", null], ["2", null]]));
+}
+
+#[tokio::test]
+async fn a_columns_own_spelling_wins_over_another_letter_case() {
+    let shown = read(&with_rows("[['A', 'a'], [1, 2]]"), json!({"column": [{"name": "a"}]})).await;
+    assert_eq!(json!(shown.rows), json!([["2"]]));
+}
+
 /// With a hidden sheet before the one that has these rows.
 fn ods(rows: &str, manifest: &str) -> FileServer {
     let content = format!(
