@@ -74,6 +74,10 @@ impl TypedRows {
             _ => Ok(None),
         };
         let cells = columns.sources.iter().map(cell).collect::<Result<Vec<_>, _>>()?;
+        if columns.are_inferred {
+            let as_spelled = Header::new(self.spellings.to_vec());
+            columns.sources.iter().try_for_each(|source| as_spelled.check_case_order(source))?;
+        }
         let mut is_taken = vec![!columns.are_inferred || format.rules.allows_extra_fields; self.fields.len()];
         cells.iter().flatten().for_each(|&cell| is_taken[cell] = true);
         match is_taken.iter().position(|is_taken| !is_taken) {

@@ -74,21 +74,28 @@ impl Header {
         missing.collect()
     }
 
+    /// Columns that were inferred from `A,a` are `A` and `a_2`, which would both take the `A` of a later `a,A`.
+    pub fn check_case_order(&self, inferred: &Source) -> Result<(), String> {
+        let Source::Header { key, spelling, .. } = inferred else { return Ok(()) };
+        match self.place(key) {
+            Some(place) if self.place_as_spelled(key, spelling) != Some(place) => Err(format!(
+                "unlike the first file, it has {} before {}, which differ only in letter case; list the columns to \
+                 take in `column`",
+                record_text(quote(&self.spellings[place])),
+                record_text(quote(spelling)),
+            )),
+            _ => Ok(()),
+        }
+    }
+
     /// Refuses the header of a later file unless it has the names of the first file's.
     pub fn check_against_first(&self, columns: &Columns, width: usize) -> Result<(), String> {
         let mut is_new = vec![true; self.names.len()];
         for source in &columns.sources {
-            if let Source::Header { key, spelling, .. } = source
+            self.check_case_order(source)?;
+            if let Source::Header { key, .. } = source
                 && let Some(place) = self.place(key)
             {
-                if self.place_as_spelled(key, spelling) != Some(place) {
-                    return Err(format!(
-                        "unlike the first file's, the header has {} before {}, which differ only in letter case; list \
-                         the columns to take in `column`",
-                        record_text(quote(&self.spellings[place])),
-                        record_text(quote(spelling)),
-                    ));
-                }
                 is_new[place] = false;
             }
         }

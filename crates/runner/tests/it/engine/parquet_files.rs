@@ -168,3 +168,13 @@ async fn an_encrypted_file_is_named_as_that() {
         rig.fails(ErrorCode::BadFile, &["a.parquet", "encrypted Parquet"]).await;
     }
 }
+
+#[tokio::test]
+async fn unlisted_columns_that_differ_only_in_letter_case_may_not_change_places() {
+    let mut rig = Rig::new(json!({}));
+    rig.job["reader"] = json!({"dataSource": rig.inbox.source.name, "path": "/in"});
+    rig.job["writer"] = json!({"dataSource": rig.inbox.source.name, "path": "/out.csv"});
+    rig.inbox.put("in/a.parquet", parquet("{'ID': [1], 'id': [2]}", ""));
+    rig.inbox.put("in/b.parquet", parquet("{'id': [4], 'ID': [3]}", ""));
+    rig.fails(ErrorCode::BadFile, &["b.parquet", "letter case"]).await;
+}
