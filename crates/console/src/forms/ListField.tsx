@@ -1,5 +1,5 @@
 import { Select } from "antd";
-import { union } from "es-toolkit";
+import { isEqual, union } from "es-toolkit";
 import { useState } from "react";
 
 import { withVisibleControls } from "@/text/format";
@@ -15,6 +15,8 @@ interface Props extends FieldProps {
   /** The items that typed text stands for. By default it is one. */
   split?: (text: string) => string[];
   placeholder?: string;
+  /** A list that the daemon takes as no list, and so is shown as none. */
+  unset?: Item[];
 }
 
 interface InputProps extends Props {
@@ -41,7 +43,7 @@ export function ListField(props: Props) {
           <Input
             {...props}
             binding={binding}
-            items={[binding.value ?? []].flat()}
+            items={isEqual(binding.value, props.unset) ? [] : [binding.value ?? []].flat()}
             onChange={(items) => binding.set(items.length > 0 || props.required ? items : undefined)}
           />
         </div>

@@ -1,7 +1,8 @@
 import type { Job } from "@/api/schema";
-import { isQuery } from "@/jobs/job";
+import { isCopy, isQuery } from "@/jobs/job";
 import { t } from "@/text/language";
 
+import { CopyStep, NoMappingStep } from "./copy/CopyStep";
 import { EndsStep } from "./ends/EndsStep";
 import { FileStep } from "./file/FileStep";
 import { MappingStep } from "./mapping/MappingStep";
@@ -17,5 +18,20 @@ export const steps = [
 
 const querySteps = [steps[0], { title: t("Query", "查询"), Content: QueryStep }, steps[2], steps[3]] as const;
 
-// The JSON view can leave a job without its reader.
-export const stepsOf = ({ reader }: Partial<Job>) => (reader && isQuery(reader) ? querySteps : steps);
+const copySteps = [
+  steps[0],
+  { ...steps[1], Content: CopyStep },
+  { ...steps[2], Content: NoMappingStep },
+  steps[3],
+] as const;
+
+export function stepsOf({ reader }: Partial<Job>) {
+  // The JSON view can leave a job without its reader.
+  if (!reader) {
+    return steps;
+  }
+  if (isQuery(reader)) {
+    return querySteps;
+  }
+  return isCopy(reader) ? copySteps : steps;
+}

@@ -5,16 +5,17 @@ import { ChoiceField } from "@/forms/ChoiceField";
 import { FlagField } from "@/forms/FlagField";
 import { TextField } from "@/forms/TextField";
 import { t } from "@/text/language";
-import { compressionNames } from "@/text/names";
 
 import { useWizard } from "../context";
+import { DateOffer } from "../file/DateOffer";
 import { FindingFields } from "../file/FindingFields";
-import { markerBeside } from "../file/marker";
+import { markerBeside, moveMarker } from "../file/marker";
 import { MarkerFields } from "../file/MarkerFields";
 import { PathField } from "../file/PathField";
 import { checksums } from "../file/ReconcileFields";
 import { ReaderPgpFields, WriterPgpFields } from "../PgpFields";
 import { UploadFields } from "../writer/UploadFields";
+import { PackingField } from "./PackingField";
 
 const replaces = t("Replace the file", "替换同名文件");
 const modes: Record<Exclude<FileWriteMode, "overwrite">, string> = {
@@ -28,10 +29,17 @@ const modeHint = t("For a file that has changed, or whose name is taken.", "文�
 export function CopyStep() {
   const { job, set } = useWizard();
   const { reader, writer } = job;
+  function pick(file: string) {
+    set("/reader/path", file);
+    moveMarker(job, file, set);
+  }
   return (
     <>
       <Card title={t("What to copy", "复制哪些文件")}>
-        <PathField onPick={(file) => set("/reader/path", file)} />
+        <PathField onPick={pick} placeholder="/statements/{TX_DATE}" />
+        <div className="form-problems">
+          <DateOffer />
+        </div>
         <div className="fields">
           <ChoiceField
             at="/reader/reconcile/checksum"
@@ -42,8 +50,8 @@ export function CopyStep() {
           <FlagField at="/reader/successMarker" enables={{ path: markerBeside(reader.path) }} />
         </div>
         <MarkerFields />
-        <FindingFields />
         <ReaderPgpFields />
+        <FindingFields />
       </Card>
       {"path" in writer && (
         <Card title={t("Where to write", "写入设置")}>
@@ -62,7 +70,7 @@ export function CopyStep() {
               fallback="append"
               hint={modeHint}
             />
-            <ChoiceField at="/writer/compress" choices={compressionNames} fallback="auto" />
+            <PackingField at="/writer/compress" />
             <FlagField at="/writer/successMarker" enables={{ path: "" }} />
             {writer.successMarker && <TextField at="/writer/successMarker/path" required mono wide />}
           </div>

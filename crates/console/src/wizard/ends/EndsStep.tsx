@@ -2,11 +2,11 @@ import { useQuery } from "@tanstack/react-query";
 import { Card } from "antd";
 
 import { sources } from "@/api/queries";
-import type { DataSource } from "@/api/schema";
+import type { DataSource, SavedDataSource } from "@/api/schema";
 import { switchVariant } from "@/forms/draft";
 import { ListField, splitAtCommas } from "@/forms/ListField";
 import { TextField } from "@/forms/TextField";
-import { isQuery } from "@/jobs/job";
+import { isCopy, isQuery } from "@/jobs/job";
 import { Loaded } from "@/parts/Loaded";
 import { holdsFiles } from "@/sources/source";
 import { t } from "@/text/language";
@@ -20,6 +20,10 @@ export function EndsStep() {
   const { draft, job, saved, set } = useWizard();
 
   const readsRows = isQuery(job.reader);
+  const copies = isCopy(job.reader);
+  // A copy has files at both ends.
+  const offered = (all: SavedDataSource[], chosen: string) =>
+    all.filter(({ name, type }) => !copies || holdsFiles(type) || name === chosen);
 
   // Tables and files share no settings.
   function chooseSource({ name, type }: DataSource) {
@@ -53,7 +57,7 @@ export function EndsStep() {
               title={words.source}
               label={readsRows ? t("Read rows from", "读取记录的数据源") : undefined}
               hint={t("A server's files, or a database's rows.", "可以读取服务器上的文件，也可以读取数据库中的记录。")}
-              sources={all}
+              sources={offered(all, job.reader.dataSource)}
               chosen={job.reader.dataSource}
               usualType="sftp"
               onChoose={chooseSource}
@@ -61,9 +65,10 @@ export function EndsStep() {
             <EndCard
               at="/writer/dataSource"
               title={words.target}
-              sources={all}
+              label={copies ? t("Copy files to", "接收文件的数据源") : undefined}
+              sources={offered(all, job.writer.dataSource)}
               chosen={job.writer.dataSource}
-              usualType="postgres"
+              usualType={copies ? "sftp" : "postgres"}
               onChoose={chooseTarget}
             />
           </div>

@@ -14,6 +14,7 @@ import { t } from "@/text/language";
 import { compressionNames } from "@/text/names";
 
 import { useWizard } from "../context";
+import { PackingField } from "../copy/PackingField";
 import { USUAL_ENTRIES } from "./guessed";
 
 const noFilesChoices: Record<OnNoFiles, string> = { fail: t("Fail", "运行失败"), succeed: t("Succeed", "视为成功") };
@@ -60,13 +61,22 @@ export function FindingFields() {
   }
   return (
     <More title={t("Choosing, unpacking and tidying files", "文件筛选、解压与归档")}>
-      <ListField at="/reader/include" split={splitPatterns} placeholder="*.csv" />
+      <ListField at="/reader/include" split={splitPatterns} placeholder={copies ? "*.pdf" : "*.csv"} />
       <ListField at="/reader/exclude" split={splitPatterns} />
       <ChoiceField at="/reader/onNoFiles" choices={noFilesChoices} fallback="fail" />
       <TextField at="/reader/stableFor" placeholder={t("2s or 15s, for new files", "新文件 2s 或 15s")} />
       <TextField at="/reader/stableTimeout" placeholder="1h" />
-      <ChoiceField at="/reader/compress" choices={compressionNames} fallback="auto" />
-      <ListField at="/reader/entryFilter" split={splitPatterns} placeholder={copies ? "*" : USUAL_ENTRIES.join(" ")} />
+      {copies ? (
+        <PackingField at="/reader/compress" />
+      ) : (
+        <ChoiceField at="/reader/compress" choices={compressionNames} fallback="auto" />
+      )}
+      <ListField
+        at="/reader/entryFilter"
+        split={splitPatterns}
+        placeholder={copies ? "*" : USUAL_ENTRIES.join(" ")}
+        unset={copies ? USUAL_ENTRIES : undefined}
+      />
       <PasswordField at="/reader/archivePassword" isStored={saved?.secretsSet.includes("archivePassword")} />
       {!copies && (
         <Field<OnlyNew> at="/reader/onlyNew" hint={!job.reader.onlyNew && repeatHint}>

@@ -22,7 +22,12 @@ function fixedFolderOf(path: string): string {
   return fixed.slice(0, Math.max(0, fixed.lastIndexOf("/"))) || "/";
 }
 
-export function PathField({ onPick }: { onPick: (file: string) => void }) {
+interface Props {
+  placeholder?: string;
+  onPick: (file: string) => void;
+}
+
+export function PathField({ placeholder = "/orders/{TX_DATE}/*.csv", onPick }: Props) {
   const { job, set: setKey } = useWizard();
   const [isBrowsing, setBrowsing] = useState(false);
   const paths = pathsOf(job);
@@ -45,7 +50,7 @@ export function PathField({ onPick }: { onPick: (file: string) => void }) {
               className="mono"
               autoSize
               spellCheck={false}
-              placeholder="/orders/{TX_DATE}/*.csv"
+              placeholder={placeholder}
               value={paths.join("\n")}
               onChange={({ target: { value } }) => set(value.includes("\n") ? value.split("\n") : value)}
               onBlur={() => paths.length > 1 && set(paths.filter(Boolean))}
