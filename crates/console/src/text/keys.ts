@@ -61,15 +61,24 @@ const KEY_WITH_VALUE = /`([a-z]+[A-Z.][A-Za-z.]*): ([^`]+)`/g;
 const splitSetting = (whole: string, name: string, value: string): string =>
   findKey(name) ? `\`${name}\`: ${value}` : whole;
 
+const childOf = (parent: string | undefined, name: string): NamedKey | undefined =>
+  parent ? keys.find(({ pointer }) => pointer === `${parent}/${name}`) : undefined;
+
 /** The text in pieces: keys that have a field, and the text between them. */
 export function splitAtKeys(text: string, { near, quotesUser }: KeyOptions): (string | NamedKey)[] {
+  // In "`reader.pgp` needs a `privateKey`", the key is that of PGP, and not a data source's.
+  const leadingName = /^`([a-z]+\.[A-Za-z.]+)`/.exec(text)?.[1];
+  const subject = leadingName ? findKey(leadingName)?.pointer : near;
   return withControls(text)
     .replace(KEY_WITH_VALUE, splitSetting)
     .split(/(`[a-z][A-Za-z.]*`)/)
     .map((piece, index) => {
       const name = piece.slice(1, -1);
-      const mayBeKey = index % 2 === 1 && !(quotesUser && isPlainWord(name));
-      return (mayBeKey ? findKey(name, near) : undefined) ?? piece;
+      if (index % 2 === 0) {
+        return piece;
+      }
+      const mayBeUsers = quotesUser && isPlainWord(name);
+      return childOf(subject, name) ?? (mayBeUsers ? undefined : findKey(name, near)) ?? piece;
     });
 }
 

@@ -33,7 +33,7 @@ function OurKeyFields({ end, hasNewKey }: { end: End; hasNewKey: boolean }) {
 export function ReaderPgpFields() {
   const { pgp } = useWizard().job.reader;
   return (
-    <div className="fields">
+    <div className="fields two">
       <FlagField at="/reader/pgp" enables={{}} wide />
       {pgp && (
         <>
@@ -56,7 +56,7 @@ export function WriterPgpFields() {
   const pgp = "path" in writer ? writer.pgp : undefined;
   const isNamedArmored = "path" in writer && /\.asc$/i.test(writer.path);
   return (
-    <div className="fields">
+    <div className="fields two">
       <FlagField at="/writer/pgp" enables={{}} wide />
       {pgp && (
         <>
