@@ -1,4 +1,4 @@
-import { isEqual } from "es-toolkit";
+import { isEqual, isPlainObject } from "es-toolkit";
 
 import type { Change } from "@/api/schema";
 import { NOTHING } from "@/text/format";
@@ -18,7 +18,18 @@ function describe({ from, to }: Change): string {
   return from === null ? shown(to) : `${shown(from)} → ${shown(to)}`;
 }
 
-export function ChangeList({ changes }: { changes: Change[] }) {
+/** A group of keys that was added whole, such as a new job's reader, reads better key by key than as JSON. */
+function keyByKey(change: Change): Change[] {
+  const { pointer, from, to } = change;
+  const added =
+    from === null && isPlainObject(to) ? Object.entries<unknown>(to).filter(([, value]) => value !== null) : [];
+  return added.length === 0
+    ? [change]
+    : added.flatMap(([key, value]) => keyByKey({ pointer: `${pointer}/${key}`, from, to: value }));
+}
+
+export function ChangeList({ changes: given }: { changes: Change[] }) {
+  const changes = given.flatMap(keyByKey);
   const lines = changes.map((change) => (
     <div key={change.pointer} className="verbatim">
       <span className="muted">{labelAt(change.pointer) ?? change.pointer}</span> {describe(change)}

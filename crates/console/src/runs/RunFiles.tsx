@@ -46,6 +46,10 @@ function DroppedLines({ name, text }: { name: string; text?: string | null }) {
   );
 }
 
+/** A file of the target was not read, so it has no counts. */
+const countOf = ({ state }: RunFile, count: number) =>
+  state === "written" || state === "removed" ? NOTHING : formatCount(count);
+
 const columnsOf = (run: Run): TableColumnsType<RunFile> => [
   {
     title: words.file,
@@ -65,8 +69,8 @@ const columnsOf = (run: Run): TableColumnsType<RunFile> => [
     className: "nowrap",
     render: ({ size }: RunFile) => (typeof size === "number" ? formatBytes(size) : NOTHING),
   },
-  { title: words.recordsRead, align: "right", render: (file: RunFile) => formatCount(file.recordsRead) },
-  { title: words.dirtyRecords, align: "right", render: (file: RunFile) => formatCount(file.recordsDirty) },
+  { title: words.recordsRead, align: "right", render: (file: RunFile) => countOf(file, file.recordsRead) },
+  { title: words.dirtyRecords, align: "right", render: (file: RunFile) => countOf(file, file.recordsDirty) },
 ];
 
 export function RunFiles({ run }: { run: Run }) {

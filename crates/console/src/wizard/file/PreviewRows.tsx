@@ -1,8 +1,11 @@
 import type { Preview } from "@/api/schema";
+import { isQuery } from "@/jobs/job";
 import { DataTable } from "@/parts/DataTable";
 import { formatCount, withVisibleControls } from "@/text/format";
 import { t } from "@/text/language";
 import { columnTypeNames } from "@/text/names";
+
+import { useWizard } from "../context";
 
 interface Row {
   values: (string | null)[];
@@ -17,6 +20,7 @@ function cell(value: string | null | undefined) {
 }
 
 export function PreviewRows({ preview, isBusy }: { preview: Preview; isBusy: boolean }) {
+  const readsFiles = !isQuery(useWizard().job.reader);
   const columns = preview.columns.map(({ name, type }, index) => ({
     title: (
       <>
@@ -32,10 +36,12 @@ export function PreviewRows({ preview, isBusy }: { preview: Preview; isBusy: boo
   const count = formatCount(others.length);
   return (
     <div className="preview" aria-busy={isBusy}>
-      <div className="muted small verbatim" style={{ marginBottom: 8 }}>
-        {first ?? t("No file matches.", "没有匹配的文件。")}
-        {others.length > 0 && t(` and ${count} more`, ` 及另外 ${count} 个文件`)}
-      </div>
+      {readsFiles && (
+        <div className="muted small verbatim" style={{ marginBottom: 8 }}>
+          {first ?? t("No file matches.", "没有匹配的文件。")}
+          {others.length > 0 && t(` and ${count} more`, ` 及另外 ${count} 个文件`)}
+        </div>
+      )}
       <DataTable<Row> size="small" rows={preview.rows.map((values) => ({ values }))} columns={columns} pageSize={6} />
     </div>
   );

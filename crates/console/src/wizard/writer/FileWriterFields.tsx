@@ -19,7 +19,6 @@ import { WriterPgpFields } from "../PgpFields";
 import { useColumnNames } from "../queries";
 import { DecimalTypeFields } from "./DecimalTypeFields";
 import { type FormatKey, formatKeys, hasKey, isSet, outputFormat } from "./outputFormat";
-
 import { UploadFields } from "./UploadFields";
 
 const modes: Record<FileWriteMode, string> = {
