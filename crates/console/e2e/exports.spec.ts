@@ -20,7 +20,7 @@ test("the wizard makes an export, which waits for its rows", async ({ page, daem
   await addWarehouse(daemon, "export_db");
   await daemon.addSource(sftp.source("export_out"));
 
-  await page.goto("jobs/new");
+  await page.goto("new-job");
   await field(page, "Read files from").fill("export_db");
   await page.keyboard.press("Enter");
   await expect(field(page, "Read rows from")).toBeVisible();

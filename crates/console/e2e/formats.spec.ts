@@ -56,13 +56,15 @@ test("fixed columns are cut and joined on the ruler", async ({ page, daemon, sft
   sftp.put("/ruled/a.txt", "H20260301\nD1112张三  00125\nD2122Ada     00050\nT2\n");
   await begin("ruled", "/ruled/a.txt");
   const cut = (position: number) => button(page, `Cut after position ${position}`);
-  await expect(cut(13)).toHaveAttribute("aria-pressed", "true");
-  for (const position of [3, 4, 5, 4]) {
+  for (const guessed of [5, 13]) {
+    await expect(cut(guessed)).toHaveAttribute("aria-pressed", "true");
+  }
+  for (const position of [3, 4, 4]) {
     await cut(position).click();
   }
   await expect(previewCell(page, "张三")).toBeVisible();
   await createAndRun(page);
-  const rows = daemon.query("ruled_db", "select c0 || ' ' || c2 || ' ' || c4 || ' ' || c1 from ruled");
+  const rows = daemon.query("ruled_db", "select c0 || ' ' || c3 || ' ' || c1 || ' ' || c2 from ruled");
   expect(rows).toEqual(["11 12 张三 00125", "21 22 Ada 00050"]);
 });
 

@@ -29,7 +29,7 @@ test("a calendar is edited in its year, and a job keeps to it and can go back", 
   signIn,
   addFeed,
 }) => {
-  await signIn("planner", "admin");
+  await signIn("calendar_keeper", "admin");
   await addFeed("planned", { schedule: { type: "daily", at: "09:00" } });
   await page.goto("calendars");
   await link(page, "New calendar").click();
@@ -56,8 +56,8 @@ test("a calendar is edited in its year, and a job keeps to it and can go back", 
   await button(page, "Go back").click();
   await button(dialog(page), "Go back").click();
   await expect(page.getByText("A file by 09:00")).toBeHidden();
-  await page.goto("audit?user=planner");
-  await expect(page.getByRole("row", { name: "planner" })).toHaveText([
+  await page.goto("audit?user=calendar_keeper");
+  await expect(page.getByRole("row", { name: "calendar_keeper" })).toHaveText([
     /Changedjobs\/planned/,
     /Changedjobs\/planned/,
     /Createdcalendars\/office/,

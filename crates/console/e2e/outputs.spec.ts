@@ -45,6 +45,9 @@ test("uploaded keys open a bank's file and seal a fixed-width answer", async ({
     await page.goto("jobs/sealed/edit?step=2");
     await expect(page.getByText("is a PGP message")).toBeVisible();
     await page.getByLabel("The files are encrypted or signed with PGP").check();
+    await expect(page.getByRole("alert")).toContainText(
+      "“Our private key, to decrypt with”, a “Passphrase, to decrypt",
+    );
     await upload(page, "Our private key, to decrypt with", gpg("-a", "--export-secret-keys", "ours@"));
     await upload(page, "The sender's public key", gpg("-a", "--export", "bank@"));
     await expect(page.getByRole("cell", { name: "Bergen" }).first()).toBeVisible();
@@ -75,22 +78,22 @@ test("uploaded keys open a bank's file and seal a fixed-width answer", async ({
 });
 
 test("an output's name chooses its format and its fields", async ({ page, daemon, sftp, signIn, addFeed }) => {
-  await signIn("exporter", "operator");
-  sftp.put("/typed/a.csv", "amount\n2.50\n");
-  await addFeed("typed", {
+  await signIn("formatter", "operator");
+  sftp.put("/by_name/a.csv", "amount\n2.50\n");
+  await addFeed("by_name", {
     reader: { column: [{ name: "amount", type: "decimal" }] },
-    writer: { dataSource: "typed_in", path: "/typed.csv" },
+    writer: { dataSource: "by_name_in", path: "/by_name.csv" },
   });
-  await page.goto("jobs/typed/edit?step=2");
-  await field(page, "Output file").fill("/typed.xlsx");
+  await page.goto("jobs/by_name/edit?step=2");
+  await field(page, "Output file").fill("/by_name.xlsx");
   await expect(field(page, "Name of the sheet")).toBeVisible();
-  await field(page, "Output file").fill("/typed.orc");
+  await field(page, "Output file").fill("/by_name.orc");
   await button(page, "Save").click();
   await expect(fieldBox(page, "Output file")).toContainText("can't write");
-  await field(page, "Output file").fill("/typed.parquet");
+  await field(page, "Output file").fill("/by_name.parquet");
   await expect(page.getByLabel("Write a header")).toBeHidden();
   await field(page, "Parquet type of amount").fill("decimal(9,2)");
   await save(page);
-  await daemon.runUntil("succeeded", "typed");
-  expect(readFileSync(sftp.path("/typed.parquet")).subarray(0, 4).toString()).toBe("PAR1");
+  await daemon.runUntil("succeeded", "by_name");
+  expect(readFileSync(sftp.path("/by_name.parquet")).subarray(0, 4).toString()).toBe("PAR1");
 });
