@@ -72,9 +72,10 @@ impl FileLedger {
         let source_root = context.source.root().await?;
         let dated_target =
             Some(target.as_str()).filter(|&target| target != name && matches!(job.writer, Writer::Table(_)));
-        // A query's path holds its date, and a column of `{RUN_TIME}` doesn't make its rows other ones.
-        let constants = constants_of(if job.reader.is_query() { &attempt.job } else { job }, dated_target);
-        let written_constants = constants_of(&attempt.job, None);
+        // A query's path holds its date, so its constants need not.
+        let filled = if job.reader.is_query() { &attempt.job } else { job };
+        let constants = constants_of(&attempt.job, filled, dated_target);
+        let written_constants = constants_of(&attempt.job, &attempt.job, None);
         Ok(Self {
             path_fixes_constants: constants == written_constants || attempt.job.reader.paths_have_dates(),
             rules: rules_of(context, constants, &written_constants),
@@ -264,10 +265,19 @@ fn target_name(job: &Job, schema: Option<&str>, kind: SourceType) -> String {
 }
 
 /// The values alone, sorted, so that renaming or moving a column changes nothing. A date in the table's name counts.
-fn constants_of(job: &Job, dated_table: Option<&str>) -> String {
-    let mut values: Vec<_> = job.reader.column.iter().filter_map(|column| column.value.as_deref()).collect();
+fn constants_of(written: &Job, filled: &Job, dated_table: Option<&str>) -> String {
+    let columns = written.reader.column.iter().zip(&filled.reader.column);
+    let pairs = columns.filter_map(|(written, filled)| written.value.as_deref().zip(filled.value.as_deref()));
+    let mut values: Vec<_> =
+        pairs.map(|(written, filled)| if is_load_stamp(written) { written } else { filled }).collect();
     values.sort_unstable();
     values.extend(dated_table);
     let text = serde_json::json!(values).to_string();
     if text.len() > MAX_CONSTANTS_BYTES { format!("{:x}", keys::hash_text(&text)) } else { text }
+}
+
+/// The run's time to the second, as in a column `loaded_at`. It differs in every run, and makes no row another one.
+fn is_load_stamp(value: &str) -> bool {
+    let pattern = value.strip_prefix("{RUN_TIME").and_then(|rest| rest.strip_suffix('}'));
+    pattern.is_some_and(|pattern| pattern.is_empty() || (pattern.contains("ss") && !pattern.contains('{')))
 }

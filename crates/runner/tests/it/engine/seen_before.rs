@@ -245,6 +245,22 @@ async fn under_other_constants_the_same_file_is_another_delivery() {
 }
 
 #[tokio::test]
+async fn a_column_with_the_time_of_loading_does_not_let_a_file_load_twice() {
+    for (value, is_refused) in
+        [("{RUN_TIME}", true), ("{RUN_TIME:yyyy-MM-dd HH:mm:ss}", true), ("{RUN_TIME:yyyyMMddHH}", false)]
+    {
+        let column = json!([{"name": "id", "index": 0, "type": "long"}, {"name": "name", "value": value}]);
+        let mut rig =
+            after_one_load(Landing::sqlite(), json!({"reader": {"column": column, "allowExtraFields": true}})).await;
+        rig.day = 1;
+        match is_refused {
+            true => rig.next_run().fails(ErrorCode::AlreadyLoaded, &[]).await,
+            false => assert_eq!(rig.next_run().succeeds().await.records_written, 3),
+        }
+    }
+}
+
+#[tokio::test]
 async fn a_fixed_name_brings_a_new_delivery_on_another_date_or_schedule() {
     let mut rig = after_one_load(Landing::sqlite(), json!({"reader": {"path": "/in/a.csv"}})).await;
     rig.deliver("in/a.csv", 3..5);
