@@ -4,7 +4,7 @@ import { join } from "node:path";
 
 import { expect, type Page } from "@playwright/test";
 
-import { button, choose, dialog, field, link, runState } from "./support/controls";
+import { button, choose, dialog, field, listedSource, runState } from "./support/controls";
 import { test } from "./support/fixtures";
 import { SftpServer } from "./support/sftp";
 
@@ -93,7 +93,7 @@ test("a save that comes between a source's read and its write is shown too", asy
   await refused;
   await expect(dialog(page)).toContainText("Most connections");
   await button(dialog(page), "Merge and save").click();
-  await expect(link(page, "raced")).toBeVisible();
+  await expect(await listedSource(page, "raced")).toBeVisible();
   const { data } = await daemon.api.GET("/api/v1/data-sources/{name}", named("raced"));
   expect(data).toMatchObject({ description: "Mine", maxConnections: 3, secretsSet: ["privateKey"] });
 });
@@ -149,7 +149,7 @@ test("a create whose reply was lost can be sent again", async ({ page, daemon, s
   await field(page, "Name").fill("made_once");
   await field(page, "Database file").fill(daemon.databasePath("made_once"));
   await submitTwice("data-sources", "Save");
-  await expect(link(page, "made_once")).toBeVisible();
+  await expect(await listedSource(page, "made_once")).toBeVisible();
 
   await page.goto("users");
   await button(page, "New user").click();

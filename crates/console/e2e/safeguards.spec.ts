@@ -8,7 +8,7 @@ import { expect } from "@playwright/test";
 
 import type { AlertRule } from "@/api/schema";
 
-import { button, choose, dialog, field, fieldBox, link, logIn } from "./support/controls";
+import { button, choose, dialog, field, fieldBox, link, listedSource, logIn } from "./support/controls";
 import { PASSWORD } from "./support/daemon";
 import { test } from "./support/fixtures";
 import { HOST, SftpServer, USERNAME } from "./support/sftp";
@@ -93,7 +93,7 @@ test("the host key that a new source was tested with is shown and pinned", async
     const changed = await server.restartWithNewHostKey();
     await field(page, "Description").fill("Edited after the test");
     await button(page, "Save").click();
-    await expect(link(page, "pinned")).toBeVisible();
+    await expect(await listedSource(page, "pinned")).toBeVisible();
     const { data } = await daemon.api.POST("/api/v1/data-sources/{name}/test", named("pinned"));
     expect(data?.error).toMatchObject({ code: "hostKey", hostKey: changed });
   } finally {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, type Page } from "@playwright/test";
 import getPort from "get-port";
 
-import { button, choose, field, link, runNow, runState } from "./support/controls";
+import { button, choose, field, listedSource, runNow, runState } from "./support/controls";
 import { PASSWORD } from "./support/daemon";
 import { test } from "./support/fixtures";
 import { FTP_USERNAME, ImplicitFtpsServer } from "./support/ftps";
@@ -22,7 +22,7 @@ async function testAndSave(page: Page, name: string): Promise<void> {
   await button(page, "Test connection").click();
   await expect(page.getByText("The connection works")).toBeVisible();
   await button(page, "Save").click();
-  await expect(link(page, name)).toBeVisible();
+  await expect(await listedSource(page, name)).toBeVisible();
 }
 
 test("a MySQL source is made, tested and loaded into", async ({ page, home, daemon, sftp, signIn }) => {

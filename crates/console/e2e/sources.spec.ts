@@ -2,7 +2,7 @@ import { join } from "node:path";
 
 import { expect } from "@playwright/test";
 
-import { button, dialog, field, fieldBox, link } from "./support/controls";
+import { button, dialog, field, fieldBox, listedSource } from "./support/controls";
 import { test } from "./support/fixtures";
 import { SftpServer } from "./support/sftp";
 
@@ -27,7 +27,7 @@ test("a source's form says what is wrong, and keeps the stored key", async ({ pa
   await page.goto("data-sources/kept");
   await field(page, "Description").fill("Still has its key");
   await button(page, "Save").click();
-  await link(page, "kept").click();
+  await (await listedSource(page, "kept")).click();
   await expect(field(page, "Description")).toHaveValue("Still has its key");
   await button(page, "Test connection").click();
   await expect(page.getByText("The connection works")).toBeVisible();
@@ -48,7 +48,7 @@ test("a changed host key is refused until an admin accepts it", async ({ page, h
     await button(page, "Accept the new key").click();
     await expect(dialog(page)).toContainText(fingerprint);
     await button(dialog(page), "Accept the new key").click();
-    await expect(link(page, "rekeyed")).toBeVisible();
+    await expect(await listedSource(page, "rekeyed")).toBeVisible();
     expect(await testSaved()).toEqual({ ok: true });
   } finally {
     await server.stop();

@@ -51,3 +51,11 @@ export async function runNow(page: Page, dataDate?: string): Promise<void> {
   }
   await button(dialog(page), "Run").click();
 }
+
+/** A source's link in the list that a save leads to. Other tests' sources may fill the list's first page. */
+export async function listedSource(page: Page, name: string): Promise<Locator> {
+  await expect(page).toHaveURL(/\/data-sources$/);
+  await page.getByPlaceholder("Search").fill(name);
+  await expect(page).toHaveURL(/search=/);
+  return link(page, name);
+}
