@@ -17,13 +17,14 @@ use crate::{BlockReader, Destination, ReadBlock, Waits};
 /// A smaller block costs less to convert on the spot than to hand to another thread.
 const MIN_SHARED_BYTES: usize = 32 << 10;
 
-fn length() -> usize {
-    (2 * cores() + 2).min(32)
+/// Loads that run side by side share the cores, and so need fewer blocks each.
+fn length(loads: usize) -> usize {
+    ((2 * cores() + 2).min(32) / loads.max(1)).max(2)
 }
 
 /// The memory that one queue holds when it is full: each block's text, field ends and encoded rows.
-pub(crate) fn queue_bytes() -> usize {
-    length() * 3 * BlockSize::default().bytes
+pub(crate) fn queue_bytes(loads: usize) -> usize {
+    length(loads) * 3 * BlockSize::default().bytes
 }
 
 enum Slot {
@@ -47,8 +48,12 @@ pub(crate) struct BlockQueue {
 
 pub(crate) struct BlockReceiver(mpsc::Receiver<Slot>);
 
-pub(crate) fn block_queue(destination: Arc<dyn Destination>, waits: Waits) -> (BlockQueue, BlockReceiver) {
-    let (slots, receiver) = mpsc::channel(length());
+pub(crate) fn block_queue(
+    destination: Arc<dyn Destination>,
+    loads: usize,
+    waits: Waits,
+) -> (BlockQueue, BlockReceiver) {
+    let (slots, receiver) = mpsc::channel(length(loads));
     (BlockQueue { slots, destination, large_record_room: LargeRecordRoom::default(), waits }, BlockReceiver(receiver))
 }
 

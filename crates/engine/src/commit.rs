@@ -61,7 +61,7 @@ impl<'a> CommitProtocol<'a> {
             Begun::Load(load) => load,
             Begun::AlreadyLanded(counts) => return Err(landed_before(&commit.files, counts).into()),
         };
-        let (blocks, receiver) = block_queue(destination.clone(), self.context.waits().clone());
+        let (blocks, receiver) = block_queue(destination.clone(), unit.loads, self.context.waits().clone());
         let preparing = async {
             self.fill(load.as_mut(), &mut commit, &mut records, read(blocks), receiver).await?;
             let copies_may_land = self.context.job.reader.on_duplicate == Some(OnDuplicate::Load);

@@ -30,6 +30,7 @@ pub(crate) struct FileByFile {
     ledger: Arc<FileLedger>,
     /// A file that landed after a later one would undo it, so none lands until those before it have.
     keeps_order: bool,
+    loads: usize,
 }
 
 impl FileByFile {
@@ -43,12 +44,14 @@ impl FileByFile {
         let files = review.admitted_files();
         let admitted = review.admitted.into_iter().map(|it| (it.candidate.file.path.clone(), it)).collect();
         let failures = review.refused.into_iter().map(|(file, error)| (file, Halt::Failed(error))).collect();
-        (Self { files, context: context.clone(), admitted, ledger: ledger.clone(), keeps_order }, failures)
+        (Self { files, context: context.clone(), admitted, ledger: ledger.clone(), keeps_order, loads: 1 }, failures)
     }
 
-    pub async fn land(self, pipeline: Pipeline) -> Result<Vec<Failure>, Halt> {
+    pub async fn land(mut self, pipeline: Pipeline) -> Result<Vec<Failure>, Halt> {
         let Pipeline { channels, first, destination, max_channels, _memory, .. } = pipeline;
-        let load_bytes = (destination.capabilities().held_bytes + queue_bytes()).min(channels.feed.max_file_bytes());
+        self.loads = max_channels.min(destination.capabilities().max_loads).min(self.files.len());
+        let load_bytes =
+            (destination.capabilities().held_bytes + queue_bytes(self.loads)).min(channels.feed.max_file_bytes());
         let bytes_each = load_bytes + channels.feed.working_set();
         let budget = self.context.engine.budget.clone();
         let files = Arc::new(self);
@@ -97,7 +100,7 @@ impl FileByFile {
         let mut admitted = self.admitted[&file.path].clone();
         for _ in 0..MAX_ROUNDS {
             let files = std::slice::from_ref(&admitted);
-            let unit = Unit { name: file.path.clone(), files, feed, ledger: &self.ledger, source };
+            let unit = Unit { name: file.path.clone(), files, loads: self.loads, feed, ledger: &self.ledger, source };
             let read = move |blocks: BlockQueue| async move {
                 blocks.send_file(reader).await?;
                 drop(blocks);

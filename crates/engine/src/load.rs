@@ -107,7 +107,8 @@ impl Loader<'_> {
             }
         };
         let source = &*context.source;
-        let unit = Unit { name: String::new(), files: &review.admitted, feed: &*channels.feed, ledger, source };
+        let unit =
+            Unit { name: String::new(), loads: 1, files: &review.admitted, feed: &*channels.feed, ledger, source };
         let protocol = CommitProtocol::of(context);
         let mut commit = protocol.land(unit, &destination, read).await?;
         protocol.finish(&mut commit, source).await

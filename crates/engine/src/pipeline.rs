@@ -42,7 +42,7 @@ impl Pipeline {
             partitioning: part.map(|part| &part.partitioning),
         };
         let channels = Channels::new(&*context.source, request).await?;
-        let bytes = FIRST_LOAD_BYTES + queue_bytes() + channels.feed.working_set();
+        let bytes = FIRST_LOAD_BYTES + queue_bytes(1) + channels.feed.working_set();
         let memory = context.engine.budget.reserve(bytes, context.waits()).await;
         let mut first = channels.open_first().await?;
         let table = context.ask_target(context.target.columns()).await?;

@@ -25,7 +25,7 @@ pub(crate) async fn load(context: &Context) -> Result<(), Halt> {
         Ok::<_, Halt>((ledger, Pipeline::open(context, &listed, None).await?))
     };
     let (ledger, Pipeline { channels, first, destination, _memory, .. }) = context.unless_stopped(opening).await?;
-    let unit = Unit { name: String::new(), files: &[], feed: &*channels.feed, ledger, source };
+    let unit = Unit { name: String::new(), loads: 1, files: &[], feed: &*channels.feed, ledger, source };
     let mut commit = protocol.land(unit, &destination, |blocks: BlockQueue| send_all(first, blocks)).await?;
     protocol.finish(&mut commit, source).await
 }

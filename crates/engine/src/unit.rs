@@ -12,6 +12,8 @@ pub(crate) struct Unit<'a> {
     pub name: String,
     /// A replay has none.
     pub files: &'a [Admitted],
+    /// How many units may land at once, this one included.
+    pub loads: usize,
     pub feed: &'a dyn Feed,
     pub ledger: &'a FileLedger,
     /// For looking at the files again after a failure.

@@ -12,6 +12,7 @@ use crate::cells::{NO_RESULT, UNUSUAL, is_text, write_text};
 /// What a spreadsheet keeps of a number.
 const DIGITS: usize = 15;
 const FIRST_TOO_LONG: f64 = 1e15;
+const MILLION: u64 = 1_000_000;
 const MILLIS_A_DAY: i64 = 86_400_000;
 
 #[inline]
@@ -44,14 +45,16 @@ fn write_number(number: f64, out: &mut Vec<u8>) {
     if number.abs() < FIRST_TOO_LONG && number.fract() == 0.0 {
         return out.extend_from_slice(itoa::Buffer::new().format(number as i64).as_bytes());
     }
-    // Money needs no search for the shortest digits.
-    let cents = (number * 100.0).round();
-    if cents.abs() < FIRST_TOO_LONG && cents / 100.0 == number {
-        let cents = cents.abs() as u64;
+    // A number with few decimals needs no search for the shortest digits.
+    let millionths = (number * MILLION as f64).round();
+    if millionths.abs() < FIRST_TOO_LONG && millionths / MILLION as f64 == number {
+        let millionths = millionths.abs() as u64;
         out.extend((number < 0.0).then_some(b'-'));
-        out.extend_from_slice(itoa::Buffer::new().format(cents / 100).as_bytes());
-        out.extend([b'.', b'0' + (cents / 10 % 10) as u8]);
-        return out.extend(Some(b'0' + (cents % 10) as u8).filter(|digit| *digit != b'0'));
+        out.extend_from_slice(itoa::Buffer::new().format(millionths / MILLION).as_bytes());
+        out.push(b'.');
+        let mut decimals = itoa::Buffer::new();
+        let decimals = decimals.format(MILLION + millionths % MILLION).trim_end_matches('0');
+        return out.extend_from_slice(&decimals.as_bytes()[1..]);
     }
     let rounded: f64 = format!("{number:.0$E}", DIGITS - 1).parse().unwrap_or(number);
     match rounded.abs() {

@@ -3,6 +3,7 @@
 //! Replies are judged by their class, never by the exact code that one server happens to send. Everything beyond
 //! RFC 959 is a probe that may be refused.
 
+use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 use std::{fmt, io};
 
@@ -29,6 +30,8 @@ pub(super) struct Control {
     pub listing: Listing,
     pub has_mdtm: bool,
     pub has_epsv: bool,
+    pub our_address: IpAddr,
+    pub server_address: IpAddr,
 }
 
 /// The command that lists a folder. Each is the fallback for the one before it.
@@ -58,6 +61,11 @@ impl Control {
 
     async fn open(source: &Arc<DataSource>, dialer: Arc<dyn Dialer>, tls: Option<Tls>) -> Result<Self> {
         let socket = dial_source(&*dialer, source).await?;
+        let ip = |address: io::Result<SocketAddr>| match address {
+            Ok(address) => Ok(address.ip().to_canonical()),
+            Err(error) => Err(lost(source, "log in", error)),
+        };
+        let (our_address, server_address) = (ip(socket.local_addr())?, ip(socket.peer_addr())?);
         let stream = greeted(source, greet(source, socket, tls.as_ref())).await??;
         let mut control = Self {
             stream,
@@ -69,6 +77,8 @@ impl Control {
             listing: Listing::List,
             has_mdtm: true,
             has_epsv: true,
+            our_address,
+            server_address,
         };
         control.authenticate().await?;
         control.negotiate().await?;

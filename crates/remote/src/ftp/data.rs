@@ -4,7 +4,7 @@
 //! server gives, data only ever goes to or comes from the host of the control connection.
 
 use std::io;
-use std::net::{IpAddr, SocketAddr};
+use std::net::IpAddr;
 
 use bytes::{Bytes, BytesMut};
 use futures_util::FutureExt;
@@ -30,7 +30,7 @@ pub(super) enum Opening {
 
 impl Control {
     pub async fn open_data(&mut self, action: &str) -> Result<Opening> {
-        let (ours, theirs) = self.addresses(action).await?;
+        let (ours, theirs) = (self.our_address, self.server_address);
         if self.source.mode == Some(FtpMode::Active) {
             return self.listen(ours, action).await.map(Opening::Listening);
         }
@@ -51,11 +51,10 @@ impl Control {
             return Ok(Err(reply));
         }
         acknowledge(&*self.stream.get_ref().await);
-        let (_, theirs) = self.addresses(action).await?;
         let connecting = async {
             let socket = match opening {
                 Opening::Connected(socket) => socket,
-                Opening::Listening(listener) => accept_from(&listener, theirs).await?,
+                Opening::Listening(listener) => accept_from(&listener, self.server_address).await?,
             };
             io::Result::Ok(match &self.tls {
                 Some(tls) => Either::Right(Box::new(tls.secure(socket).await?)),
@@ -96,6 +95,15 @@ impl Control {
             written.map_err(|error| lost(&self.source, action, error))?;
         }
         Ok(())
+    }
+
+    /// As [`Self::end`], for a connection that the server has closed. Without TLS there is nothing more to say on it.
+    pub async fn end_download(&mut self, data: Data, action: &str) -> Result<Reply> {
+        if self.tls.is_some() {
+            return self.end(data, action).await;
+        }
+        drop(data);
+        self.receive(action).await
     }
 
     /// Closes a connection in good order and returns the final reply, which alone says whether the transfer worked.
@@ -143,16 +151,6 @@ impl Control {
             reply if reply.is_done() => Ok(listener),
             reply => Err(reply.refusal(ErrorCode::Connection, action).with_hint("Set `mode` to `passive`.")),
         }
-    }
-
-    /// Ours, and the server's.
-    async fn addresses(&self, action: &str) -> Result<(IpAddr, IpAddr)> {
-        let socket = self.stream.get_ref().await;
-        let ip = |address: io::Result<SocketAddr>| match address {
-            Ok(address) => Ok(address.ip().to_canonical()),
-            Err(error) => Err(lost(&self.source, action, error)),
-        };
-        Ok((ip(socket.local_addr())?, ip(socket.peer_addr())?))
     }
 }
 

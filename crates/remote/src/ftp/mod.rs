@@ -143,7 +143,7 @@ impl Reading for FtpReading {
             self.data = Some(data);
             return Ok(Some(chunk));
         }
-        match self.control.end(data, &self.action).await {
+        match self.control.end_download(data, &self.action).await {
             Ok(reply) if reply.is_done() => Ok(None),
             Ok(reply) => Err(reply.refusal(ErrorCode::Connection, &self.action)),
             // A firewall may have forgotten the quiet control link, and a new one can confirm the end.

@@ -24,6 +24,8 @@ pub(super) const IN_HAND_BYTES: usize = 2 << 20;
 pub(super) const CONNECTION_BYTES: usize = 512 << 10;
 /// How many times its size a small file may take on its way through, if it is packed.
 const USUAL_GROWTH: usize = 20;
+/// Compressed bytes last this many times as long, so fewer are read ahead.
+const USUAL_COMPRESSION: usize = 4;
 
 pub(super) struct FileFeed {
     shared: Arc<Shared>,
@@ -70,9 +72,11 @@ impl FileFeed {
             reconciler.read_markers(&source.remote, &reader, &format, files).await?;
         }
         let at_once = channels.min(files.len()).max(1);
+        let are_packed = files.iter().all(|file| unpack::is_named_as_compressed(&file.path));
+        let shared_bytes = if are_packed { READ_AHEAD_BYTES / USUAL_COMPRESSION } else { READ_AHEAD_BYTES };
         let read_ahead = match purpose {
             Purpose::Preview => CHUNK_BYTES,
-            _ => (READ_AHEAD_BYTES / at_once).max(MIN_READ_AHEAD_BYTES).min(meters.byte_rate.step() / at_once),
+            _ => (shared_bytes / at_once).max(MIN_READ_AHEAD_BYTES).min(meters.byte_rate.step() / at_once),
         };
         let shared = Shared {
             source: source.clone(),

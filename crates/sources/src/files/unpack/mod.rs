@@ -14,6 +14,7 @@ mod tar;
 mod tests;
 mod worker;
 mod zip;
+mod zip_start;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -141,6 +142,14 @@ pub fn working_set(path: &str) -> usize {
         None => 0,
     };
     if window == 0 { 0 } else { window + 8 * CHUNK_BYTES }
+}
+
+pub fn is_named_as_compressed(path: &str) -> bool {
+    let path = path.to_lowercase();
+    CODECS
+        .iter()
+        .map(|codec| codec.profile())
+        .any(|profile| profile.compression.is_some() && profile.suffixes.iter().any(|suffix| path.ends_with(suffix)))
 }
 
 /// Whether the file that starts with these bytes is not packed.

@@ -1,14 +1,21 @@
 //! A file whose index is at its end is first copied to disk, to a file with no name that a crash can't leave behind.
 
 use std::fs::File;
-use std::io::{self, BufRead, Seek, Write};
+use std::io::{self, BufRead, Seek, SeekFrom, Write};
 
 use longshore_model::ErrorCode;
 
 use super::worker::Worker;
 
 pub fn spool(worker: &Worker, source: &mut dyn BufRead) -> io::Result<File> {
-    let mut file = spool_onto(None, worker, source)?;
+    spool_at(0, worker, source)
+}
+
+/// Leaves a hole for the bytes before `offset`, which takes no room.
+pub fn spool_at(offset: u64, worker: &Worker, source: &mut dyn BufRead) -> io::Result<File> {
+    let mut file = spool_onto(None, worker, &mut io::empty())?;
+    file.seek(SeekFrom::Start(offset))?;
+    let mut file = spool_onto(Some(file), worker, source)?;
     file.rewind().map(|()| file)
 }
 

@@ -238,6 +238,40 @@ async fn zips_have_gbk_names_zip64_and_checksums() {
     assert_refused(json!({}), &replaced(archive, b"right", b"wrong"), "/in!a.csv is damaged").await;
 }
 
+fn large_text() -> String {
+    "1234567,8901234\n".repeat(zip_start::MIN_BYTES as usize / 16 + 1)
+}
+
+#[tokio::test]
+async fn a_zips_large_first_entry_is_read_before_its_end_has_come() {
+    let text = large_text();
+    let bytes = zip(&[("a.csv", text.as_bytes()), ("note.pdf", b"x"), ("b.csv", b"2,b\n")]);
+    let expected = [("a.csv", text.as_str()), ("note.pdf", "[does not match `entryFilter`]"), ("b.csv", "2,b\n")];
+    assert_reads(json!({}), &bytes, &expected).await;
+    assert_reads(json!({"entryFilter": "b.csv"}), &zip(&[("b.csv", text.as_bytes())]), &[("b.csv", &text)]).await;
+
+    let half = chunked(&bytes[..bytes.len() / 2], 1000).chain(stream::pending()).boxed();
+    let mut pieces = unpack(options(json!({})), "/in", half);
+    while !matches!(pieces.try_next().await.unwrap().unwrap(), Piece::Bytes(_)) {}
+}
+
+#[tokio::test]
+async fn a_zips_directory_must_vouch_for_its_large_first_entry() {
+    let text = large_text();
+    let bytes = zip(&[("a.csv", text.as_bytes())]);
+    let checksum = crc32fast::hash(text.as_bytes());
+    let changed = replaced(bytes.clone(), &checksum.to_le_bytes(), &(!checksum).to_le_bytes());
+    assert_refused(json!({}), &changed, "checksum").await;
+    let mut renamed = bytes.clone();
+    renamed[30] = b'b';
+    assert_refused(json!({}), &renamed, "checksum").await;
+    // The directory of two joined archives lists only the second one's entries.
+    assert_refused(json!({}), &[&bytes[..], &bytes[..]].concat(), "checksum").await;
+    for missing in [1, 30, 100, bytes.len() / 2] {
+        assert_refused(json!({}), &bytes[..bytes.len() - missing], "cut short").await;
+    }
+}
+
 #[tokio::test]
 async fn passwords_open_zips_and_a_wrong_one_is_named() {
     let plain = SimpleFileOptions::default();

@@ -1,5 +1,5 @@
-//! A zip's directory is at its end, so the archive is spooled first. The directory is walked rather than loaded:
-//! `ZipArchive` keeps one entry of each name, and all in memory.
+//! A zip's directory is at its end, so the archive is spooled first, but for a large first entry. The directory is
+//! walked rather than loaded: `ZipArchive` keeps one entry of each name, and all in memory.
 
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
@@ -15,14 +15,26 @@ use zip::unstable::read::ZipIterable;
 use super::entries::{Selection, check_entry_count, entry_name};
 use super::seeking;
 use super::signature::Packing;
-use super::spool::spool;
+use super::spool::spool_at;
 use super::worker::{Worker, explained, nested};
+use super::zip_start::{self, Start};
 use crate::files::codecs::{Input, refusal};
 
 /// `member` is the zip's name in another archive, where it can only be a workbook.
 pub fn read(worker: &Worker, member: Option<&str>, source: &mut Input<'_>) -> io::Result<()> {
     let name = member_path(&worker.path, member);
-    let file = spool(worker, source)?;
+    let mut selection = Selection::new(worker, false);
+    let start = match member {
+        None => zip_start::read(worker, &mut selection, source)?,
+        Some(_) => Start::Waits(Vec::new()),
+    };
+    let (first, file) = match start {
+        Start::Waits(header) => (None, spool_at(0, worker, &mut header.as_slice().chain(source))?),
+        Start::Read(first) => {
+            let file = spool_at(first.end, worker, source)?;
+            (Some(first), file)
+        }
+    };
     let spool = BufReader::new(Spool { file: &file, worker, is_progress: member.is_none() });
     let mut archive = ZipIterable::try_new(spool, Config::default()).map_err(|error| match error {
         ZipError::InvalidArchive(_) => refusal(format!("{name} is cut short or damaged: {error}")),
@@ -30,7 +42,15 @@ pub fn read(worker: &Worker, member: Option<&str>, source: &mut Input<'_>) -> io
     })?;
     check_entry_count(worker, archive.len())?;
     let directory = Directory::of(worker, archive.files()?)?;
-    if let Some(format) = directory.format {
+    if let Some(first) = &first {
+        let mut listings = 0;
+        for entry in archive.files()? {
+            listings += usize::from(first.is_listed_by(worker, &entry?)?);
+        }
+        if listings != 1 {
+            return Err(first.unlisted());
+        }
+    } else if let Some(format) = directory.format {
         drop(archive);
         return seeking::read(worker, format, member, file);
     }
@@ -41,11 +61,15 @@ pub fn read(worker: &Worker, member: Option<&str>, source: &mut Input<'_>) -> io
     let fallback_bytes = directory.fallback_bytes.filter(|_| directory.matching_bytes.is_none());
     worker.check_expansion(directory.matching_bytes.or(fallback_bytes).unwrap_or(0))?;
 
-    let mut selection = Selection::new(worker, fallback_bytes.is_some());
+    if fallback_bytes.is_some() {
+        selection.decide();
+    }
     let entries = archive.files()?;
     while let Some(entry) = entries.next().transpose()? {
         let name = entry_name(entry.name_raw(), worker.options.reader.encoding);
-        if !entry.is_dir()
+        let is_read = first.is_some() && entry.header_start() == 0;
+        if !is_read
+            && !entry.is_dir()
             && let Some(name) = selection.admit(name, !entry.is_symlink())?
         {
             read_entry(worker, entry, name, entries.reader_mut())?;
