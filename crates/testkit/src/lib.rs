@@ -44,7 +44,7 @@ pub use minio::Minio;
 pub use net::{HOST, Port};
 pub use pgbouncer::PgBouncer;
 pub use process::{Process, temp_folder};
-pub use programs::{command, program, python};
+pub use programs::{command, mysql_program, program, python};
 pub use proxy::{Direction, Proxy};
 pub use rustix::process::Signal;
 pub use scripted_ftp::{Act, Ending, ScriptedFtp, Transfer};

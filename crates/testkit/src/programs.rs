@@ -55,7 +55,7 @@ pub fn program(name: &str) -> PathBuf {
 }
 
 /// One of MySQL's programs. They are kept off the search path, where MariaDB's go by the same names.
-pub(crate) fn mysql_program(name: &str) -> PathBuf {
+pub fn mysql_program(name: &str) -> PathBuf {
     conda_program("mysql", name)
 }
 

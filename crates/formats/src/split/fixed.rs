@@ -215,7 +215,7 @@ impl FixedSplitter {
         }
         let is_ascii = line.is_ascii();
         let units = self.find_starts(line, is_ascii);
-        let borrowed = (is_ascii || self.encoding == UTF_8).then(|| std::str::from_utf8(line).ok()).flatten();
+        let borrowed = (is_ascii || self.encoding == UTF_8).then(|| simdutf8::basic::from_utf8(line).ok()).flatten();
         let is_cut_whole = |text: &&str| is_ascii || self.starts.iter().all(|&at| text.is_char_boundary(at as usize));
         let (text, damage) = match borrowed.filter(is_cut_whole) {
             Some(text) => (text, None),
@@ -283,6 +283,9 @@ impl FixedSplitter {
     #[inline]
     fn misfit(&self, record: Record<'_>, units: usize) -> Option<Flaw> {
         let starts = &self.widths.starts;
+        if starts.last() == Some(&units) {
+            return None;
+        }
         let last = starts.partition_point(|&start| start <= units) - 1;
         let text = unpadded(record.field(last)?);
         if text.is_empty() {

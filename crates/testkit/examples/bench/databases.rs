@@ -1,6 +1,6 @@
 //! Longshore beside each database's own way in or out.
 
-use longshore_testkit::{Database, HOST, PASSWORD, USERNAME, data_source};
+use longshore_testkit::{Database, HOST, PASSWORD, USERNAME, data_source, mysql_program};
 use serde_json::json;
 
 use crate::contest::{Contest, Side, Sink};
@@ -10,21 +10,23 @@ use crate::orders::{self, typed_reader};
 const DURABLE: [&str; 2] = ["innodb_flush_log_at_trx_commit=1", "innodb_flush_method=O_DIRECT"];
 
 pub fn mariadb(lab: &Lab) -> bool {
-    load_data(lab, &Database::private_mariadb(&[&DURABLE[..], &["innodb_log_file_size=96M"]].concat()))
+    let database = Database::private_mariadb(&[&DURABLE[..], &["innodb_log_file_size=96M"]].concat());
+    load_data(lab, &database, "mariadb --no-defaults")
 }
 
 pub fn mysql(lab: &Lab) -> bool {
     let settings = ["innodb_redo_log_capacity=100M", "local_infile=1", "tls_version="];
-    load_data(lab, &Database::private_mysql(&[&DURABLE[..], &settings].concat()))
+    let client = format!("{} --no-defaults --get-server-public-key", mysql_program("mysql").display());
+    load_data(lab, &Database::private_mysql(&[&DURABLE[..], &settings].concat()), &client)
 }
 
-fn load_data(lab: &Lab, database: &Database) -> bool {
+fn load_data(lab: &Lab, database: &Database, client: &str) -> bool {
     let path = lab.one_file(&lab.local, lab.rows);
     let job = json!({"reader": typed_reader(&path), "writer": {"table": "orders"}});
     let ours = lab.longshore(&lab.local.source, &database.source, job);
     let (port, name) = (database.source.port(), &database.source.name);
     let peer = format!(
-        "mariadb --no-defaults --local-infile -h {HOST} -P {port} -u {USERNAME} -p{PASSWORD} {name} <<'END'\n\
+        "{client} --local-infile -h {HOST} -P {port} -u {USERNAME} -p{PASSWORD} {name} <<'END'\n\
          load data local infile '{path}' into table orders character set utf8mb4 \
          fields terminated by ',' optionally enclosed by '\"' ignore 1 lines\nEND"
     );
