@@ -3,6 +3,7 @@
 mod algorithms;
 mod jump_host;
 mod login;
+mod yielding;
 
 use std::net::Shutdown;
 use std::sync::Arc;
@@ -17,6 +18,7 @@ use self::algorithms::{config, no_common};
 pub(crate) use self::jump_host::ThroughJumpHost;
 pub use self::login::check_private_key;
 use self::login::{decode_key, log_in};
+use self::yielding::Yielding;
 use crate::HostKeys;
 use crate::acknowledging::Acknowledging;
 use crate::dial::{Dialer, dial_source};
@@ -84,7 +86,7 @@ impl SshServer {
         let socket = dial_source(&*self.dialer, source).await?;
         let closer = Closer(SockRef::from(&socket).try_clone().map_err(|error| lost(source, "log in", error))?);
         let logging_in = async {
-            let socket = tokio::io::BufReader::with_capacity(SOCKET_BUFFER_BYTES, Acknowledging(socket));
+            let socket = tokio::io::BufReader::with_capacity(SOCKET_BUFFER_BYTES, Yielding::new(Acknowledging(socket)));
             let check = HostCheck { source: source.clone(), host_keys: self.host_keys.clone() };
             let config = config(source, window_bytes, refused_keys)?;
             let mut handle = russh::client::connect_stream(config.into(), socket, check).await?;
