@@ -1,6 +1,7 @@
 //! What a command sets up before its work: threads, limits and settings.
 
-use std::io;
+use std::time::Duration;
+use std::{io, thread};
 
 use anyhow::Result;
 use longshore_daemon::config::Config;
@@ -14,8 +15,19 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// The engine has threads of its own, so only a server needs more than one here.
 pub fn runtime(is_server: bool) -> io::Result<Runtime> {
     raise_open_file_limit();
+    if is_server {
+        thread::Builder::new().name("free-memory".to_owned()).spawn(return_free_memory)?;
+    }
     let mut builder = if is_server { Builder::new_multi_thread() } else { Builder::new_current_thread() };
     builder.enable_all().build()
+}
+
+/// The allocator gives memory back only while it is being used, so an idle daemon would keep its peak.
+fn return_free_memory() {
+    loop {
+        thread::sleep(Duration::from_secs(5));
+        mimalloc::collect(true);
+    }
 }
 
 /// Each FTP channel takes two sockets, and the usual soft limit is 1,024.

@@ -43,12 +43,12 @@ fn main() -> ExitCode {
         let baseline = std::env::var_os("BASELINE").map(|baseline| {
             println!("{name}, the baseline");
             let postgres = new_database();
-            Bench::start(Daemon::new(std::fs::canonicalize(baseline).unwrap()), postgres.as_ref()).burst()
+            Bench::start(Daemon::new(std::fs::canonicalize(baseline).unwrap()), postgres.as_ref()).burst(true)
         });
         println!("{name}");
         let postgres = new_database();
         let mut bench = Bench::start(Daemon::new(&binary), postgres.as_ref());
-        let burst = bench.burst();
+        let burst = bench.burst(false);
         if let Some(baseline) = baseline {
             bench.judge("the burst took", burst / baseline, 0.5, "of the baseline's time");
         }
@@ -93,8 +93,9 @@ impl Bench {
         bench
     }
 
-    /// Many jobs that are due in the same second. Returns the seconds until all had ended.
-    fn burst(&mut self) -> f64 {
+    /// Many jobs that are due in the same second. Returns the seconds until all had ended. A baseline may not know
+    /// `expect` and `tags`.
+    fn burst(&mut self, is_baseline: bool) -> f64 {
         // The due time lies twice as far ahead as saving the jobs should take, judging by a hundred.
         let began = Instant::now();
         for number in 0..100 {
@@ -104,8 +105,10 @@ impl Bench {
         let schedule = json!({"type": "daily", "at": due.format("%H:%M:%S").to_string()});
         for number in 0..JOBS {
             let mut job = job(&format!("job{number}"), "/none/{TX_DATE}", &schedule);
-            job["expect"] = json!({"by": "09:00"});
-            job["tags"] = json!([format!("team{}", number % 20)]);
+            if !is_baseline {
+                job["expect"] = json!({"by": "09:00"});
+                job["tags"] = json!([format!("team{}", number % 20)]);
+            }
             self.post("/jobs", job);
         }
         let ahead = (due - Utc::now()).to_std().expect("the jobs are saved before they are due");
@@ -249,15 +252,18 @@ impl Bench {
     fn list_during_a_load(&mut self) {
         let records = "1234567,some text,2026-01-02,12.50\n".repeat(1_000_000);
         write_old_file(self.files.path().join("big.csv"), records);
-        self.post("/jobs", manual_job("load", "/big.csv"));
+        let mut load = manual_job("load", "/big.csv");
+        load["writer"]["table"] = json!("big");
+        self.post("/jobs", load);
         for _ in 0..200 {
             self.post("/jobs/load/runs", json!({}));
         }
         let queries = ["", "job=past", "state=cancelled", "job=past&state=succeeded", "job=load&state=cancelled"];
         let took = self.time_listings(&queries.map(|query| format!("/runs?{query}")));
-        assert!(self.has_runs("job=load&state=queued") && !self.has_runs("state=failed"), "the loads have lasted");
         println!("  listing among 100,000 past runs during a load, median: {:.1} ms", took[LISTINGS / 2]);
         self.judge("the same, p99", took[LISTINGS * 99 / 100], 50.0, "ms");
+        assert!(self.has_runs("job=load&state=queued"), "the loads have lasted");
+        assert_eq!(self.get("/runs?limit=1&state=failed")["items"], json!([]));
     }
 
     fn judge(&mut self, what: &str, figure: f64, bar: f64, unit: &str) {

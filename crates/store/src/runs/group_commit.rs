@@ -9,7 +9,7 @@ use longshore_model::machine::Activity;
 use longshore_model::{Counts, FileState, LogLine, Outcome, Run, RunFile};
 use tokio::sync::oneshot;
 
-use super::journal::replace_files;
+use super::journal::{replace_files, save_first_lists};
 use super::row::RunRow;
 use super::transition::{Related, Transition, save_transitions};
 use super::workers::forget_partitioning;
@@ -114,6 +114,7 @@ impl Store {
         let ids: Vec<_> = writes.iter().map(|(write, _)| write.lease.run.clone()).collect();
         let related = Related::of_runs(&mut tx, ids.iter()).await?;
         let mut readers = Vec::new();
+        let mut first_lists = Vec::new();
         let mut transitions = Vec::new();
         for (write, row) in &mut writes {
             let id = &write.lease.run;
@@ -122,10 +123,12 @@ impl Store {
             match &write.change {
                 Change::BeginReading { files, bytes_total } => {
                     let is_first_list = row.epoch == 1 && row.machine.run.files_total.is_none();
-                    if !(is_first_list && files.is_empty()) {
-                        replace_files(&mut tx, id, files).await?;
-                    }
                     let listed = files.iter().filter(|file| file.state == FileState::Listed).count() as u64;
+                    if !is_first_list || listed > 0 {
+                        replace_files(&mut tx, id, files).await?;
+                    } else if !files.is_empty() {
+                        first_lists.push((id.as_str(), files.as_slice()));
+                    }
                     row.machine.begin_reading(listed, *bytes_total, &commits, now);
                     readers.push(&*row);
                 }
@@ -140,6 +143,7 @@ impl Store {
                 }
             }
         }
+        save_first_lists(&mut tx, &first_lists).await?;
         RunRow::save_all(&readers, &mut tx).await?;
         save_transitions(&mut tx, &mut transitions, now).await?;
         if transitions.is_empty() {

@@ -150,12 +150,29 @@ pub(super) async fn replace_files(db: &mut Db, run_id: &str, files: &[RunFile]) 
     insert_files(db, run_id, files, "DO NOTHING").await
 }
 
+/// As [`replace_files`], for many runs at once that have never read a record.
+pub(super) async fn save_first_lists(db: &mut Db, lists: &[(&str, &[RunFile])]) -> Result<()> {
+    let ids = lists.iter().map(|(run_id, _)| values![*run_id]).collect();
+    sql("DELETE FROM run_files WHERE run_id IN (VALUES ..) AND state NOT IN ('loaded', 'written', 'removed')")
+        .in_batches(ids, db)
+        .await?;
+    insert_lists(db, lists, "DO NOTHING").await
+}
+
 async fn insert_files(db: &mut Db, run_id: &str, files: &[RunFile], on_conflict: &str) -> Result<()> {
+    insert_lists(db, &[(run_id, files)], on_conflict).await
+}
+
+async fn insert_lists(db: &mut Db, lists: &[(&str, &[RunFile])], on_conflict: &str) -> Result<()> {
     // PostgreSQL refuses to update one row twice in a statement, so only the last entry for a path is kept.
-    let files: BTreeMap<_, _> = files.iter().map(|file| (path_key(&file.path), file)).collect();
+    let files =
+        lists.iter().flat_map(|(run_id, files)| files.iter().map(|file| ((*run_id, path_key(&file.path)), file)));
+    let files: BTreeMap<_, _> = files.collect();
     let layout = |file: &RunFile| file.layout.as_ref().filter(|_| file.records_dirty > 0).map(json);
-    let rows =
-        files.iter().map(|(key, file)| values![run_id, key, word(&file.state), json(file), layout(file)]).collect();
+    let rows = files
+        .iter()
+        .map(|((run_id, key), file)| values![*run_id, key, word(&file.state), json(file), layout(file)])
+        .collect();
     let insert =
         "INSERT INTO run_files (run_id, path_key, state, file, layout) VALUES .. ON CONFLICT (run_id, path_key)";
     sql(format!("{insert} {on_conflict}")).in_batches(rows, db).await.map(drop)
