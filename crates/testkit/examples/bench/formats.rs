@@ -30,6 +30,7 @@ fn deliver(lab: &Lab, suffix: &str, rows: usize) -> String {
             )),
             _ => duckdb(lab, &format!("copy ({}) to '{output}'", read_csv(&csv))),
         });
+        lab.backdate(&lab.ftp, &path);
     }
     path
 }

@@ -4,6 +4,7 @@ use std::cell::{Cell, LazyCell};
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
+use std::process::Command;
 
 use longshore_model::DataSource;
 use longshore_testkit::{Database, FileServer, HOST, PASSWORD, command};
@@ -94,18 +95,22 @@ impl Lab {
             "cd {}; mkdir -p ../parts; for f in *; do iconv -f utf8 -t gbk $f | gzip >../parts/$f.gz; done",
             plain.display()
         ));
+        self.backdate(server, "parts/*");
         "parts".to_owned()
+    }
+
+    /// A run waits to see whether a new file is still growing.
+    pub fn backdate(&self, server: &FileServer, pattern: &str) {
+        self.shell(&format!("touch -d yesterday {}", server.path(pattern).display()));
     }
 
     /// The peer's command that prints a file of the FTP server.
     pub fn curl(&self, path: &str) -> String {
-        format!("curl -sS --noproxy '*' {}", self.ftp_url(path))
+        format!("curl -sS --noproxy '*' {}/{}/{path}", self.ftp_url(), self.ftp.source.root_path())
     }
 
-    pub fn ftp_url(&self, path: &str) -> String {
-        let source = &self.ftp.source;
-        let root = source.root_path.as_deref().unwrap_or_default();
-        format!("ftp://ftp:{PASSWORD}@{HOST}:{}/{root}/{path}", source.port())
+    pub fn ftp_url(&self) -> String {
+        format!("ftp://ftp:{PASSWORD}@{HOST}:{}", self.ftp.source.port())
     }
 
     /// The peer's command that fetches files from the SFTP server, or a proxy of it, into a new folder `got`.
@@ -132,7 +137,9 @@ impl Lab {
     pub fn python(&self, code: &str) -> String {
         let file = format!("peer-{}.py", self.job_files.replace(self.job_files.get() + 1));
         self.local.put(&file, code);
-        format!("{} {file}", self.shell("python3 -c 'import sys; print(sys.executable)'").trim())
+        // The user's own, which has the peers' packages. The servers' PATH may lead to another.
+        let found = Command::new("python3").args(["-c", "import sys; print(sys.executable)"]).output().unwrap();
+        format!("{} {file}", String::from_utf8(found.stdout).unwrap().trim())
     }
 
     pub fn psql(&self) -> String {

@@ -13,6 +13,7 @@ fn deliver(lab: &Lab, suffix: &str, pack: &str) -> String {
     let plain = lab.one_file(&lab.local, lab.rows);
     let path = format!("{plain}.{suffix}");
     lab.shell(&format!("{pack} <{plain} >{}", lab.ftp.path(&path).display()));
+    lab.backdate(&lab.ftp, &path);
     path
 }
 
@@ -28,6 +29,7 @@ pub fn zip(lab: &Lab) -> bool {
     let plain = lab.one_file(&lab.local, lab.rows);
     let path = format!("{plain}.zip");
     lab.shell(&format!("zip -q {} {plain}", lab.ftp.path(&path).display()));
+    lab.backdate(&lab.ftp, &path);
     let unpack = format!("mkdir got; {} -o got/in.zip; unzip -p got/in.zip", lab.curl(&path));
     holds(lab, typed_reader(&path), "curl, unzip | psql", &unpack, 0.56)
 }

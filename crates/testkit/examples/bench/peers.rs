@@ -45,7 +45,8 @@ pub fn small_ftp(lab: &Lab) -> bool {
     let folder = lab.many_files(&lab.ftp, files, ROWS_PER_SMALL_FILE);
     let job = json!({"reader": typed_reader(&folder), "writer": {"table": "orders"}});
     let ours = lab.longshore(&lab.ftp.source, &lab.postgres.source, job);
-    let get = format!("lftp -c 'open {}; mirror --parallel=4 . got'", lab.ftp_url(&folder));
+    let get =
+        format!("lftp -c 'open {}; mirror --parallel=4 {}/{folder} got'", lab.ftp_url(), lab.ftp.source.root_path());
     let peer = format!("{get}; tail -qn+2 got/* | {psql} -c 'copy orders from stdin (format csv)'");
     Contest::new(Sink::Postgres(""), files * ROWS_PER_SMALL_FILE, ours, ("lftp, psql", peer), 0.45).holds(lab)
 }
