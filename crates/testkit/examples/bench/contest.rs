@@ -67,7 +67,9 @@ impl Sink<'_> {
                 let (rclone, folder) = rclone(lab);
                 lab.shell(&format!("{rclone} cat {folder} | grep -c '^[0-9]'"))
             }
-            Self::Parquet => lab.shell(&lab.python("import duckdb\nprint(len(duckdb.read_parquet('got/*')))")),
+            Self::Parquet => {
+                lab.shell(&lab.python("import duckdb\nprint(len(duckdb.read_parquet('got/out.parquet')))"))
+            }
             Self::Sftp => lab.shell(&format!("cat {}/* | wc -l", lab.sftp.path("sent").display())),
             Self::Files => lab.shell("cat got/* | grep -c '^[0-9]'"),
         };
