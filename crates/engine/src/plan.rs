@@ -1,6 +1,7 @@
 //! Whether a run's files are ready, and which of them it may have to load.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 use std::sync::Arc;
 
 use longshore_model::limits::FILES_PER_RUN;
@@ -67,10 +68,10 @@ impl<'a> Planner<'a> {
             }
             found => found?,
         };
-        // What an earlier attempt committed may have been moved away since.
+        // What an earlier attempt committed may have been moved away since, and in an object store its folder with it.
         let done: HashSet<&str> =
             landed.iter().flat_map(|commit| &commit.files).map(|file| file.path.as_str()).collect();
-        found.missing.retain(|path| !done.contains(path.as_str()));
+        found.missing.retain(|path| !done.iter().any(|file| Path::new(file).starts_with(path)));
         let is_lacking = !found.missing.is_empty() || (found.files.is_empty() && done.is_empty());
         let lack = (is_lacking && reader.on_no_files == OnNoFiles::Fail).then(|| found.lack(reader));
         let waits_for_all = reader.stable_for.is_some_and(|span| !span.0.is_zero());

@@ -134,3 +134,14 @@ async fn a_commit_of_empty_files_that_is_cut_off_needs_no_asking() {
         assert_eq!(rig.succeeds().await.files_read, 1);
     }
 }
+
+#[tokio::test]
+async fn a_run_goes_on_after_its_own_deletes_have_removed_a_buckets_folder() {
+    let keys = json!({"reader": {"afterLoad": {"action": "delete"}}, "writer": {"commit": "file"}});
+    let rig = Rig::between(longshore_testkit::FileServer::s3(), longshore_testkit::Landing::sqlite(), keys);
+    rig.deliver("in/a.csv", 0..3);
+    rig.succeeds().await;
+    // As after a crash between the last file's end and the run's.
+    rig.succeeds().await;
+    assert_eq!(rig.landed(), [0, 1, 2]);
+}
