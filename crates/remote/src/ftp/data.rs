@@ -5,6 +5,7 @@
 
 use std::io;
 use std::net::IpAddr;
+use std::time::Duration;
 
 use bytes::{Bytes, BytesMut};
 use futures_util::FutureExt;
@@ -17,6 +18,8 @@ use tokio_util::either::Either;
 use super::control::{Control, Reply};
 use crate::acknowledging::{Acknowledging, acknowledge};
 use crate::link::{in_time, lost};
+
+const TLS_CLOSING_TIME: Duration = Duration::from_secs(2);
 
 pub(super) struct Data {
     socket: Either<TcpStream, Box<TlsStream<Acknowledging>>>,
@@ -108,6 +111,15 @@ impl Control {
 
     /// Closes a connection in good order and returns the final reply, which alone says whether the transfer worked.
     pub async fn end(&mut self, mut data: Data, action: &str) -> Result<Reply> {
+        // Many proxies drop both sides once ours ends, and with the server's TLS tickets unread that resets its side.
+        // So TLS is closed first, and the server gets a moment to answer.
+        if let Either::Right(tls) = &mut data.socket
+            && self.source.proxy.is_some()
+        {
+            tls.get_mut().1.send_close_notify();
+            in_time(&self.source, action, tls.flush()).await?.ok();
+            tokio::time::timeout(TLS_CLOSING_TIME, tokio::io::copy(tls, &mut tokio::io::sink())).await.ok();
+        }
         in_time(&self.source, action, data.socket.shutdown()).await?.ok();
         // Closing with TLS session tickets unread would reset the connection, and could lose an upload's last bytes.
         let drained = async move {
