@@ -71,7 +71,7 @@ impl BlockReader for FileReader {
                 return Ok(Some(read));
             }
             if let Some(entry) = self.entry.take_if(|entry| entry.is_whole) {
-                self.close(entry)?;
+                self.close(entry);
             }
             match (self.next_piece().await?, &mut self.entry) {
                 (Some(Piece::Bytes(bytes)), _) => self.push(bytes, room).await?,
@@ -80,6 +80,9 @@ impl BlockReader for FileReader {
                 (piece, Some(entry)) => {
                     self.feed.fingerprints.note_end(&self.file.path, entry.digest.ends_with_line(&self.feed.line_ends));
                     entry.cutter.finish()?;
+                    // Before the last blocks go out, or their dirty records would race this for the run's error.
+                    let records = entry.records + entry.cutter.held_records() as u64;
+                    self.feed.reconciler.check_file(&entry.name, &*entry.cutter, records)?;
                     entry.is_whole = true;
                     self.next_piece = piece;
                 }
@@ -212,7 +215,7 @@ impl FileReader {
         }
     }
 
-    fn close(&mut self, entry: OpenEntry) -> Result<()> {
+    fn close(&mut self, entry: OpenEntry) {
         self.large_record = None;
         self.format = entry.cutter.format().clone();
         if entry.records > 0 {
@@ -223,6 +226,5 @@ impl FileReader {
             keep_dropped_text(file, entry.cutter.summary());
             file.layout = column_types::layout_of(&*entry.cutter, self.feed.source.reader()).map(Arc::new);
         }
-        self.feed.reconciler.check_file(&entry.name, &*entry.cutter, entry.records)
     }
 }
