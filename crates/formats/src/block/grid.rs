@@ -8,7 +8,7 @@ use longshore_records::{Fill, Usual, Value, Window};
 
 use super::{Entry, Records};
 use crate::layout::{Layout, Place};
-use crate::split::{Dialect, Style, unpadded};
+use crate::split::{Dialect, Style, between_spaces, unpadded};
 
 pub(super) struct Grid<'a> {
     layout: &'a Layout,
@@ -109,14 +109,24 @@ struct Stretch<'a, 'grid> {
 impl Fill for Stretch<'_, '_> {
     fn fill<U: Usual>(mut self, usual: U) {
         let Source { dialect, text, .. } = self.source;
-        let missed = if dialect.style == Style::FixedWidth {
+        let is_plainly_typed = !U::IS_FREE && dialect.hides_no_typed_value(|null| usual.read(null).is_some());
+        let missed = if dialect.style == Style::FixedWidth && is_plainly_typed {
             self.read_bare(
                 #[inline(always)]
                 |start, length| {
+                    let (start, length) = between_spaces(text, start, length);
+                    usual.read(Window::of(text, start, length)?)
+                },
+            )
+        } else if dialect.style == Style::FixedWidth {
+            self.read_bare(
+                #[inline(always)]
+                |start, length| {
+                    let (start, length) = between_spaces(text, start, length);
                     usual.read(text.get(start..start + length).map(unpadded).filter(|field| dialect.is_bare(field))?)
                 },
             )
-        } else if !U::IS_FREE && dialect.hides_no_typed_value(|null| usual.read(null).is_some()) {
+        } else if is_plainly_typed {
             self.read_bare(
                 #[inline(always)]
                 |start, length| usual.read(Window::of(text, start, length)?),

@@ -66,6 +66,8 @@ pub(crate) struct FixedSplitter {
     follows_return: bool,
     line: u64,
     starts: Vec<u32>,
+    /// Those of a line that fills the columns exactly.
+    regular_starts: Vec<u32>,
     text: String,
 }
 
@@ -88,6 +90,7 @@ impl FixedSplitter {
             follows_return: false,
             line: 0,
             starts: Vec::new(),
+            regular_starts: widths.starts.iter().map(|&start| start as u32).collect(),
             text: String::new(),
         }
     }
@@ -144,18 +147,45 @@ impl FixedSplitter {
     }
 
     fn cut_lines(&mut self, dialect: &Dialect, bytes: &[u8], sink: &mut impl Take) -> Result<(), Stop> {
-        let mut start = 0;
+        let (first, valid) = self.valid_lines(bytes);
+        let mut start: usize = 0;
         for end in memchr::memchr2_iter(b'\n', b'\r', bytes) {
             let ends_pair = self.follows_return && end == start && bytes[end] == b'\n';
             self.follows_return = bytes[end] == b'\r';
-            if !ends_pair {
-                self.complete(dialect, &bytes[start..end], sink)?;
+            match start.checked_sub(first).and_then(|from| valid.get(from..end - first)) {
+                _ if ends_pair => {}
+                Some(text) if self.is_regular(dialect, text) => {
+                    self.line += 1;
+                    sink.take(Record { text, starts: &self.regular_starts, gap: 0, line: self.line, flaw: None })?;
+                }
+                _ => self.complete(dialect, &bytes[start..end], sink)?,
             }
             start = end + 1;
         }
         self.follows_return &= start == bytes.len();
         self.pending.extend_from_slice(&bytes[start..]);
         self.check_length(dialect, self.pending.len())
+    }
+
+    /// The whole lines of `bytes` after its first, and where they start, if their widths count the bytes of valid text.
+    fn valid_lines<'a>(&self, bytes: &'a [u8]) -> (usize, &'a str) {
+        let ends = memchr::memchr2(b'\n', b'\r', bytes).zip(memchr::memrchr2(b'\n', b'\r', bytes));
+        let valid = ends.and_then(|(first, last)| {
+            let lines = &bytes[first..last];
+            let counts_bytes = self.encoding == UTF_8 && self.widths.unit == WidthUnit::Bytes || lines.is_ascii();
+            Some((first, simdutf8::basic::from_utf8(lines).ok().filter(|_| counts_bytes)?))
+        });
+        valid.unwrap_or((bytes.len(), ""))
+    }
+
+    /// Whether a line fills the columns exactly, so that nothing about it needs a closer look.
+    #[inline(always)]
+    fn is_regular(&self, dialect: &Dialect, line: &str) -> bool {
+        self.widths.starts.last() == Some(&line.len())
+            && line.len() <= dialect.max_record_bytes
+            && self.line >= dialect.skip_lines
+            && self.pending.is_empty()
+            && self.widths.starts.iter().all(|&start| line.is_char_boundary(start))
     }
 
     fn cut_by_length(

@@ -10,7 +10,7 @@ mod tokenizer;
 
 pub(crate) use decode::Decoded;
 pub(crate) use dialect::{Dialect, Style};
-pub(crate) use field::unpadded;
+pub(crate) use field::{between_spaces, unpadded};
 pub(crate) use fixed::{FixedSplitter, Widths};
 pub use marks::InstructionSet;
 
