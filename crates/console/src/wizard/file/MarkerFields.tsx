@@ -1,10 +1,9 @@
-import { Radio } from "antd";
 import { isNotNil } from "es-toolkit";
 
-import { optionsOf } from "@/forms/ChoiceField";
 import { switchVariant } from "@/forms/draft";
 import { NumberField } from "@/forms/NumberField";
 import { TextField } from "@/forms/TextField";
+import { VariantField } from "@/forms/VariantField";
 import { t } from "@/text/language";
 
 import { useWizard } from "../context";
@@ -12,10 +11,10 @@ import { markerBeside } from "./marker";
 
 const AT = "/reader/successMarker";
 
-const scopes = optionsOf({
+const scopes = {
   path: t("One marker for the delivery", "整批一个标识文件"),
   perFile: t("One for each file", "每个文件各一个"),
-});
+};
 
 const perFileHint = t(
   "{file} is the file's name, and {stem} its name without the extension. A file without its marker is left for a later run.",
@@ -29,19 +28,13 @@ export function MarkerFields() {
     return null;
   }
   const scope = isNotNil(marker.perFile) ? "perFile" : "path";
-  function chooseScope(to: string) {
+  function chooseScope(to: keyof typeof scopes) {
     switchVariant(draft, `${AT}/path`, { from: scope, to }, to === "path" ? markerBeside(job.reader.path) : undefined);
     switchVariant(draft, `${AT}/perFile`, { from: scope, to }, to === "perFile" ? "{file}.ok" : undefined);
   }
   return (
     <div className="fields">
-      <Radio.Group
-        className="wide"
-        style={{ marginBottom: 12 }}
-        options={scopes}
-        value={scope}
-        onChange={({ target }) => chooseScope(target.value as string)}
-      />
+      <VariantField choices={scopes} value={scope} onChoose={chooseScope} />
       <TextField
         at={`${AT}/${scope}`}
         hint={scope === "path" ? t("Nothing is read until it exists.", "该文件出现后才开始读取。") : perFileHint}

@@ -1,11 +1,11 @@
-import { Card, Radio } from "antd";
+import { Card } from "antd";
 import { isNotNil } from "es-toolkit";
 
-import { optionsOf } from "@/forms/ChoiceField";
 import { switchVariant } from "@/forms/draft";
 import { FlagField } from "@/forms/FlagField";
 import { NumberField } from "@/forms/NumberField";
 import { TextField } from "@/forms/TextField";
+import { VariantField } from "@/forms/VariantField";
 import { t } from "@/text/language";
 
 import { useWizard } from "../context";
@@ -16,7 +16,7 @@ import { TableWriterFields } from "../writer/TableWriterFields";
 import { SqlField } from "./SqlField";
 import { TableFields } from "./TableFields";
 
-const ways = optionsOf({ table: t("A table or a view", "表或视图"), query: t("A query of my own", "自定义查询") });
+const ways = { table: t("A table or a view", "表或视图"), query: t("A query of my own", "自定义查询") };
 
 const datesHint = t(
   "{TX_DATE} stands for the data date. The SQL runs in a read-only transaction, in the job's time zone.",
@@ -29,7 +29,7 @@ export function QueryStep() {
   const preview = usePreview();
   const way = isNotNil(reader.query) ? "query" : "table";
 
-  function chooseWay(to: string) {
+  function chooseWay(to: keyof typeof ways) {
     const change = { from: way, to };
     switchVariant(draft, "/reader/query", change, to === "query" ? "" : undefined);
     switchVariant(draft, "/reader/table", change, to === "table" ? "" : undefined);
@@ -40,13 +40,7 @@ export function QueryStep() {
     <>
       <Card title={t("What to read", "读取设置")}>
         <div className="fields">
-          <Radio.Group
-            className="wide"
-            style={{ marginBottom: 12 }}
-            options={ways}
-            value={way}
-            onChange={({ target }) => chooseWay(target.value as string)}
-          />
+          <VariantField choices={ways} value={way} onChoose={chooseWay} />
           {way === "table" ? (
             <TableFields datesHint={datesHint} />
           ) : (
