@@ -2,6 +2,7 @@
 
 mod conformance;
 mod connections;
+mod dialer_suite;
 mod finding;
 mod ftp_dialects;
 mod ftp_transfers;

@@ -21,6 +21,15 @@ pub fn with(source: &DataSource, keys: Value) -> DataSource {
     data_source(all)
 }
 
+/// The source with these keys of one hop changed. A null removes one.
+pub fn with_hop(source: &DataSource, hop: &str, keys: Value) -> DataSource {
+    let mut all = json!(source);
+    let hop = all[hop].as_object_mut().unwrap();
+    hop.extend(keys.as_object().unwrap().clone());
+    hop.retain(|_, value| !value.is_null());
+    data_source(all)
+}
+
 /// Every byte value, in an order that shows any shift or repeat.
 pub fn noise(length: usize) -> Vec<u8> {
     (0..length as u32).map(|position| (position.wrapping_mul(2_654_435_761) >> 19) as u8).collect()
@@ -58,6 +67,13 @@ pub async fn store(remote: &Remote, path: &str, content: &[u8]) -> Result<u64> {
         upload.write(piece.to_vec().into()).await?;
     }
     upload.finish().await
+}
+
+pub async fn reads_and_writes(server: &FileServer, source: &DataSource) {
+    let remote = open(source);
+    let content = noise(1 << 20);
+    store(&remote, "/a.bin", &content).await.unwrap();
+    assert!(server.files()["a.bin"] == content && fetch(&remote, "/*").await.unwrap() == content, "{}", source.name);
 }
 
 pub fn set_modified(server: &FileServer, path: &str, unix_seconds: u64) {

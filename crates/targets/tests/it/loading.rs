@@ -6,7 +6,7 @@ use chrono::NaiveDate;
 use longshore_engine::{Begun, CommitError, Destination, Load, Target};
 use longshore_formats::{Cutter, Delimited, Format, InputFormat};
 use longshore_model::{Commit, CommitPhase, Counts, DataSource, DirtyRecord, Error, ErrorCode, Job, Result};
-use longshore_records::BlockSize;
+use longshore_records::{Batch, BlockSize, CopiedFile, Schema};
 use longshore_remote::{HostKeysInMemory, Remotes};
 use longshore_targets::Targets;
 use longshore_testkit::{Landing, data_source};
@@ -57,6 +57,11 @@ impl Loading {
         )
     }
 
+    /// Copies the text as it is, to `out.csv` in the writer's folder.
+    pub fn copying(self) -> Self {
+        self.with("reader", json!({"path": "/in.csv", "fileFormat": "binary"}))
+    }
+
     pub fn through(self, target: &DataSource) -> Self {
         Self { target: target.clone(), ..self }
     }
@@ -78,7 +83,27 @@ impl Loading {
     }
 
     pub async fn write(&self, text: &str) -> Result<Written> {
+        if self.job().reader.is_copy() {
+            return self.copy(text).await;
+        }
         self.prepare(text).await?.write("", text).await
+    }
+
+    /// One batch names the file, and its bytes follow.
+    async fn copy(&self, text: &str) -> Result<Written> {
+        let unit = "/in.csv";
+        let target = self.open()?;
+        let destination = target.prepare(&Schema::default()).await?;
+        let Begun::Load(mut load) = destination.begin(unit).await? else { panic!("a copy has no receipts") };
+        let mut start = Batch::new(unit.into(), 1, 0);
+        start.copy_of = Some(Box::new(CopiedFile { name: "out.csv".into(), size: Some(text.len() as u64) }));
+        load.write(start).await?;
+        for chunk in text.as_bytes().chunks(BlockSize::default().bytes) {
+            let mut batch = Batch::new(unit.into(), 0, 0);
+            batch.bytes = chunk.to_vec();
+            load.write(batch).await?;
+        }
+        Ok(Written { target: target.into(), load, unit: unit.into(), dirty: Vec::new(), records_read: 1 })
     }
 
     /// Lands the text, and returns its dirty records by line.

@@ -16,7 +16,18 @@ macro_rules! test_each {
     };
 }
 
+/// Makes a test of each listed function of the parent module. Each gets a fresh subject.
+macro_rules! cases {
+    ($subject:expr; [$($case:ident)*]) => {$(
+        #[tokio::test(flavor = "multi_thread")]
+        async fn $case() {
+            super::$case(&$subject).await;
+        }
+    )*};
+}
+
 mod file;
 mod loading;
+mod publisher_suite;
 mod suite;
 mod table;

@@ -10,69 +10,85 @@ use crate::loading::Loading;
 /// Several batches.
 const MANY: u64 = 40_000;
 
-fn run(landing: &Landing) -> Loading {
+struct Subject {
+    landing: Landing,
+    is_copy: bool,
+}
+
+fn records(landing: Landing) -> Subject {
+    Subject { landing, is_copy: false }
+}
+
+fn copies(server: FileServer) -> Subject {
+    Subject { landing: Landing::Files(server), is_copy: true }
+}
+
+fn run(Subject { landing, is_copy }: &Subject) -> Loading {
+    if *is_copy {
+        return Loading::new(landing.source(), json!({"path": "/t"})).copying();
+    }
     Loading::new(landing.source(), landing.writer("t", json!({}))).columns(&["id:long", "name"])
 }
 
 /// Lands the records below 10, which no later failure may harm.
-async fn seed(landing: &Landing) {
-    run(landing).lands(&numbered_records(0..10)).await;
+async fn seed(subject: &Subject) {
+    run(subject).lands(&numbered_records(0..10)).await;
 }
 
 #[track_caller]
-fn assert_holds(landing: &Landing, end: u64) {
-    assert_eq!(landing.audit("t", 0..end), Audit::default());
+fn assert_holds(subject: &Subject, end: u64) {
+    assert_eq!(subject.landing.audit("t", 0..end), Audit::default());
 }
 
-async fn records_land_whole_and_in_order(landing: &Landing) {
+async fn records_land_whole_and_in_order(subject: &Subject) {
     let text = numbered_records(0..MANY);
-    run(landing).lands(&text).await;
-    assert!(landing.lines("t").iter().eq(text.lines()));
+    run(subject).lands(&text).await;
+    assert!(subject.landing.lines("t").iter().eq(text.lines()));
 }
 
-async fn a_new_run_is_a_new_load(landing: &Landing) {
-    seed(landing).await;
-    run(landing).lands(&numbered_records(10..20)).await;
-    assert_holds(landing, 20);
+async fn a_new_run_is_a_new_load(subject: &Subject) {
+    seed(subject).await;
+    run(subject).lands(&numbered_records(10..20)).await;
+    assert_holds(subject, 20);
 }
 
-async fn a_load_may_have_no_records(landing: &Landing) {
-    run(landing).lands("").await;
-    assert_holds(landing, 0);
+async fn a_load_may_have_no_records(subject: &Subject) {
+    run(subject).lands("").await;
+    assert_holds(subject, 0);
 }
 
-async fn text_stays_text(landing: &Landing) {
+async fn text_stays_text(subject: &Subject) {
     let names = ["订单😀", r"back\slash\", "it's); drop table t; --", "a\tb", r"\.", "NULL", "007", "%s ? $1"];
     let text: String = names.iter().enumerate().map(|(id, name)| format!("{id},{name}\n")).collect();
-    run(landing).lands(&text).await;
-    assert_eq!(landing.lines("t"), text.lines().collect::<Vec<_>>());
+    run(subject).lands(&text).await;
+    assert_eq!(subject.landing.lines("t"), text.lines().collect::<Vec<_>>());
 }
 
-async fn nothing_shows_before_the_commit(landing: &Landing) {
-    seed(landing).await;
-    let sealed = run(landing).write(&numbered_records(10..MANY)).await.unwrap().sealed().await.unwrap();
-    assert_eq!(landing.lines("t").len(), 10);
+async fn nothing_shows_before_the_commit(subject: &Subject) {
+    seed(subject).await;
+    let sealed = run(subject).write(&numbered_records(10..MANY)).await.unwrap().sealed().await.unwrap();
+    assert_eq!(subject.landing.lines("t").len(), 10);
     sealed.commit().await.unwrap();
-    assert_holds(landing, MANY);
+    assert_holds(subject, MANY);
 }
 
-async fn an_aborted_load_leaves_nothing(landing: &Landing) {
-    seed(landing).await;
+async fn an_aborted_load_leaves_nothing(subject: &Subject) {
+    seed(subject).await;
     for is_sealed in [false, true] {
-        let mut written = run(landing).write(&numbered_records(10..MANY)).await.unwrap();
+        let mut written = run(subject).write(&numbered_records(10..MANY)).await.unwrap();
         if is_sealed {
             written = written.sealed().await.unwrap();
         }
         let commit = written.stored(CommitPhase::Abandoned);
         written.load.abort().await;
         written.target.sweep(&commit).await.unwrap();
-        assert_holds(landing, 10);
+        assert_holds(subject, 10);
     }
 }
 
-async fn a_load_that_died_before_its_commit_can_be_made_again(landing: &Landing) {
-    seed(landing).await;
-    let (run, text) = (run(landing), numbered_records(10..MANY));
+async fn a_load_that_died_before_its_commit_can_be_made_again(subject: &Subject) {
+    seed(subject).await;
+    let (run, text) = (run(subject), numbered_records(10..MANY));
     let sealed = run.write(&text).await.unwrap().sealed().await.unwrap();
     let mut commit = sealed.stored(CommitPhase::Committing);
     drop(sealed);
@@ -84,13 +100,13 @@ async fn a_load_that_died_before_its_commit_can_be_made_again(landing: &Landing)
     for _ in 0..2 {
         next.sweep(&commit).await.unwrap();
     }
-    assert_holds(landing, 10);
+    assert_holds(subject, 10);
     run.lands(&text).await;
-    assert_holds(landing, MANY);
+    assert_holds(subject, MANY);
 }
 
-async fn a_load_that_died_after_its_commit_is_known_to_have_landed(landing: &Landing) {
-    let run = run(landing);
+async fn a_load_that_died_after_its_commit_is_known_to_have_landed(subject: &Subject) {
+    let run = run(subject);
     let sealed = run.write(&numbered_records(0..100)).await.unwrap().sealed().await.unwrap();
     let mut commit = sealed.stored(CommitPhase::Committing);
     sealed.load.commit(commit.counts).await.unwrap();
@@ -102,32 +118,35 @@ async fn a_load_that_died_after_its_commit_is_known_to_have_landed(landing: &Lan
     for _ in 0..2 {
         next.finish(&commit).await.unwrap();
     }
-    assert_holds(landing, 100);
+    assert_holds(subject, 100);
 }
 
 macro_rules! suite {
-    ($target:ident, $landing:expr) => {
-        test_each!(
-            $target,
-            $landing,
-            [
-                records_land_whole_and_in_order,
-                a_new_run_is_a_new_load,
-                a_load_may_have_no_records,
-                text_stays_text,
-                nothing_shows_before_the_commit,
-                an_aborted_load_leaves_nothing,
-                a_load_that_died_before_its_commit_can_be_made_again,
-                a_load_that_died_after_its_commit_is_known_to_have_landed,
-            ]
-        );
-    };
+    ($($name:ident: $subject:expr,)*) => {$(
+        mod $name {
+            use super::*;
+            cases!($subject; [
+                records_land_whole_and_in_order
+                a_new_run_is_a_new_load
+                a_load_may_have_no_records
+                text_stays_text
+                nothing_shows_before_the_commit
+                an_aborted_load_leaves_nothing
+                a_load_that_died_before_its_commit_can_be_made_again
+                a_load_that_died_after_its_commit_is_known_to_have_landed
+            ]);
+        }
+    )*};
 }
 
-suite!(postgres, Landing::Database(Database::postgres()));
-suite!(mariadb, Landing::Database(Database::mariadb()));
-suite!(mysql, Landing::Database(Database::mysql()));
-suite!(mysql_without_local_files, Landing::Database(Database::mysql_without_local_files()));
-suite!(sqlite, Landing::sqlite());
-suite!(s3, Landing::Files(FileServer::s3()));
-suite!(folder, Landing::Files(FileServer::local()));
+suite! {
+    postgres: records(Landing::Database(Database::postgres())),
+    mariadb: records(Landing::Database(Database::mariadb())),
+    mysql: records(Landing::Database(Database::mysql())),
+    mysql_without_local_files: records(Landing::Database(Database::mysql_without_local_files())),
+    sqlite: records(Landing::sqlite()),
+    s3: records(Landing::Files(FileServer::s3())),
+    folder: records(Landing::Files(FileServer::local())),
+    copies_to_s3: copies(FileServer::s3()),
+    copies_to_a_folder: copies(FileServer::local()),
+}

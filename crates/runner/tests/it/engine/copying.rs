@@ -21,7 +21,7 @@ fn copying(inbox: FileServer, outbox: FileServer, reader: Value, writer: Value) 
     rig
 }
 
-fn locally(reader: Value, writer: Value) -> Rig {
+pub fn locally(reader: Value, writer: Value) -> Rig {
     copying(FileServer::local(), FileServer::local(), reader, writer)
 }
 

@@ -3,6 +3,7 @@
 mod accounting;
 mod after_load;
 mod arriving;
+mod block_suite;
 mod by_file;
 mod copying;
 mod encrypted;

@@ -1,17 +1,19 @@
 //! What every [`Source`] must do. A new kind of source adds its line to [`suites`].
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use longshore_engine::{
-    BlockReader, Channel, Connector, FeedRequest, FileQueue, LargeRecordRoom, Meters, Purpose, Source,
+    Attempt, BlockReader, Channel, Connector, FeedRequest, FileQueue, LargeRecordRoom, Meters, Purpose, Source,
 };
-use longshore_model::{ColumnType, CommitScope, ErrorCode, Limits, Outcome};
+use longshore_model::{ColumnType, CommitScope, ErrorCode, FileLayout, Limits, Outcome, ReplayFile, ReplayRecord};
 use longshore_records::{Encoder, Refusal, Value};
 use longshore_remote::HostKeysInMemory;
 use longshore_runner::{Connectors, EngineSettings};
 use longshore_testkit::{Database, FileServer, Landing, numbered_records};
 use serde_json::json;
 
+use super::copying::locally;
 use super::exporting::{export, fill};
 use super::rig::{Rig, ids};
 
@@ -23,15 +25,24 @@ const MAX_BLOCK_RECORDS: usize = 7_000;
 struct Subject {
     rig: Rig,
     database: Option<Landing>,
+    replay: Option<Arc<[ReplayFile]>>,
+    records: u64,
 }
 
 impl Subject {
     fn files(server: FileServer) -> Self {
         let reader = json!({"successMarker": {"path": "/done"}});
-        let rig = Rig::between(server, Landing::sqlite(), json!({"reader": reader}));
+        Self::delivered_to(Rig::between(server, Landing::sqlite(), json!({"reader": reader})))
+    }
+
+    fn copies() -> Self {
+        Self::delivered_to(locally(json!({"successMarker": {"path": "/done"}}), json!({})))
+    }
+
+    fn delivered_to(rig: Rig) -> Self {
         rig.deliver("in/a.csv", 0..RECORDS / 2);
         rig.deliver("in/b.csv", RECORDS / 2..RECORDS);
-        Self { rig, database: None }
+        Self { rig, database: None, replay: None, records: RECORDS }
     }
 
     fn query(database: Landing) -> Self {
@@ -39,7 +50,27 @@ impl Subject {
         database.execute("create table done (dt date)");
         let wait_for = json!({"query": "select 1 from done where dt = '{TX_DATE}'"});
         let reader = json!({"query": "select id, name from t order by id", "waitFor": wait_for});
-        Self { rig: export(&database, reader, Landing::sqlite(), json!({})), database: Some(database) }
+        let rig = export(&database, reader, Landing::sqlite(), json!({}));
+        Self { rig, database: Some(database), replay: None, records: RECORDS }
+    }
+
+    /// Each record is a block, so a few are enough.
+    fn replay() -> Self {
+        let file = |path: &str, ids: Range<u64>| {
+            let text = numbered_records(ids);
+            let record = |(line, raw): (u64, &str)| ReplayRecord { number: 0, line, raw: raw.into() };
+            let records: Vec<ReplayRecord> = (1_u64..).zip(text.lines()).map(record).collect();
+            let layout = FileLayout {
+                first_text: records[0].raw.as_str().into(),
+                first_line: 1,
+                delimiter: ",".into(),
+                usual_width: Some(2),
+                ..FileLayout::default()
+            };
+            ReplayFile { path: path.into(), layout: Some(layout), records }
+        };
+        let files = vec![file("/in/a.csv", 0..10), file("/in/b.csv", 10..20)];
+        Self { rig: Rig::new(json!({})), database: None, replay: Some(files.into()), records: 20 }
     }
 
     fn make_ready(&self) {
@@ -49,28 +80,36 @@ impl Subject {
         }
     }
 
-    fn open(&self) -> Arc<dyn Source> {
-        let attempt = self.rig.describe_attempt();
-        let connectors = Connectors::new(EngineSettings::default(), Arc::new(HostKeysInMemory::default()));
-        connectors.source(&attempt, &attempt.job.with_dates(attempt.dates)).unwrap()
+    fn is_copy(&self) -> bool {
+        self.rig.job["reader"]["fileFormat"] == "binary"
     }
 
-    async fn open_channel(&self, source: &dyn Source) -> Box<dyn Channel> {
-        let files = source.list().await.unwrap().files;
-        let mut meters = Meters::new(&Limits::default(), self.rig.progress.clone());
-        meters.block_size.records = MAX_BLOCK_RECORDS;
-        let request = FeedRequest {
-            purpose: Purpose::Load(CommitScope::Run),
-            files: &files,
-            channels: 1,
-            meters,
-            fingerprints: Arc::default(),
-            partitioning: None,
-        };
-        let feed = source.feed(request).await.unwrap();
-        assert!((1..=32 << 20).contains(&feed.working_set()));
-        feed.open_channel(Arc::new(FileQueue::new(files))).await.unwrap()
+    fn open(&self) -> Arc<dyn Source> {
+        open_source(&self.rig, self.replay.clone())
     }
+}
+
+pub fn open_source(rig: &Rig, replay: Option<Arc<[ReplayFile]>>) -> Arc<dyn Source> {
+    let attempt = Attempt { replay, ..rig.describe_attempt() };
+    let connectors = Connectors::new(EngineSettings::default(), Arc::new(HostKeysInMemory::default()));
+    connectors.source(&attempt, &attempt.job.with_dates(attempt.dates)).unwrap()
+}
+
+pub async fn open_channel(rig: &Rig, source: &dyn Source, max_block_records: usize) -> Box<dyn Channel> {
+    let files = source.list().await.unwrap().files;
+    let mut meters = Meters::new(&Limits::default(), rig.progress.clone());
+    meters.block_size.records = max_block_records;
+    let request = FeedRequest {
+        purpose: Purpose::Load(CommitScope::Run),
+        files: &files,
+        channels: 1,
+        meters,
+        fingerprints: Arc::default(),
+        partitioning: None,
+    };
+    let feed = source.feed(request).await.unwrap();
+    assert!((1..=32 << 20).contains(&feed.working_set()));
+    feed.open_channel(Arc::new(FileQueue::new(files))).await.unwrap()
 }
 
 struct Lines;
@@ -83,14 +122,19 @@ impl Encoder for Lines {
     }
 }
 
-async fn read_all(mut reader: Box<dyn BlockReader>) -> String {
+async fn read_all(subject: &Subject, mut reader: Box<dyn BlockReader>) -> String {
     let mut text = Vec::new();
     let mut line = 0;
     while let Some(read) = reader.next(&LargeRecordRoom::default()).await.unwrap() {
         let records = read.block.records();
-        assert!((1..=MAX_BLOCK_RECORDS).contains(&records));
         let batch = read.block.convert(&mut Lines);
-        assert_eq!((&*batch.file, batch.len(), batch.line(0)), (reader.file().path.as_str(), records, line + 1));
+        assert_eq!((&*batch.file, batch.len()), (reader.file().path.as_str(), records));
+        if subject.is_copy() && line == 1 {
+            assert_eq!(records, 0, "only bytes follow a copy's one record");
+        } else {
+            assert!((1..=MAX_BLOCK_RECORDS).contains(&records));
+            assert_eq!(batch.line(0), line + 1);
+        }
         line += records as u64;
         text.extend(batch.bytes);
     }
@@ -118,38 +162,48 @@ async fn each_attempt_lists_the_same(subject: &Subject) {
 
 async fn a_channel_gives_every_record_in_order(subject: &Subject) {
     let source = subject.open();
-    let mut channel = subject.open_channel(&*source).await;
-    let schema = channel.learn_columns(None).await.unwrap().unwrap().schema;
-    let columns: Vec<_> = schema.fields.iter().map(|field| (field.name.as_str(), field.kind)).collect();
-    assert_eq!(columns, [("id", ColumnType::Long), ("name", ColumnType::String)]);
-    assert!(schema.named);
+    let mut channel = open_channel(&subject.rig, &*source, MAX_BLOCK_RECORDS).await;
+    let schema = channel.learn_columns(None).await.unwrap().map(|learnt| learnt.schema);
+    assert_eq!(schema.is_none(), subject.is_copy());
+    if let Some(schema) = schema {
+        let columns: Vec<_> = schema.fields.iter().map(|field| (field.name.as_str(), field.kind)).collect();
+        assert_eq!(columns, [("id", ColumnType::Long), ("name", ColumnType::String)]);
+        assert!(schema.named);
+    }
     let mut texts = Vec::new();
     while let Some(reader) = channel.next_file() {
-        texts.push(read_all(reader).await);
+        texts.push(read_all(subject, reader).await);
     }
-    assert!(texts.concat() == numbered_records(0..RECORDS));
+    assert!(texts.concat() == numbered_records(0..subject.records));
     let counts = subject.rig.progress.counts();
-    assert_eq!((counts.bytes_read, counts.bytes_buffered), (texts.concat().len() as u64, 0));
+    // A dirty record is stored without its line end.
+    let unread_line_ends = if subject.replay.is_some() { subject.records } else { 0 };
+    assert_eq!((counts.bytes_read + unread_line_ends, counts.bytes_buffered), (texts.concat().len() as u64, 0));
 
     let first = channel.source().list().await.unwrap().files.remove(0);
-    assert!(read_all(channel.reopen(&first)).await == texts[0]);
+    assert!(read_all(subject, channel.reopen(&first)).await == texts[0]);
 }
 
 async fn a_reader_may_be_dropped_half_way(subject: &Subject) {
     let source = subject.open();
-    let mut channel = subject.open_channel(&*source).await;
+    let mut channel = open_channel(&subject.rig, &*source, MAX_BLOCK_RECORDS).await;
     channel.learn_columns(None).await.unwrap();
     let mut reader = channel.next_file().unwrap();
     assert!(reader.next(&LargeRecordRoom::default()).await.unwrap().is_some());
     let file = reader.file().clone();
     drop(reader);
-    assert!(read_all(channel.reopen(&file)).await.starts_with(&numbered_records(0..RECORDS / 2)));
+    assert!(read_all(subject, channel.reopen(&file)).await.starts_with(&numbered_records(0..subject.records / 2)));
 }
 
 async fn the_ledger_knows_it_again(subject: &mut Subject) {
+    let is_copy = subject.is_copy();
     let rig = &mut subject.rig;
     rig.next_run().succeeds().await;
-    rig.next_run().fails(ErrorCode::AlreadyLoaded, &[]).await;
+    if is_copy {
+        assert_eq!(rig.next_run().succeeds().await.files_skipped, 2);
+    } else {
+        rig.next_run().fails(ErrorCode::AlreadyLoaded, &[]).await;
+    }
     assert!(rig.landed_sorted() == ids(0..RECORDS));
 }
 
@@ -171,8 +225,18 @@ suites! {
     local_files: Subject::files(FileServer::local()),
     ftp_files: Subject::files(FileServer::ftp()),
     sftp_files: Subject::files(FileServer::sftp()),
+    copies: Subject::copies(),
     postgres_query: Subject::query(Landing::Database(Database::postgres())),
     mariadb_query: Subject::query(Landing::Database(Database::mariadb())),
     mysql_query: Subject::query(Landing::Database(Database::mysql())),
     sqlite_query: Subject::query(Landing::sqlite()),
+}
+
+/// A replay waits for nothing, and the ledger neither judges nor enters it.
+#[tokio::test]
+async fn replay() {
+    let subject = Subject::replay();
+    each_attempt_lists_the_same(&subject).await;
+    a_channel_gives_every_record_in_order(&subject).await;
+    a_reader_may_be_dropped_half_way(&subject).await;
 }

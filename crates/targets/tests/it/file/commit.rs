@@ -1,7 +1,6 @@
 //! The rename lands once, and a load that does not land leaves nothing.
 
 use longshore_engine::Resolution;
-use longshore_model::ErrorCode;
 use longshore_testkit::{Direction, Proxy, Tls, eventually_async};
 
 use super::*;
@@ -27,33 +26,6 @@ async fn the_marker_is_absent_from_the_rename_until_the_old_output_is_gone() {
         let files = recovery.finish(&commit).await.unwrap();
         assert_eq!(recovery.finish(&commit).await.unwrap(), files);
         assert_holds(&server, &[("out.csv", "1\n"), ("out.csv.ok", "")]);
-    }
-}
-
-#[tokio::test]
-async fn a_commit_settled_as_not_landed_stays_so() {
-    for server in every_server() {
-        put_all(&server, &OLD);
-        let revived = overwriting(&server.source).write("1\n").await.unwrap().sealed().await;
-        let (commit, recovery) = (revived.stored(CommitPhase::Committing), overwriting(&server.source).open());
-        assert_eq!(recovery.resolve(&commit).await, Ok(Resolution::NotLanded));
-        assert!(revived.load.commit(Counts::default()).await.is_err());
-        // The old file has the new one's size, and must not pass for it.
-        assert_eq!(recovery.resolve(&commit).await, Ok(Resolution::NotLanded));
-        recovery.sweep(&commit).await.unwrap();
-        recovery.sweep(&commit).await.unwrap();
-        assert_holds(&server, &OLD);
-    }
-}
-
-#[tokio::test]
-async fn a_file_that_is_gone_under_both_names_is_unknown() {
-    for server in every_server() {
-        let written = Writing::new(&server.source, json!({})).write("1\n").await.unwrap().sealed().await;
-        let commit = written.stored(CommitPhase::Committing);
-        written.load.commit(Counts::default()).await.unwrap();
-        std::fs::remove_file(server.path("out.csv")).unwrap();
-        assert_eq!(written.target.resolve(&commit).await.unwrap_err().code, ErrorCode::CommitUnknown);
     }
 }
 

@@ -79,12 +79,6 @@ async fn runs_that_race_for_one_name_each_get_their_own() {
         let reports = futures_util::future::try_join_all(sealed.into_iter().map(Written::commit)).await.unwrap();
         let paths: Vec<_> = reports.iter().map(|files| &files[0].path[1..]).collect();
         assert_holds(&server, &[(paths[0], "1\n"), (paths[1], "2\n"), (paths[2], "3\n")]);
-
-        let writing = Writing::new(&server.source, json!({"path": "/late.csv", "writeMode": "nonConflict"}));
-        let written = writing.write("1\n").await.unwrap().sealed().await;
-        server.put("late.csv", "theirs");
-        assert_eq!(written.commit().await.unwrap_err().code, ErrorCode::TargetConflict);
-        assert_eq!((server.files().len(), server.files()["late.csv"].as_slice()), (4, &b"theirs"[..]));
     }
 }
 

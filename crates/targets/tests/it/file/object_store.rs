@@ -61,13 +61,3 @@ async fn a_completion_without_a_reply_is_resolved_either_way() {
         assert_eq!(server.open_uploads(), [""; 0]);
     }
 }
-
-#[tokio::test]
-async fn an_object_that_was_collected_leaves_its_commit_unknown() {
-    let server = FileServer::s3();
-    let written = Writing::new(&server.source, json!({})).write("1\n").await.unwrap().sealed().await;
-    let commit = written.stored(CommitPhase::Committing);
-    written.load.commit(Counts::default()).await.unwrap();
-    server.remove("out.csv");
-    assert_eq!(written.target.resolve(&commit).await.unwrap_err().code, ErrorCode::CommitUnknown);
-}
