@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
+use futures_util::future::BoxFuture;
 use longshore_runner::Executor;
 use longshore_store::{Clock, Leadership, Store};
 use tokio::net::TcpListener;
@@ -40,9 +41,11 @@ pub struct Daemon {
 }
 
 /// Runs the daemon until SIGTERM or SIGINT.
-pub async fn serve(config: Config) -> anyhow::Result<()> {
-    let shutdown = shutdown_on_signal()?;
-    Daemon::open(config, Clock::system()).await?.listen(shutdown).await
+pub fn serve(config: Config) -> BoxFuture<'static, anyhow::Result<()>> {
+    Box::pin(async move {
+        let shutdown = shutdown_on_signal()?;
+        Daemon::open(config, Clock::system()).await?.listen(shutdown).await
+    })
 }
 
 /// A token that SIGTERM or SIGINT cancels.

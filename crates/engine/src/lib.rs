@@ -36,6 +36,7 @@ mod waits;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use futures_util::future::BoxFuture;
 use longshore_model::{DataSource, Job, Outcome, ReplayFile, Result, RunDates, RunMode, Trigger};
 use tokio_util::sync::CancellationToken;
 
@@ -84,6 +85,8 @@ pub struct Attempt {
     pub run_id: String,
     /// With its dates not yet filled in.
     pub job: Job,
+    /// The job's name in ledger entries, and in the paths of its query's rows. A rename leaves it as it is.
+    pub ledger_name: String,
     pub dates: RunDates,
     pub trigger: Trigger,
     pub mode: RunMode,
@@ -97,6 +100,13 @@ pub struct Attempt {
     pub cancel: CancellationToken,
 }
 
+impl Attempt {
+    /// What the paths of the job's query start with. Ledgers hold them, so its form must not change.
+    pub fn query_folder(&self) -> String {
+        format!("/query/{}/", self.ledger_name)
+    }
+}
+
 impl Engine {
     /// Records in flight may take `memory_budget` bytes over all runs. A run stores its first `dirty_records_kept`
     /// dirty records, and counts them all.
@@ -106,23 +116,27 @@ impl Engine {
 
     /// Resolves earlier commits, checks once whether the files are ready, and loads them if so. Dropping the future
     /// stops the attempt as a crash would.
-    pub async fn attempt(&self, attempt: Attempt) -> Outcome {
-        let engine = self.clone();
-        match threads::run(async move { attempt::run(Context::new(engine, attempt)?, false).await }).await {
-            Ok(Ran::Ended(outcome)) => outcome,
-            Ok(Ran::Divided(_)) => unreachable!("it was not allowed to divide"),
-            Err(halt) => halt.into(),
-        }
+    pub fn attempt(&self, attempt: Attempt) -> BoxFuture<'_, Outcome> {
+        Box::pin(async move {
+            let engine = self.clone();
+            match threads::run(async move { attempt::run(Context::new(engine, attempt)?, false).await }).await {
+                Ok(Ran::Ended(outcome)) => outcome,
+                Ok(Ran::Divided(_)) => unreachable!("it was not allowed to divide"),
+                Err(halt) => halt.into(),
+            }
+        })
     }
 
     /// Only resolves and finishes earlier commits, for a run that will make no further attempt. It succeeds once
     /// none is left in doubt.
-    pub async fn resolve(&self, attempt: Attempt) -> Outcome {
-        let engine = self.clone();
-        let recovering = async move {
-            let context = Context::new(engine, attempt)?;
-            CommitProtocol::of(&context).recover().await
-        };
-        threads::run(recovering).await.map_or_else(Outcome::from, |_| Outcome::Succeeded)
+    pub fn resolve(&self, attempt: Attempt) -> BoxFuture<'_, Outcome> {
+        Box::pin(async move {
+            let engine = self.clone();
+            let recovering = async move {
+                let context = Context::new(engine, attempt)?;
+                CommitProtocol::of(&context).recover().await
+            };
+            threads::run(recovering).await.map_or_else(Outcome::from, |_| Outcome::Succeeded)
+        })
     }
 }

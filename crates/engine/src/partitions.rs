@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use chrono::Utc;
+use futures_util::future::BoxFuture;
 use longshore_model::{FileFailure, OnlyNew, Outcome, PartEnd, Partitioning, SourceFile};
 
 use crate::attempt::{self, Ran};
@@ -53,31 +54,37 @@ impl PartReport {
 impl Engine {
     /// As [`Self::attempt`], but files that could go over several channels, each with its own commit, are divided
     /// and not loaded. The error is the outcome of an attempt that ended here.
-    pub async fn divide(&self, attempt: Attempt) -> Result<Division, Outcome> {
-        let engine = self.clone();
-        match threads::run(async move { attempt::run(Context::new(engine, attempt)?, true).await }).await? {
-            Ran::Divided(division) => Ok(division),
-            Ran::Ended(outcome) => Err(outcome),
-        }
+    pub fn divide(&self, attempt: Attempt) -> BoxFuture<'_, Result<Division, Outcome>> {
+        Box::pin(async move {
+            let engine = self.clone();
+            match threads::run(async move { attempt::run(Context::new(engine, attempt)?, true).await }).await? {
+                Ran::Divided(division) => Ok(division),
+                Ran::Ended(outcome) => Err(outcome),
+            }
+        })
     }
 
     /// The attempt's progress counts this part alone.
-    pub async fn load_part(&self, attempt: Attempt, part: Part) -> Result<PartReport, Outcome> {
-        let engine = self.clone();
-        Ok(threads::run(async move { load_part(Context::of_part(engine, attempt)?, part).await }).await?)
+    pub fn load_part(&self, attempt: Attempt, part: Part) -> BoxFuture<'_, Result<PartReport, Outcome>> {
+        Box::pin(async move {
+            let engine = self.clone();
+            Ok(threads::run(async move { load_part(Context::of_part(engine, attempt)?, part).await }).await?)
+        })
     }
 
     /// Ends an attempt whose parts have ended, with these failures. Its progress must hold their counts.
-    pub async fn gather(&self, attempt: Attempt, failures: Vec<FileFailure>) -> Outcome {
-        let engine = self.clone();
-        let gathering = async move {
-            let context = Context::new(engine, attempt)?;
-            let halts =
-                failures.into_iter().map(FileFailure::into_parts).map(|(file, outcome)| (file, halt_of(outcome)));
-            file_by_file::end(&context, halts.collect()).await?;
-            Ok::<_, Halt>(context.success())
-        };
-        threads::run(gathering).await.unwrap_or_else(Outcome::from)
+    pub fn gather(&self, attempt: Attempt, failures: Vec<FileFailure>) -> BoxFuture<'_, Outcome> {
+        Box::pin(async move {
+            let engine = self.clone();
+            let gathering = async move {
+                let context = Context::new(engine, attempt)?;
+                let halts =
+                    failures.into_iter().map(FileFailure::into_parts).map(|(file, outcome)| (file, halt_of(outcome)));
+                file_by_file::end(&context, halts.collect()).await?;
+                Ok::<_, Halt>(context.success())
+            };
+            threads::run(gathering).await.unwrap_or_else(Outcome::from)
+        })
     }
 }
 

@@ -1,7 +1,6 @@
 //! Whether a run's files are ready, and which of them it may have to load.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
 use std::sync::Arc;
 
 use longshore_model::limits::FILES_PER_RUN;
@@ -71,7 +70,8 @@ impl<'a> Planner<'a> {
         // What an earlier attempt committed may have been moved away since, and in an object store its folder with it.
         let done: HashSet<&str> =
             landed.iter().flat_map(|commit| &commit.files).map(|file| file.path.as_str()).collect();
-        found.missing.retain(|path| !done.iter().any(|file| Path::new(file).starts_with(path)));
+        let landed_in: HashSet<&str> = done.iter().flat_map(|file| with_folders(file)).collect();
+        found.missing.retain(|path| !landed_in.contains(path.trim_end_matches('/')));
         let is_lacking = !found.missing.is_empty() || (found.files.is_empty() && done.is_empty());
         let lack = (is_lacking && reader.on_no_files == OnNoFiles::Fail).then(|| found.lack(reader));
         let waits_for_all = reader.stable_for.is_some_and(|span| !span.0.is_zero());
@@ -234,4 +234,9 @@ impl<'a> Planner<'a> {
             .extend(unmarked.iter().map(|candidate| RunFile::of(&candidate.file, FileState::Skipped).noting(why)));
         Ok(true)
     }
+}
+
+/// A path and each folder above it, with no slash at the end.
+fn with_folders(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('/').map(|(at, _)| &path[..at]).chain([path])
 }

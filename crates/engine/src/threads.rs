@@ -18,8 +18,9 @@ static RUNTIME: LazyLock<std::io::Result<Runtime>> = LazyLock::new(|| {
     Builder::new_multi_thread().thread_name("engine").event_interval(4).enable_all().build()
 });
 
-/// Runs `work` on the engine's threads. A panic in it becomes an error of the one run that met it. The box keeps the
-/// type of `work` from callers, which are slow to compile with it.
+/// Runs `work` on the engine's threads. A panic in it becomes an error of the one run that met it.
+///
+/// A future is compiled in the crate that polls it, so this and the engine's entry points return theirs boxed.
 pub fn run<T, E>(work: impl Future<Output = Result<T, E>> + Send + 'static) -> BoxFuture<'static, Result<T, E>>
 where
     T: Send + 'static,

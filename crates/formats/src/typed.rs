@@ -23,6 +23,7 @@ pub struct TypedRows {
     fields: Arc<[Field]>,
     /// Their names in the source, which may differ by letter case alone.
     spellings: Arc<[String]>,
+    is_query: bool,
 }
 
 impl TypedRows {
@@ -35,7 +36,11 @@ impl TypedRows {
         let spellings = fields.iter().map(|field| field.name.clone()).collect();
         let names = Header::new(fields.iter().enumerate().map(name).collect()).names;
         fields.iter_mut().zip(names).for_each(|(field, name)| field.name = name);
-        Self { fields: fields.into(), spellings }
+        Self { fields: fields.into(), spellings, is_query: false }
+    }
+
+    pub fn of_query(fields: Vec<Field>) -> Self {
+        Self { is_query: true, ..Self::new(fields) }
     }
 
     /// The format with the columns that it has for these rows, or why the reader does not fit them. A format that is
@@ -171,6 +176,16 @@ impl Syntax for TypedRows {
 
     fn has_type(&self, cell: usize, kind: ColumnType) -> bool {
         self.fields[cell].kind == kind
+    }
+
+    fn invalid_bytes_reason(&self) -> Option<&'static str> {
+        Some(match self.is_query {
+            true => {
+                "the row holds text that is not valid UTF-8; correct it in the database, or have `reader.query` select \
+                 that column as binary data, as `cast(… as blob)` does in SQLite"
+            }
+            false => "the row holds text that is not valid UTF-8, which Parquet requires; ask the sender to correct it",
+        })
     }
 }
 

@@ -30,6 +30,8 @@ pub struct LedgerEntry {
     #[serde(skip_serializing_if = "is_default")]
     pub removal: Removal,
     pub job: String,
+    /// The job's name as a rename leaves it, since a target's ledger is not told of one.
+    pub ledger_name: String,
     pub run_id: Option<String>,
     pub data_date: Option<NaiveDate>,
     pub recorded_at: Option<DateTime<Utc>>,
@@ -67,7 +69,7 @@ pub struct EntryKeys {
     pub stamp: i64,
     /// Equal when the same thing happens to the same bytes again, so that searches show it once.
     pub identity: i64,
-    /// Of the job's constants as written, which tell two jobs that share a file from one that was renamed.
+    /// Of the job's constants as written, which tell two jobs that share a file from one that was made anew.
     pub feed: i64,
     pub entry_filter: i64,
 }

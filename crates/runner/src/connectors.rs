@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use chrono_tz::Tz;
+use futures_util::future::BoxFuture;
 use longshore_engine::{Attempt, Connector, DEFAULT_MEMORY_BUDGET, Engine, Source, Target, threads};
 use longshore_model::{
     DataSource, ErrorCode, FolderEntry, Guess, Job, Preview, Reader, Result, TableInfo, TargetColumn,
@@ -62,52 +63,80 @@ impl Connectors {
         Engine::new(Arc::new(self.clone()), self.settings.memory_budget, self.settings.dirty_records_kept)
     }
 
-    pub async fn test(&self, source: &DataSource) -> Result<()> {
-        self.inspect(source, async |all, source| match source.kind.holds_files() {
-            true => all.remotes.open(&source).test().await,
-            false => all.targets.test(&source).await,
+    pub fn test<'a>(&'a self, source: &'a DataSource) -> BoxFuture<'a, Result<()>> {
+        Box::pin(async move {
+            self.inspect(source, async |all, source| match source.kind.holds_files() {
+                true => all.remotes.open(&source).test().await,
+                false => all.targets.test(&source).await,
+            })
+            .await
         })
-        .await
     }
 
-    pub async fn browse(&self, source: &DataSource, folder: &str) -> Result<Vec<FolderEntry>> {
-        let folder = folder.to_owned();
-        self.inspect(source, async move |all, source| all.sources.browse(&source, &folder).await).await
+    pub fn browse<'a>(&'a self, source: &'a DataSource, folder: &'a str) -> BoxFuture<'a, Result<Vec<FolderEntry>>> {
+        Box::pin(async move {
+            let folder = folder.to_owned();
+            self.inspect(source, async move |all, source| all.sources.browse(&source, &folder).await).await
+        })
     }
 
     /// The columns of the table that a writer's `table` names, or nothing if it is missing.
-    pub async fn columns(&self, source: &DataSource, table: &str) -> Result<Option<Vec<TargetColumn>>> {
-        let table = table.to_owned();
-        self.inspect(source, async move |all, source| all.targets.columns(&source, &table).await).await
+    pub fn columns<'a>(
+        &'a self,
+        source: &'a DataSource,
+        table: &'a str,
+    ) -> BoxFuture<'a, Result<Option<Vec<TargetColumn>>>> {
+        Box::pin(async move {
+            let table = table.to_owned();
+            self.inspect(source, async move |all, source| all.targets.columns(&source, &table).await).await
+        })
     }
 
-    pub async fn tables(&self, source: &DataSource) -> Result<Vec<TableInfo>> {
-        if source.kind.holds_files() {
-            return Err(ErrorCode::InvalidConfig.because(format!("`{}` holds files, not tables", source.name)));
-        }
-        self.inspect(source, async |all, source| all.targets.tables(&source).await).await
+    pub fn tables<'a>(&'a self, source: &'a DataSource) -> BoxFuture<'a, Result<Vec<TableInfo>>> {
+        Box::pin(async move {
+            if source.kind.holds_files() {
+                return Err(ErrorCode::InvalidConfig.because(format!("`{}` holds files, not tables", source.name)));
+            }
+            self.inspect(source, async |all, source| all.targets.tables(&source).await).await
+        })
     }
 
     /// The first records as a run would read them. `reader` has its dates filled in.
-    pub async fn preview(&self, source: &DataSource, reader: &Reader, zone: Tz) -> Result<Preview> {
-        let reader = reader.clone();
-        self.inspect(source, async move |all, source| {
-            let source = all.sources.open_for_preview(&source, &reader, zone)?;
-            longshore_engine::preview(&*source, &reader, zone).await
+    pub fn preview<'a>(
+        &'a self,
+        source: &'a DataSource,
+        reader: &'a Reader,
+        zone: Tz,
+    ) -> BoxFuture<'a, Result<Preview>> {
+        Box::pin(async move {
+            let reader = reader.clone();
+            self.inspect(source, async move |all, source| {
+                let source = all.sources.open_for_preview(&source, &reader, zone)?;
+                longshore_engine::preview(&*source, &reader, zone).await
+            })
+            .await
         })
-        .await
     }
 
     /// Has the database check a reader's statements, and runs none of them. `reader` has its dates filled in.
-    pub async fn check_query(&self, source: &DataSource, reader: &Reader, zone: Tz) -> Result<()> {
-        let reader = reader.clone();
-        self.inspect(source, async move |all, source| all.sources.check_query(&source, &reader, zone).await).await
+    pub fn check_query<'a>(
+        &'a self,
+        source: &'a DataSource,
+        reader: &'a Reader,
+        zone: Tz,
+    ) -> BoxFuture<'a, Result<()>> {
+        Box::pin(async move {
+            let reader = reader.clone();
+            self.inspect(source, async move |all, source| all.sources.check_query(&source, &reader, zone).await).await
+        })
     }
 
     /// A reader for the first file that `given` matches. Its keys for finding and unpacking files are kept.
-    pub async fn guess(&self, source: &DataSource, given: &Reader) -> Result<Guess> {
-        let given = given.clone();
-        self.inspect(source, async move |all, source| all.sources.guess(&source, &given).await).await
+    pub fn guess<'a>(&'a self, source: &'a DataSource, given: &'a Reader) -> BoxFuture<'a, Result<Guess>> {
+        Box::pin(async move {
+            let given = given.clone();
+            self.inspect(source, async move |all, source| all.sources.guess(&source, &given).await).await
+        })
     }
 
     async fn inspect<T, F>(&self, source: &DataSource, work: impl FnOnce(Self, DataSource) -> F) -> Result<T>

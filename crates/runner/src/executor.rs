@@ -116,6 +116,7 @@ impl Inspector for Runner {
         self.refuse_own_database(&target.source)?;
         let access = LedgerAccess {
             job: job.clone(),
+            ledger_name: self.store.ledger_name(&job.name).await?,
             dates: order.dates(job, self.store.now()),
             source: source.source,
             target: target.source,

@@ -17,14 +17,14 @@ use crate::foreground::ForegroundRun;
 use crate::state::{EVERYTHING, State};
 use crate::{EngineSettings, Foreground, Runner, foreground_connectors};
 
-struct Subject {
+pub(crate) struct Subject {
     state: State,
-    attempt: Attempt,
+    pub attempt: Attempt,
     foreground: Option<(ForegroundRun, CancellationToken)>,
 }
 
 impl Subject {
-    async fn stored(postgres: Option<Database>) -> Self {
+    pub async fn stored(postgres: Option<Database>) -> Self {
         let state = State::on(postgres).await;
         state.queue(&state.add_job(json!({})).await, Trigger::Manual, 1).await;
         let runner = Runner::new(state.store.clone(), EngineSettings::default());
@@ -32,7 +32,7 @@ impl Subject {
         Self { attempt: step.loading_attempt().unwrap(), state, foreground: None }
     }
 
-    async fn foreground() -> Self {
+    pub async fn foreground() -> Self {
         let state = State::on(None).await;
         let job = state.add_job(json!({})).await;
         let dates = RunDates::scheduled(&job, state.clock.now());

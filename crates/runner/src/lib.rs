@@ -10,6 +10,8 @@ mod journal;
 #[cfg(test)]
 mod journal_suite;
 mod ledger;
+#[cfg(test)]
+mod ledger_suite;
 mod run_log;
 #[cfg(test)]
 #[allow(unused_imports, unused_macros)]

@@ -9,7 +9,7 @@ use longshore_engine::Attempt;
 use longshore_model::{
     Counts, DataSource, Error, ErrorCode, LogLine, Outcome, Result, Run, RunFile, Trigger, WaitsFor,
 };
-use longshore_store::{Lease, LeaseStatus, StepInput, Store, StoredSource};
+use longshore_store::{Lease, LeaseStatus, StepEnd, StepInput, Store, StoredSource};
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
@@ -21,6 +21,7 @@ use crate::step::{POLL_INTERVAL, Step, StepStore};
 pub(crate) struct StoredStep {
     store: Store,
     lease: Lease,
+    journal: Arc<StoredJournal>,
     /// Set if this process loads only that part of the step's files.
     part: Option<u32>,
     /// The reader's and the writer's data source, if they can be used.
@@ -36,13 +37,9 @@ impl Runner {
         stop: CancellationToken,
     ) -> Result<Option<Step<StoredStep>>> {
         let Some(input) = self.store.step_input(lease).await? else { return Ok(None) };
-        let StepInput { machine, job, .. } = &input;
+        let StepInput { machine, job, ledger_name, .. } = &input;
         let sources = self.sources(&input).await;
-        let journal = StoredJournal {
-            store: self.store.clone(),
-            lease: lease.clone(),
-            dirty_records_kept: self.dirty_records_kept,
-        };
+        let journal = Arc::new(StoredJournal::new(self.store.clone(), lease.clone(), self.dirty_records_kept));
         let replay = match machine.run.trigger {
             Trigger::Replay => Some(self.store.replay_files(&lease.run).await?.into()),
             _ => None,
@@ -50,23 +47,25 @@ impl Runner {
         let attempt = sources.clone().map(|(source, target)| Attempt {
             run_id: machine.run.id.clone(),
             job: if replay.is_some() { job.clone().for_replay() } else { job.clone() },
+            ledger_name: ledger_name.clone(),
             replay,
             dates: machine.run.dates(),
             trigger: machine.run.trigger,
             mode: machine.run.mode,
             source,
             target,
-            journal: Arc::new(journal),
+            journal: journal.clone(),
             ledger: Arc::new(StoredLedger { store: self.store.clone(), job: job.name.clone() }),
             progress: Arc::default(),
             cancel: stop.child_token(),
         });
-        let store = StoredStep { store: self.store.clone(), lease: lease.clone(), part, sources: sources.ok() };
+        let store =
+            StoredStep { store: self.store.clone(), lease: lease.clone(), journal, part, sources: sources.ok() };
         Ok(Some(Step::new(store, input, attempt)))
     }
 
     /// The reader's and the writer's data source, as they are now.
-    async fn sources(&self, StepInput { machine, job, commits }: &StepInput) -> Result<(DataSource, DataSource)> {
+    async fn sources(&self, StepInput { machine, job, commits, .. }: &StepInput) -> Result<(DataSource, DataSource)> {
         let (source, target) = self.store.sources_of(job).await?;
         // A locked-out reader must not keep a commit from being resolved.
         if !commits.is_in_doubt && !commits.is_whole && machine.control.is_loading() {
@@ -123,7 +122,8 @@ impl StepStore for StoredStep {
             let refused_by = if error.data_source.as_ref() == Some(&target.name) { target } else { source };
             self.store.set_lock_out(refused_by, true).await?;
         }
-        Ok(self.store.end_step(&self.lease, outcome, counts, log).await?)
+        let end = StepEnd { outcome, counts, log: log.to_vec() };
+        Ok(self.store.write_step(&self.lease, self.journal.take_unsaved_listing(), Some(end)).await?)
     }
 }
 

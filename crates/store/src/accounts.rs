@@ -71,7 +71,15 @@ impl Store {
 
     pub async fn set_language(&self, name: &str, language: Language) -> Result<()> {
         let mut tx = self.write().await?;
+        let row = sql("SELECT * FROM users WHERE name = $1").bind(name).locking().optional(&mut tx).await?;
+        let stored = row.as_ref().map(account_of).transpose()?;
+        let Some(stored) = stored.filter(|stored| stored.user.language != Some(language)) else {
+            return Ok(tx.rollback().await?);
+        };
+        let mut chosen = stored.clone();
+        chosen.user.language = Some(language);
         sql("UPDATE users SET language = $2 WHERE name = $1").bind(name).bind(word(&language)).execute(&mut tx).await?;
+        self.audit(&mut tx, AuditAction::Update, Audited::User(name), changes(Some(&stored), Some(&chosen))).await?;
         Ok(tx.commit().await?)
     }
 
@@ -100,8 +108,8 @@ impl Store {
     }
 
     pub async fn account(&self, name: &str) -> Result<Option<Account>> {
-        let row = sql("SELECT * FROM users WHERE name = $1").bind(name).optional(&mut *self.read().await?).await?;
-        row.as_ref().map(account_of).transpose()
+        let select = sql("SELECT * FROM users WHERE name = $1").bind(name);
+        select.optional(&mut *self.read_by_key().await?).await?.as_ref().map(account_of).transpose()
     }
 
     pub async fn users(&self, page: &PageRequest) -> Result<Page<User>> {

@@ -3,11 +3,11 @@
 
 use std::collections::HashSet;
 
-use longshore_model::{Applied, AppliedAction, Calendar, Change, DataSource, Job, ObjectKind, Violation};
+use longshore_model::{Applied, AppliedAction, AuditAction, Calendar, Change, DataSource, Job, ObjectKind, Violation};
 
 use crate::jobs::{first_bad_link, job_exists, refuse_if_followed};
 use crate::sql::{Db, sql};
-use crate::{Error, IfMatch, Result, Store};
+use crate::{Audited, Error, IfMatch, Result, Store};
 
 /// Valid objects. Each comes with the version that its kept secrets were taken from.
 #[derive(Default)]
@@ -47,6 +47,14 @@ fn table_of(kind: ObjectKind) -> &'static str {
     ["calendars", "data_sources", "jobs"][kind as usize]
 }
 
+fn audited(kind: ObjectKind, name: &str) -> Audited<'_> {
+    match kind {
+        ObjectKind::Calendar => Audited::Calendar(name),
+        ObjectKind::DataSource => Audited::DataSource(name),
+        ObjectKind::Job => Audited::Job(name),
+    }
+}
+
 fn pointer_to(kind: ObjectKind, index: usize) -> String {
     format!("/{}/{index}", kind.key())
 }
@@ -84,7 +92,7 @@ impl Store {
         }
         self.apply_jobs(&mut tx, &application.jobs, &mut outcome).await?;
         if let Some(project) = &application.project {
-            adopt(&mut tx, project, &mut outcome).await?;
+            self.adopt(&mut tx, project, &mut outcome).await?;
             if application.prune {
                 self.prune(&mut tx, project, application.prunes_data_sources, &mut outcome).await?;
             }
@@ -124,6 +132,39 @@ impl Store {
         Ok(())
     }
 
+    /// An object belongs to the project that last applied it.
+    async fn adopt(&self, db: &mut Db, project: &str, outcome: &mut ApplyOutcome) -> Result<()> {
+        for kind in ObjectKind::ALL {
+            let table = table_of(kind);
+            let items: Vec<&mut Applied> = outcome.items.iter_mut().filter(|item| item.kind == kind).collect();
+            for (index, item) in items.into_iter().enumerate() {
+                let name = item.name.as_str();
+                let owner = sql(format!("SELECT project AS value FROM {table} WHERE name = $1")).bind(name);
+                let owner: Option<String> = owner.value(db).await?;
+                if owner.as_deref() == Some(project) {
+                    continue;
+                }
+                if let Some(owner) = &owner {
+                    let detail =
+                        format!("the {} `{name}` passes from the project `{owner}` to `{project}`", kind.noun());
+                    outcome.warnings.push(Violation::new(pointer_to(kind, index), detail));
+                }
+                let update = sql(format!("UPDATE {table} SET project = $2 WHERE name = $1"));
+                update.bind(name).bind(project).execute(db).await?;
+                if item.action == AppliedAction::Create {
+                    continue;
+                }
+                let change = Change { pointer: "/project".to_owned(), from: owner.into(), to: project.into() };
+                self.audit(db, AuditAction::Update, audited(kind, name), vec![change.clone()]).await?;
+                item.changes.push(change);
+                if item.action == AppliedAction::Unchanged {
+                    item.action = AppliedAction::Update;
+                }
+            }
+        }
+        Ok(())
+    }
+
     async fn prune(&self, db: &mut Db, project: &str, with_sources: bool, outcome: &mut ApplyOutcome) -> Result<()> {
         let kept: HashSet<_> = outcome.items.iter().map(|item| (item.kind, item.name.clone())).collect();
         for kind in ObjectKind::ALL.into_iter().rev() {
@@ -159,29 +200,4 @@ impl Store {
         }
         Ok(())
     }
-}
-
-/// An object belongs to the project that last applied it.
-async fn adopt(db: &mut Db, project: &str, outcome: &mut ApplyOutcome) -> Result<()> {
-    for kind in ObjectKind::ALL {
-        let table = table_of(kind);
-        let items: Vec<&Applied> = outcome.items.iter().filter(|item| item.kind == kind).collect();
-        for (index, Applied { name, .. }) in items.into_iter().enumerate() {
-            let owner = sql(format!("SELECT project AS value FROM {table} WHERE name = $1")).bind(name);
-            let owner: Option<String> = owner.value(db).await?;
-            if owner.as_deref() == Some(project) {
-                continue;
-            }
-            if let Some(owner) = owner {
-                let detail = format!("the {} `{name}` passes from the project `{owner}` to `{project}`", kind.noun());
-                outcome.warnings.push(Violation::new(pointer_to(kind, index), detail));
-            }
-            sql(format!("UPDATE {table} SET project = $2 WHERE name = $1"))
-                .bind(name)
-                .bind(project)
-                .execute(db)
-                .await?;
-        }
-    }
-    Ok(())
 }

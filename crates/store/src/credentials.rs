@@ -86,7 +86,7 @@ impl Store {
             "SELECT users.*, {id} AS id FROM {table} JOIN users ON users.name = owner
              WHERE digest = $1 AND (expires_at IS NULL OR expires_at > $2)"
         ));
-        find.bind(digest).bind(self.now()).optional(&mut *self.read().await?).await
+        find.bind(digest).bind(self.now()).optional(&mut *self.read_by_key().await?).await
     }
 }
 

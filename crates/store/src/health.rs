@@ -137,7 +137,7 @@ impl Store {
         match self.file {
             Some(_) => self.change(upsert).await.map(drop),
             // Not among the writers, where a busy daemon would look like a frozen database.
-            None => upsert.execute(&mut *self.queue_readers.acquire().await?).await.map(drop),
+            None => upsert.execute(&mut *self.read_by_key().await?).await.map(drop),
         }
     }
 }

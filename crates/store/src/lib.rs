@@ -65,8 +65,8 @@ pub struct Store {
     readers: AnyPool,
     /// On SQLite a pool of one, so that writers queue in this process and never meet a busy database.
     writers: AnyPool,
-    /// On PostgreSQL a pool of its own, whose planner is set for the queue's queries.
-    queue_readers: AnyPool,
+    /// On PostgreSQL, the connections whose planner is set for frequent statements that go by keys.
+    keyed: Option<AnyPool>,
     group_commit: Arc<GroupCommit>,
     health: Arc<Health>,
     /// The database's file, on SQLite.
@@ -96,7 +96,9 @@ impl Store {
     pub async fn close(&self) {
         self.readers.close().await;
         self.writers.close().await;
-        self.queue_readers.close().await;
+        if let Some(pool) = &self.keyed {
+            pool.close().await;
+        }
     }
 
     pub(crate) async fn read(&self) -> Result<PoolConnection<Any>> {
@@ -113,6 +115,19 @@ impl Store {
         let tx = Transaction::begin(db, Some("BEGIN IMMEDIATE".into_sql_str())).await?;
         self.health.note_got_lock();
         Ok(tx)
+    }
+
+    /// As [`Self::read`], for what every step or request runs. Such a statement must have an index for its keys and its order.
+    async fn read_by_key(&self) -> Result<PoolConnection<Any>> {
+        Ok(self.keyed.as_ref().unwrap_or(&self.readers).acquire().await?)
+    }
+
+    /// As [`Self::write`], on the terms of [`Self::read_by_key`].
+    async fn write_by_key(&self) -> Result<Transaction> {
+        match &self.keyed {
+            Some(pool) => Ok(pool.begin().await?),
+            None => self.write().await,
+        }
     }
 
     /// Runs one statement as a transaction of its own, and says how many rows it changed.

@@ -11,6 +11,7 @@ use std::time::Duration;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use sqlx::any::{AnyConnectOptions, AnyPoolOptions};
 use sqlx::migrate::MigrateError;
+use sqlx::pool::PoolConnectionMetadata;
 use sqlx::{AnyPool, AssertSqlSafe, ConnectOptions, Connection};
 use tokio::sync::watch;
 
@@ -22,15 +23,19 @@ use crate::{Clock, Error, Result, Store};
 /// A commit's intent must outlive a power cut, hence `FULL`. The timeout is for other programs, such as a back-up.
 const SQLITE_SETUP: &str = "PRAGMA busy_timeout = 30000; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;
     PRAGMA journal_size_limit = 67108864";
-/// The queue can grow from nothing to thousands between two analyses, which a cached plan would not notice. A process
-/// that freezes inside a transaction must not hold its rows for good.
+/// The best plan for a listing depends on its filters' values. A process that freezes inside a transaction must not
+/// hold its rows for good.
 const POSTGRES_SETUP: &str = "SET plan_cache_mode = force_custom_plan; SET jit = off; SET synchronous_commit = on;
     SET idle_in_transaction_session_timeout = '30s'; SET client_min_messages = warning";
-/// With statistics from before a backfill, the planner would sort a whole queue to find its first run.
-const POSTGRES_QUEUE_SETUP: &str = "SET enable_sort = off; SET enable_seqscan = off;
-    SET enable_bitmapscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off";
+/// Statements that go by keys would take longer to plan than to execute. With statistics from before a
+/// backfill, the planner would sort a whole queue to find its first run.
+const POSTGRES_KEYED_SETUP: &str = "SET plan_cache_mode = force_generic_plan; SET random_page_cost = 1;
+    SET enable_sort = off; SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off;
+    SET enable_mergejoin = off";
 /// A connection that was in use just now is taken to be alive, which saves a round trip for each query of a burst.
-const PING_AFTER_IDLE: Duration = Duration::from_millis(50);
+const CHECK_AFTER_IDLE: Duration = Duration::from_millis(25);
+/// A table can grow a thousandfold between two analyses, which a kept plan would not notice.
+const PLAN_LIFETIME: Duration = Duration::from_secs(1);
 pub(crate) const KEY_CHECK: &str = "key_check";
 
 /// Where the state is kept.
@@ -79,8 +84,8 @@ impl Store {
                 .test_before_acquire(false)
                 .before_acquire(move |db, usage| {
                     Box::pin(async move {
-                        if is_postgres && usage.idle_for > PING_AFTER_IDLE {
-                            db.ping().await?;
+                        if is_postgres && is_due_for_check(&usage) {
+                            sqlx::raw_sql("DISCARD PLANS").execute(db).await?;
                         }
                         Ok(true)
                     })
@@ -92,15 +97,10 @@ impl Store {
                 })
                 .connect_lazy_with(options.clone())
         };
-        let readers = pool(4, setup.to_owned());
         Ok(Self {
-            queue_readers: if is_postgres {
-                pool(2, format!("{setup}; {POSTGRES_QUEUE_SETUP}"))
-            } else {
-                readers.clone()
-            },
-            readers,
-            writers: pool(if is_postgres { 8 } else { 1 }, setup.to_owned()),
+            keyed: is_postgres.then(|| pool(4, format!("{setup}; {POSTGRES_KEYED_SETUP}"))),
+            readers: pool(4, setup.to_owned()),
+            writers: pool(if is_postgres { 6 } else { 1 }, setup.to_owned()),
             group_commit: Arc::default(),
             health: Arc::default(),
             file,
@@ -110,6 +110,12 @@ impl Store {
             changes: watch::Sender::new(()),
         })
     }
+}
+
+/// After a pause, and at the start of each [`PLAN_LIFETIME`], which a connection with no pause can't miss for long.
+fn is_due_for_check(usage: &PoolConnectionMetadata) -> bool {
+    usage.idle_for > CHECK_AFTER_IDLE
+        || usage.age.as_millis() % PLAN_LIFETIME.as_millis() < CHECK_AFTER_IDLE.as_millis()
 }
 
 pub(crate) fn unusable_file(path: &Path, error: io::Error) -> Error {

@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
-use crate::sql::Row;
+use crate::sql::{Db, Row, Sql};
 use crate::{Error, Result};
 
 #[derive(Clone, Debug)]
@@ -41,9 +41,39 @@ pub struct Page<T> {
 impl<T> Page<T> {
     /// `key` names the text column that the rows are ordered by.
     pub(crate) fn of(rows: Vec<Row>, page: &PageRequest, key: &str, item: impl Fn(&Row) -> Result<T>) -> Result<Self> {
-        let shown = &rows[..rows.len().min(page.limit as usize)];
-        let last_key = shown.last().filter(|_| shown.len() < rows.len()).map(|row| row.get::<String>(key));
-        let next_cursor = last_key.transpose()?.map(|key| URL_SAFE_NO_PAD.encode(key));
-        Ok(Self { items: shown.iter().map(item).collect::<Result<_>>()?, next_cursor })
+        let mut found = Self { items: Vec::new(), next_cursor: None };
+        rows.into_iter().try_for_each(found.filler(page, key, item))?;
+        Ok(found)
+    }
+
+    /// As [`Self::of`], for items that take long to decode: that is done while the database finds the next rows.
+    pub(crate) async fn read(
+        list: Sql,
+        db: &mut Db,
+        page: &PageRequest,
+        key: &str,
+        item: impl Fn(&Row) -> Result<T>,
+    ) -> Result<Self> {
+        let mut found = Self { items: Vec::new(), next_cursor: None };
+        list.each(db, found.filler(page, key, item)).await?;
+        Ok(found)
+    }
+
+    fn filler(
+        &mut self,
+        page: &PageRequest,
+        key: &str,
+        item: impl Fn(&Row) -> Result<T>,
+    ) -> impl FnMut(Row) -> Result<()> {
+        let mut last_shown: Option<Row> = None;
+        move |row| {
+            if self.items.len() < page.limit as usize {
+                self.items.push(item(&row)?);
+                last_shown = Some(row);
+            } else if let Some(last) = last_shown.take() {
+                self.next_cursor = Some(URL_SAFE_NO_PAD.encode(last.get::<String>(key)?));
+            }
+            Ok(())
+        }
     }
 }

@@ -127,7 +127,7 @@ impl Store {
         let reader = job.reader.data_source.as_str();
         let writer = job.writer.data_source();
         let select = sql("SELECT * FROM data_sources WHERE name IN ($1, $2)").bind(reader).bind(writer);
-        let rows = select.all(&mut *self.read().await?).await?;
+        let rows = select.all(&mut *self.read_by_key().await?).await?;
         let named = |name: &str| {
             let row = rows.iter().find(|row| row.get::<String>("name").is_ok_and(|found| found == name));
             self.source_of(row.ok_or_else(|| Error::no_such("data source", name))?)

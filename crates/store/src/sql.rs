@@ -7,6 +7,7 @@ use std::borrow::Cow;
 
 use aws_lc_rs::digest::{SHA256, digest};
 use chrono::{DateTime, NaiveDate, Utc};
+use futures_util::TryStreamExt;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sqlx::any::AnyRow;
@@ -17,8 +18,9 @@ use crate::Result;
 pub(crate) type Db = AnyConnection;
 pub(crate) type Transaction = sqlx::Transaction<'static, Any>;
 
-/// Parameters in one statement of many rows. SQLite finds each by a linear search, so more would be slower.
+/// Parameters in one SQLite statement of many rows. It finds each by a linear search, so more would be slower.
 const BATCH_PARAMS: usize = 300;
+const POSTGRES_BATCH_ROWS: usize = 500;
 /// Bytes of a path that stand in a key as they are. PostgreSQL refuses index entries past about 2,700.
 const PATH_KEY_BYTES: usize = 1024;
 const ESCAPE: char = '\u{1}';
@@ -158,6 +160,15 @@ impl Sql {
         Ok(self.query(db).fetch_all(db).await?.into_iter().map(Row).collect())
     }
 
+    /// As [`Self::all`], but each row is taken as it comes, while the database works on the next.
+    pub(crate) async fn each(self, db: &mut Db, mut take: impl FnMut(Row) -> Result<()>) -> Result<()> {
+        let mut rows = self.query(db).fetch(db);
+        while let Some(row) = rows.try_next().await? {
+            take(Row(row))?;
+        }
+        Ok(())
+    }
+
     pub(crate) async fn optional(self, db: &mut Db) -> Result<Option<Row>> {
         Ok(self.all(db).await?.pop())
     }
@@ -170,20 +181,46 @@ impl Sql {
     /// Runs the statement as often as `rows` need, with `VALUES ..` standing for some of them each time.
     pub(crate) async fn in_batches(self, rows: Vec<Vec<Value>>, db: &mut Db) -> Result<Vec<Row>> {
         let Some(width) = rows.first().map(Vec::len) else { return Ok(Vec::new()) };
-        let full = BATCH_PARAMS / width;
-        let (mut rows, mut found) = (rows.into_iter(), Vec::new());
+        let full = if is_postgres(db) { POSTGRES_BATCH_ROWS } else { BATCH_PARAMS / width };
+        let mut rows = rows.into_iter();
+        let mut found = Vec::new();
         while rows.len() > 0 {
-            let (mut values, mut tuples) = (self.values.clone(), Vec::new());
-            for row in rows.by_ref().take(full) {
-                let names: Vec<_> = (1..=width).map(|column| format!("${}", values.len() + column)).collect();
-                tuples.push(format!("({})", names.join(",")));
-                values.extend(row);
-            }
-            let text = self.text.replace("VALUES ..", &format!("VALUES {}", tuples.join(","))).into();
-            let is_cached = tuples.len() == 1 || tuples.len() == full;
-            found.extend(Self { text, values, is_cached, lock: self.lock }.all(db).await?);
+            let batch: Vec<_> = rows.by_ref().take(full).collect();
+            let statement = match is_postgres(db) {
+                true => self.with_arrays(&batch),
+                false => Self { is_cached: batch.len() == 1 || batch.len() == full, ..self.with_tuples(batch) },
+            };
+            found.extend(statement.all(db).await?);
         }
         Ok(found)
+    }
+
+    fn with_tuples(&self, rows: Vec<Vec<Value>>) -> Self {
+        let mut values = self.values.clone();
+        let mut tuples = Vec::new();
+        for row in rows {
+            let names: Vec<_> = (1..=row.len()).map(|column| format!("${}", values.len() + column)).collect();
+            tuples.push(format!("({})", names.join(",")));
+            values.extend(row);
+        }
+        Self { text: self.text.replace("VALUES ..", &format!("VALUES {}", tuples.join(","))).into(), values, ..*self }
+    }
+
+    /// One array for each column, so that the text, and with it the plan, is the same for any number of rows.
+    fn with_arrays(&self, rows: &[Vec<Value>]) -> Self {
+        let mut values = self.values.clone();
+        let mut arrays = Vec::new();
+        let mut names = Vec::new();
+        for (column, first) in rows[0].iter().enumerate() {
+            values.push(Value::Text(Some(array_literal(rows.iter().map(|row| &row[column])))));
+            let kind = if matches!(first, Value::Number(_)) { "bigint" } else { "text" };
+            arrays.push(format!("${}::{kind}[]", values.len()));
+            names.push(format!("column{}", column + 1));
+        }
+        let arrays = arrays.join(",");
+        let table = format!("SELECT * FROM unnest({arrays}) AS batch ({})", names.join(","));
+        let text = self.text.replace("IN (VALUES ..)", &format!("= ANY({arrays})")).replace("VALUES ..", &table);
+        Self { text: text.into(), values, ..*self }
     }
 
     fn query(self, db: &Db) -> sqlx::query::Query<'static, Any, sqlx::any::AnyArguments> {
@@ -194,6 +231,16 @@ impl Sql {
             Value::Text(text) => query.bind(text),
         })
     }
+}
+
+/// The `Any` driver binds no arrays, so they go as text.
+fn array_literal<'a>(values: impl Iterator<Item = &'a Value>) -> String {
+    let element = |value: &Value| match value {
+        Value::Number(None) | Value::Text(None) => "NULL".to_owned(),
+        Value::Number(Some(number)) => number.to_string(),
+        Value::Text(Some(text)) => format!("\"{}\"", text.replace('\\', r"\\").replace('"', r#"\""#)),
+    };
+    format!("{{{}}}", values.map(element).collect::<Vec<_>>().join(","))
 }
 
 pub(crate) struct Row(AnyRow);

@@ -115,7 +115,9 @@ impl FileSet {
         let names: Vec<&str> = jobs.iter().map(|job| job.name.as_str()).collect();
         let index =
             choose(&names, name, "job", "--job").map_err(|detail| self.invalid([Violation::new("/jobs", detail)]))?;
-        let job = self.complete(jobs[index]);
+        let mut job = self.complete(jobs[index]);
+        // A former name that another job has taken is that job's in the ledger too.
+        job.renamed_from.take_if(|former| names.contains(&former.as_str()));
         let mut violations = self.reference_violations(&job);
         // Only a daemon watches for deliveries.
         violations.retain(|violation| !violation.pointer.starts_with("/expect"));

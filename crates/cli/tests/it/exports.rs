@@ -61,3 +61,25 @@ fn the_daemon_backfills_a_query_that_names_its_date() {
     desk.run(backfill);
     assert_eq!(partner.files().into_values().collect::<Vec<_>>(), ["1,甲\n2,\\N\n".as_bytes(), b"3,c\n"]);
 }
+
+#[test]
+fn a_run_goes_by_a_former_name_unless_another_job_has_taken_it() {
+    let desk = Desk::new();
+    rusqlite::Connection::open(desk.path("target.db")).unwrap().execute_batch("create table out (v text)").unwrap();
+    let export = |value: &str| {
+        let job = json!({"reader": {"query": format!("select '{value}' as v")}, "writer": {"table": "out"}});
+        job_file(&desk.sqlite(), &desk.sqlite(), job)
+    };
+    desk.write_json("orders.json", &export("a"));
+    desk.run("run orders.json --date 2026-03-01");
+    let mut sales = export("b");
+    sales["jobs"][0]["name"] = "sales".into();
+    sales["jobs"][0]["renamedFrom"] = "orders".into();
+    desk.write_json("sales.json", &sales);
+    assert_eq!(desk.expect(1, "run sales.json --date 2026-03-01 --json").json()["error"]["code"], "alreadyLoaded");
+
+    for job in ["orders", "sales"] {
+        desk.run(&format!("run orders.json sales.json --job {job} --date 2026-03-02"));
+    }
+    assert_eq!(desk.sqlite_rows("select v from out"), ["a", "a", "b"]);
+}

@@ -29,6 +29,7 @@ fn a_folder_is_applied_checked_and_pruned() {
     apply(1, "--check");
     apply(0, "");
     apply(0, "--check");
+    assert_has(&desk.expect(1, "apply feeds --project other --check").stdout, &[r#"/project: "feeds" -> "other""#]);
 
     std::fs::remove_file(desk.path("feeds/more.yaml")).unwrap();
     job["limits"] = json!({"channels": 2});

@@ -1,6 +1,6 @@
 //! The route that saves many objects as one whole.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use axum::extract::{DefaultBodyLimit, State};
 use axum::http::StatusCode;
@@ -123,14 +123,35 @@ impl Services {
         }
         // Jobs would only repeat that what they name is missing.
         refuse_any(std::mem::take(&mut faults.violations))?;
+        let saved = self.saved_jobs_after_renames(&jobs).await?;
         for (index, body) in jobs.into_iter().enumerate() {
-            faults.admit(ObjectKind::Job, index, &body);
-            let stored = self.job_replaced_by(&body).await?;
-            let job =
-                faults.keep(ObjectKind::Job, index, self.read_job_beside(&application, body, stored.as_ref()).await)?;
-            let condition = only(stored.map(|stored| self.store.job_version(&stored)));
+            let stored = saved.get(&faults.admit(ObjectKind::Job, index, &body));
+            let job = faults.keep(ObjectKind::Job, index, self.read_job_beside(&application, body, stored).await)?;
+            let condition = only(stored.map(|stored| self.store.job_version(stored)));
             application.jobs.extend(job.map(|job| (job, condition)));
         }
         refuse_any(faults.violations).map(|()| application)
+    }
+
+    /// The jobs that `bodies` replace, by the names that they have once the store has made the renames, in this order.
+    async fn saved_jobs_after_renames(&self, bodies: &[Value]) -> Result<HashMap<String, Job>> {
+        let mut saved = HashMap::new();
+        for body in bodies {
+            for key in ["name", "renamedFrom"] {
+                let Some(name) = body[key].as_str() else { continue };
+                if let Some(stored) = if_exists(self.store.job(name).await)? {
+                    saved.insert(name.to_owned(), stored.job);
+                }
+            }
+        }
+        for body in bodies {
+            if let (Some(from), Some(to)) = (body["renamedFrom"].as_str(), body["name"].as_str())
+                && !saved.contains_key(to)
+                && let Some(job) = saved.remove(from)
+            {
+                saved.insert(to.to_owned(), job);
+            }
+        }
+        Ok(saved)
     }
 }

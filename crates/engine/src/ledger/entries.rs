@@ -30,6 +30,7 @@ impl FileLedger {
             content,
             outcome,
             job: self.rules.job.clone(),
+            ledger_name: self.rules.ledger_name.clone(),
             run_id: Some(self.rules.run_id.clone()),
             data_date: Some(self.rules.data_date),
             recorded_at: Some(Utc::now()),

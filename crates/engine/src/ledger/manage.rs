@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use futures_util::future::BoxFuture;
 use longshore_model::limits::FILES_PER_RUN;
 use longshore_model::{
     AmendedFiles, Commit, DataSource, ErrorCode, FileOutcome, Job, LedgerChange, LedgerEntry, LedgerOrder, LedgerTask,
@@ -25,6 +26,8 @@ const DIGESTING_TIME: Duration = Duration::from_secs(20);
 pub struct LedgerAccess {
     /// With its dates not yet filled in.
     pub job: Job,
+    /// As in [`Attempt::ledger_name`].
+    pub ledger_name: String,
     pub dates: RunDates,
     pub source: DataSource,
     pub target: DataSource,
@@ -32,32 +35,35 @@ pub struct LedgerAccess {
 }
 
 impl Engine {
-    pub async fn amend_ledger(&self, access: LedgerAccess, order: LedgerOrder) -> Result<AmendedFiles> {
-        let LedgerAccess { job, dates, source, target, ledger } = access;
-        let attempt = Attempt {
-            run_id: String::new(),
-            job,
-            dates,
-            trigger: Trigger::Manual,
-            replay: None,
-            mode: RunMode::default(),
-            source,
-            target,
-            journal: Arc::new(NoRun),
-            ledger,
-            progress: Arc::default(),
-            cancel: CancellationToken::new(),
-        };
-        let engine = self.clone();
-        let amending = async move {
-            let context = Context::new(engine, attempt)?;
-            let ledger = context.ledger().await?;
-            match order.task {
-                LedgerTask::Mark => mark(&context, ledger, order.paths).await,
-                LedgerTask::Forget => forget(ledger, &order.paths.unwrap_or_default()).await,
-            }
-        };
-        threads::run(amending).await.map(AmendedFiles::from)
+    pub fn amend_ledger(&self, access: LedgerAccess, order: LedgerOrder) -> BoxFuture<'_, Result<AmendedFiles>> {
+        Box::pin(async move {
+            let LedgerAccess { job, ledger_name, dates, source, target, ledger } = access;
+            let attempt = Attempt {
+                run_id: String::new(),
+                job,
+                ledger_name,
+                dates,
+                trigger: Trigger::Manual,
+                replay: None,
+                mode: RunMode::default(),
+                source,
+                target,
+                journal: Arc::new(NoRun),
+                ledger,
+                progress: Arc::default(),
+                cancel: CancellationToken::new(),
+            };
+            let engine = self.clone();
+            let amending = async move {
+                let context = Context::new(engine, attempt)?;
+                let ledger = context.ledger().await?;
+                match order.task {
+                    LedgerTask::Mark => mark(&context, ledger, order.paths).await,
+                    LedgerTask::Forget => forget(ledger, &order.paths.unwrap_or_default()).await,
+                }
+            };
+            threads::run(amending).await.map(AmendedFiles::from)
+        })
     }
 }
 

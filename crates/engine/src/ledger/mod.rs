@@ -113,7 +113,8 @@ impl FileLedger {
         self.deciding().entries(self.scope, lookup).await.map_err(|error| self.blame(error))
     }
 
-    /// Writes a change that no load carries. False, with nothing changed, if another run was there first.
+    /// Writes a change that no load carries. False, with nothing changed, if another run was first in the
+    /// target's ledger.
     pub async fn write(&self, change: &LedgerChange) -> Result<bool> {
         if change.is_empty() {
             return Ok(true);
@@ -246,6 +247,7 @@ fn rules_of(context: &Context, constants: String, written_constants: &str) -> Ru
         is_scheduled: attempt.trigger == Trigger::Schedule,
         fixed_names: written.path.iter().filter(is_fixed).filter_map(|path| paths::normalize(path)).collect(),
         job: job.name.clone(),
+        ledger_name: attempt.ledger_name.clone(),
         run_id: attempt.run_id.clone(),
         data_date: attempt.dates.data_date,
         constants,

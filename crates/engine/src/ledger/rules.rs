@@ -30,6 +30,7 @@ pub(crate) struct Rules {
     /// The files that `path` names outright, with no date.
     pub fixed_names: Vec<String>,
     pub job: String,
+    pub ledger_name: String,
     pub run_id: String,
     pub data_date: NaiveDate,
     pub constants: String,
@@ -128,9 +129,15 @@ impl Rules {
         self.guards() || self.on_duplicate.is_some_and(|policy| policy != OnDuplicate::Load)
     }
 
+    fn is_of_this_job(&self, entry: &LedgerEntry) -> bool {
+        // A renamed job loses its ledger name if it is made anew, or run by hand, without `renamedFrom`.
+        let goes_by_name = self.ledger_name == self.job;
+        entry.ledger_name == self.ledger_name || (goes_by_name && entry.job == self.job)
+    }
+
     /// False only for the entry of another job with other constants, which loads the same file to another end.
     pub fn is_ours(&self, entry: &LedgerEntry) -> bool {
-        entry.job == self.job || entry.keys.feed == self.feed || entry.constants == self.constants
+        self.is_of_this_job(entry) || entry.keys.feed == self.feed || entry.constants == self.constants
     }
 
     /// Whether the entry's rows are the ones that this run would add.
@@ -150,7 +157,7 @@ impl Rules {
     pub fn trusts_listing(&self, candidate: &Candidate) -> bool {
         let is_known = |entry: &LedgerEntry| {
             let is_read_alike =
-                entry.member.is_none() || entry.job == self.job || entry.keys.entry_filter == self.entry_filter;
+                entry.member.is_none() || self.is_of_this_job(entry) || entry.keys.entry_filter == self.entry_filter;
             // A file is taken away only once its bytes have been compared.
             let stays = entry.outcome != FileOutcome::Loaded && entry.removal == Removal::NotWanted;
             self.is_ours(entry)

@@ -14,7 +14,8 @@ pub trait Ledger: Send + Sync {
 
     async fn entries(&self, scope: LedgerScope, lookup: Lookup<'_>) -> Result<Vec<LedgerEntry>>;
 
-    /// False, with nothing changed, if another run has taken one of the versions or claims.
+    /// A target's own ledger returns false, with nothing changed, if another run has taken one of the versions or
+    /// claims. The state's checks neither, and always returns true.
     async fn write(&self, change: &LedgerChange) -> Result<bool>;
 
     /// Retires the entries of a table that was found empty. Marked files stay, since they never had rows.

@@ -36,6 +36,11 @@ pub(crate) trait Syntax: Advice + 'static {
     fn has_type(&self, _cell: usize, _kind: ColumnType) -> bool {
         false
     }
+
+    /// Why a record with invalid bytes is dirty, where the reader's `encoding` has no say.
+    fn invalid_bytes_reason(&self) -> Option<&'static str> {
+        None
+    }
 }
 
 /// All that converting a block needs to know of its file.
@@ -78,6 +83,14 @@ impl<S: Syntax> RowLayout<S> {
     pub fn read(&self, record: &str, row: &mut Row, state: &mut S::State) -> Result<(), String> {
         row.reset(self.syntax.width());
         self.syntax.read(record, row, state)
+    }
+
+    #[cold]
+    fn invalid_bytes_reason(&self) -> String {
+        match self.syntax.invalid_bytes_reason() {
+            Some(reason) => reason.to_owned(),
+            None => format!("the record {}", self.rules.dialect.explain(Flaw::InvalidBytes)),
+        }
     }
 
     /// Adds a row's values to the sums, as far as they can be read.
@@ -198,7 +211,7 @@ impl<S: Syntax> Block for RowBlock<S> {
         for Entry { raw, line, has_invalid_bytes } in entries {
             let record = &text[raw.start as usize..raw.end as usize];
             let read = match has_invalid_bytes {
-                true => Err(format!("the record {}", layout.rules.dialect.explain(Flaw::InvalidBytes))),
+                true => Err(layout.invalid_bytes_reason()),
                 false => layout.read(record, &mut row, &mut state),
             };
             let mut values = recycle(spare);

@@ -47,3 +47,13 @@ fn a_dirty_row_is_shown_as_json_with_its_number() {
     assert_eq!(outcome.dirty[1].raw, expected);
     assert!(read(json!({}), "1\ta").unwrap_err().contains("ends inside row 1"));
 }
+
+#[test]
+fn invalid_text_in_a_parquet_row_gives_no_advice_to_set_an_encoding() {
+    let rows = TypedRows::new(vec![Field::new("note", ColumnType::String)]);
+    let outcome =
+        read_every_way(&rows, &format_of(json!({})).awaiting_types(true), &[b"a\n\xff\n".as_slice()]).unwrap();
+    assert_eq!(outcome.rows, [["a"]]);
+    let reason = "the row holds text that is not valid UTF-8, which Parquet requires; ask the sender to correct it";
+    assert_eq!(outcome.dirty[0].reason, format!("{}: {reason}", outcome.dirty[0].file));
+}

@@ -56,7 +56,7 @@ pub fn in_crate(folder: &Path) -> Vec<Literal> {
     for entry in WalkDir::new(&sources).sort_by_file_name() {
         let path = entry.unwrap().into_path();
         let file = path.strip_prefix(&sources).unwrap().to_str().unwrap();
-        if file.ends_with(".rs") && !file.ends_with("tests.rs") && !file.contains("tests/") {
+        if file.ends_with(".rs") && !is_test(&file) {
             let texts = in_code(&fs::read_to_string(&path).unwrap());
             literals.extend(texts.into_iter().map(|text| Literal { text, file: file.to_owned() }));
         }
@@ -127,4 +127,8 @@ fn only_prose_that_may_reach_a_user_is_a_message() {
     let literals = in_code(code).into_iter().map(|text| Literal { text, file: String::new() });
     let messages: Vec<_> = literals.filter(Literal::is_prose).map(|literal| literal.text).collect();
     assert_eq!(messages, ["the disk failed: {0}", "can't read {path}; check `path`", "needs `by`", "after the tests"]);
+}
+
+fn is_test(file: &str) -> bool {
+    file.ends_with("tests.rs") || file.ends_with("_suite.rs") || file.contains("tests/")
 }

@@ -138,6 +138,11 @@ impl Job {
         self.timezone.unwrap_or(Tz::UTC)
     }
 
+    /// The name under which ledgers know it, where no daemon remembers one.
+    pub fn ledger_name(&self) -> &str {
+        self.renamed_from.as_deref().unwrap_or(&self.name)
+    }
+
     /// The calendars that the job names, each with the pointer of its key.
     pub fn calendar_names(&self) -> impl Iterator<Item = (&'static str, &str)> {
         let expected = self.expect.as_ref().and_then(|expect| expect.calendar.as_deref());

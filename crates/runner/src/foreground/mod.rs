@@ -16,6 +16,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::{Connectors, EngineSettings};
+use futures_util::future::BoxFuture;
 use host_keys::HostKeyFiles;
 use job_state::JobState;
 use journal::ForegroundJournal;
@@ -73,26 +74,32 @@ pub async fn search_foreground_files(data_dir: &Path, search: FileSearch, limit:
 
 impl Foreground {
     /// Takes the run to its end. Whatever goes wrong is in the run's `error`.
-    pub async fn run(self) -> Report {
-        let mut machine =
-            RunMachine::queued(new_id(), &self.job.name, Trigger::Manual, self.dates, Clock::system().now());
-        machine.run.mode = self.mode;
-        let span = info_span!("run", job = %self.job.name, run = %machine.run.id);
-        let run = ForegroundRun::new(machine, self.job.clone(), self.status.clone(), self.cancel.clone());
-        if let Err(error) = self.drive(&run).instrument(span).await {
-            run.change(|machine| machine.fail(error, Clock::system().now()));
-        }
-        run.into_report()
+    pub fn run(self) -> BoxFuture<'static, Report> {
+        Box::pin(async move {
+            let mut machine =
+                RunMachine::queued(new_id(), &self.job.name, Trigger::Manual, self.dates, Clock::system().now());
+            machine.run.mode = self.mode;
+            let span = info_span!("run", job = %self.job.name, run = %machine.run.id);
+            let run = ForegroundRun::new(machine, self.job.clone(), self.status.clone(), self.cancel.clone());
+            if let Err(error) = self.drive(&run).instrument(span).await {
+                run.change(|machine| machine.fail(error, Clock::system().now()));
+            }
+            run.into_report()
+        })
     }
 
     /// Marks or forgets files in place of a run.
-    pub async fn amend_ledger(self, order: LedgerOrder) -> Result<AmendedFiles> {
-        self.refuse_own_database()?;
-        let engine = foreground_connectors(&self.data_dir, self.settings.clone()).new_engine();
-        let (ledger, warnings) = self.resolved_ledger(&engine, || {}).await?;
-        warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
-        let Self { job, dates, source, target, .. } = self;
-        engine.amend_ledger(LedgerAccess { job, dates, source, target, ledger: Arc::new(ledger) }, order).await
+    pub fn amend_ledger(self, order: LedgerOrder) -> BoxFuture<'static, Result<AmendedFiles>> {
+        Box::pin(async move {
+            self.refuse_own_database()?;
+            let engine = foreground_connectors(&self.data_dir, self.settings.clone()).new_engine();
+            let (ledger, warnings) = self.resolved_ledger(&engine, || {}).await?;
+            warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+            let Self { job, dates, source, target, .. } = self;
+            let ledger_name = job.ledger_name().to_owned();
+            let access = LedgerAccess { job, ledger_name, dates, source, target, ledger: Arc::new(ledger) };
+            engine.amend_ledger(access, order).await
+        })
     }
 
     async fn drive(&self, run: &ForegroundRun) -> Result<()> {
@@ -110,12 +117,13 @@ impl Foreground {
     }
 
     pub(crate) fn attempt(&self, run: &ForegroundRun, ledger: &JobLedger) -> Attempt {
-        let StepInput { machine, job, .. } = run.step_input();
+        let StepInput { machine, job, ledger_name, .. } = run.step_input();
         Attempt {
             replay: None,
             dates: machine.run.dates(),
             run_id: machine.run.id,
             job,
+            ledger_name,
             trigger: machine.run.trigger,
             mode: machine.run.mode,
             source: self.source.clone(),

@@ -60,7 +60,8 @@ impl ForegroundRun {
 
     pub fn step_input(&self) -> StepInput {
         let machine = self.memory().machine.clone();
-        StepInput { machine, job: Job::clone(&self.job), commits: self.commit_state() }
+        let ledger_name = self.job.ledger_name().to_owned();
+        StepInput { machine, job: Job::clone(&self.job), ledger_name, commits: self.commit_state() }
     }
 
     /// Passes the user's cancel on to the state machine, if there is a new one.

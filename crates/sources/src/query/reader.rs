@@ -37,7 +37,7 @@ impl OpenQuery {
         {
             *binary = Field::new(&binary.name, ColumnType::String);
         }
-        let rows = TypedRows::new(fields);
+        let rows = TypedRows::of_query(fields);
         let format =
             rows.format_for(&Format::new(&source.reader, &source.run.id)?.awaiting_types(true)).map_err(|why| {
                 let subject = source.reader.subject();

@@ -15,7 +15,7 @@ use crate::sql::{Db, Row, sql};
 use crate::{Audited, CreationKey, Error, Page, PageRequest, Result, Store};
 
 /// Runs of an earlier job of the same name are not this job's.
-const SELECT_JOBS: &str = "SELECT jobs.*, feeds.state AS feed,
+const SELECT_JOBS: &str = "SELECT jobs.name, spec, secrets, paused, next_run_at, project, feeds.state AS feed,
     (SELECT run FROM runs WHERE job = jobs.name AND created_at >= jobs.created_at ORDER BY id DESC LIMIT 1) AS last_run,
     (SELECT string_agg(job, ' ') FROM job_references WHERE kind = 'after' AND name = jobs.name) AS followers
     FROM jobs JOIN feeds ON feeds.job = jobs.name WHERE TRUE";
@@ -105,9 +105,9 @@ impl Store {
         }
         let list = filter.tag.iter().fold(sql(text), |list, tag| list.bind(tag));
         let list = list.append("AND jobs.name >", page.after::<String>()?);
-        let mut db = self.read().await?;
-        let rows = list.append("ORDER BY jobs.name LIMIT", Some(page.fetch_limit())).all(&mut db).await?;
-        let mut found = Page::of(rows, page, "name", |row| self.stored_job_of(row))?;
+        let list = list.append("ORDER BY jobs.name LIMIT", Some(page.fetch_limit()));
+        let mut db = self.read_by_key().await?;
+        let mut found = Page::read(list, &mut db, page, "name", |row| self.stored_job_of(row)).await?;
         let mut calendars = Calendars::default();
         for StoredJob { job, .. } in &mut found.items {
             job.calendar = calendars.get(&mut db, job.schedule.calendar()).await?;

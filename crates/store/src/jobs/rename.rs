@@ -1,7 +1,7 @@
 //! Renaming a job, with all that is kept under its name.
 //!
 //! A run that has started keeps its own copy of the job, old name and all, and goes on with it. A target's ledger knows
-//! files by where they lie, so nothing there has to change.
+//! the job by its ledger name, so nothing there has to change.
 
 use longshore_model::{AuditAction, Change, Job};
 
@@ -12,6 +12,13 @@ use crate::sql::{Db, json, sql};
 use crate::{Audited, Error, Result, Store};
 
 impl Store {
+    /// The name under which ledgers know the job. It stays through renames, and no two jobs share one.
+    pub async fn ledger_name(&self, job: &str) -> Result<String> {
+        let select = sql("SELECT ledger_name FROM jobs WHERE name = $1").bind(job);
+        let row = select.optional(&mut *self.read().await?).await?;
+        row.map_or_else(|| Ok(job.to_owned()), |row| row.get("ledger_name"))
+    }
+
     /// Carries out the job's `renamedFrom`, if there is a job of that name.
     pub(crate) async fn rename_job_in(&self, db: &mut Db, job: &Job) -> Result<Option<Change>> {
         let Some(from) = &job.renamed_from else { return Ok(None) };
@@ -54,6 +61,26 @@ impl Store {
         self.audit_with(db, AuditAction::Rename, Audited::Job(to), vec![change.clone()], Some(json(&()))).await?;
         Ok(Some(change))
     }
+}
+
+/// For a new job. Its former name comes first, since a target's ledger outlives a lost state.
+pub(super) async fn free_ledger_name(db: &mut Db, job: &Job) -> Result<String> {
+    if let Some(former) = &job.renamed_from
+        && !is_ledger_name_taken(db, former).await?
+    {
+        return Ok(former.clone());
+    }
+    let mut name = job.name.clone();
+    let mut number = 1;
+    while is_ledger_name_taken(db, &name).await? {
+        number += 1;
+        name = format!("{}~{number}", job.name);
+    }
+    Ok(name)
+}
+
+async fn is_ledger_name_taken(db: &mut Db, name: &str) -> Result<bool> {
+    sql("SELECT COUNT(*) AS value FROM jobs WHERE ledger_name = $1").bind(name).value(db).await
 }
 
 async fn move_runs(db: &mut Db, from: &str, to: &str, since: i64) -> Result<()> {

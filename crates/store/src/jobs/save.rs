@@ -4,6 +4,7 @@ use chrono::{DateTime, Utc};
 use longshore_model::{AuditAction, Change, DataDates, HasSecrets, Job, OnlyNew};
 
 use super::references::save_references;
+use super::rename::free_ledger_name;
 use super::{Reference, StoredJob, first_bad_link, job_exists, lock_job, referring_jobs};
 use crate::audit::close_job_history;
 use crate::calendars::Calendars;
@@ -39,13 +40,14 @@ impl Store {
         if job_exists(db, &job.name).await? {
             return Err(Error::Conflict(format!("there is already a job `{}`", job.name)));
         }
+        let ledger_name = free_ledger_name(db, job).await?;
         let job = &as_stored(db, job).await?;
         let insert = sql("INSERT INTO jobs
              (name, spec, secrets, reader_source, writer_source, max_active_runs, takes_files_once, next_run_at,
-              created_at, creation_key, creation_request, paused)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, 0)");
+              created_at, creation_key, creation_request, ledger_name, paused)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, 0)");
         let insert = self.bind_job(insert, job)?.bind(self.first_time(job)?).bind(self.now());
-        bind_creation(insert, key).execute(db).await?;
+        bind_creation(insert, key).bind(ledger_name).execute(db).await?;
         save_references(db, job).await?;
         sql("INSERT INTO feeds (job, state) VALUES ($1, '{}')").bind(&job.name).execute(db).await?;
         if job.expect.is_some() {

@@ -11,10 +11,11 @@ use super::row::last_number;
 use crate::Result;
 use crate::sql::{Db, Row, digest_of, json, sql, values};
 
-/// The rows of the run `$1` that its next attempt replaces.
-pub(super) const UNLANDED_FILES: &str = "run_id = $1 AND state NOT IN ('loaded', 'written', 'removed')";
-pub(super) const UNLANDED_RECORDS: &str = "run_id = $1 AND unit_key NOT IN
-    (SELECT unit_key FROM commits WHERE run_id = $1 AND phase IN ('committed', 'finished'))";
+/// The rows of a run that its next attempt replaces.
+pub(super) const UNLANDED_FILES: &str = "state NOT IN ('loaded', 'written', 'removed')";
+pub(super) const UNLANDED_RECORDS: &str =
+    "NOT EXISTS (SELECT 1 FROM commits WHERE commits.run_id = dirty_records.run_id
+    AND commits.unit_key = dirty_records.unit_key AND phase IN ('committed', 'finished'))";
 
 const MEAN_FILES_PER_PIECE: u32 = 256;
 const MEAN_RECORDS_PER_PIECE: u32 = 1024;
@@ -28,7 +29,9 @@ pub(super) async fn share_evidence(db: &mut Db, run: &Run, now: DateTime<Utc>) -
 }
 
 async fn share_files(db: &mut Db, run: &Run, now: DateTime<Utc>) -> Result<()> {
-    let select = sql(format!("SELECT path_key, state, file FROM run_files WHERE {UNLANDED_FILES} ORDER BY path_key"));
+    let select = sql(format!(
+        "SELECT path_key, state, file FROM run_files WHERE run_id = $1 AND {UNLANDED_FILES} ORDER BY path_key"
+    ));
     let columns = |row: &Row| Ok([row.get::<String>("path_key")?, row.get("state")?, row.get("file")?]);
     let files = select.bind(&run.id).all(db).await?.iter().map(columns).collect::<Result<Vec<_>>>()?;
     if files.len() < MIN_SHARED_ROWS {
@@ -42,11 +45,17 @@ async fn share_files(db: &mut Db, run: &Run, now: DateTime<Utc>) -> Result<()> {
         }
         link(db, run, &id, 0).await?;
     }
-    sql(format!("DELETE FROM run_files WHERE {UNLANDED_FILES}")).bind(&run.id).execute(db).await.map(drop)
+    sql(format!("DELETE FROM run_files WHERE run_id = $1 AND {UNLANDED_FILES}"))
+        .bind(&run.id)
+        .execute(db)
+        .await
+        .map(drop)
 }
 
 async fn share_dirty_records(db: &mut Db, run: &Run, now: DateTime<Utc>) -> Result<()> {
-    let select = sql(format!("SELECT unit_key, record FROM dirty_records WHERE {UNLANDED_RECORDS} ORDER BY number"));
+    let select = sql(format!(
+        "SELECT unit_key, record FROM dirty_records WHERE run_id = $1 AND {UNLANDED_RECORDS} ORDER BY number"
+    ));
     let columns = |row: &Row| {
         let DirtyRecord { file, line, .. } = row.json("record")?;
         Ok(((file, line), [row.get::<String>("unit_key")?, row.get("record")?]))
@@ -69,7 +78,11 @@ async fn share_dirty_records(db: &mut Db, run: &Run, now: DateTime<Utc>) -> Resu
         link(db, run, &id, base).await?;
         base += piece.len() as i64;
     }
-    sql(format!("DELETE FROM dirty_records WHERE {UNLANDED_RECORDS}")).bind(&run.id).execute(db).await.map(drop)
+    sql(format!("DELETE FROM dirty_records WHERE run_id = $1 AND {UNLANDED_RECORDS}"))
+        .bind(&run.id)
+        .execute(db)
+        .await
+        .map(drop)
 }
 
 /// Adds `paths` to the files that the run's failure waits for.

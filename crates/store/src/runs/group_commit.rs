@@ -9,7 +9,7 @@ use longshore_model::machine::Activity;
 use longshore_model::{Counts, FileState, LogLine, Outcome, Run, RunFile};
 use tokio::sync::oneshot;
 
-use super::journal::{replace_files, save_first_lists};
+use super::journal::replace_files;
 use super::row::RunRow;
 use super::transition::{Related, Transition, save_transitions};
 use super::workers::forget_partitioning;
@@ -31,14 +31,38 @@ struct Pending {
     reply: oneshot::Sender<Option<Run>>,
 }
 
+/// One of the two writes, or both in this order.
 struct Write {
     lease: Lease,
-    change: Change,
+    listing: Option<Listing>,
+    end: Option<StepEnd>,
 }
 
-enum Change {
-    BeginReading { files: Vec<RunFile>, bytes_total: u64 },
-    End { outcome: Outcome, counts: Option<Counts>, log: Vec<LogLine> },
+/// The files that a step has found.
+pub struct Listing {
+    pub files: Vec<RunFile>,
+    pub bytes_total: u64,
+}
+
+/// A step's outcome, with its last progress.
+pub struct StepEnd {
+    pub outcome: Outcome,
+    pub counts: Option<Counts>,
+    pub log: Vec<LogLine>,
+}
+
+impl Listing {
+    pub fn files_to_load(&self) -> u64 {
+        self.files.iter().filter(|file| file.state == FileState::Listed).count() as u64
+    }
+}
+
+impl Write {
+    fn may_join_group(&self) -> bool {
+        // A failure may have much evidence to store.
+        let is_failure = self.end.as_ref().is_some_and(|end| matches!(end.outcome, Outcome::Failed(_)));
+        !is_failure && self.listing.as_ref().is_none_or(|listing| listing.files.len() <= MAX_FILES_IN_GROUP)
+    }
 }
 
 impl GroupCommit {
@@ -50,8 +74,7 @@ impl GroupCommit {
 impl Store {
     /// The list is fixed. Earlier attempts' files and dirty records go, except those that have landed.
     pub async fn begin_reading(&self, lease: &Lease, files: &[RunFile], bytes_total: u64) -> Result<()> {
-        let change = Change::BeginReading { files: files.to_vec(), bytes_total };
-        self.write_step(lease, change, files.len() <= MAX_FILES_IN_GROUP).await.map(drop)
+        self.write_step(lease, Some(Listing { files: files.to_vec(), bytes_total }), None).await.map(drop)
     }
 
     /// Applies a step's outcome, with its last progress. Returns the run, or `None` if the lease is stale.
@@ -62,14 +85,18 @@ impl Store {
         counts: Option<Counts>,
         log: &[LogLine],
     ) -> Result<Option<Run>> {
-        // A failure may have much evidence to store.
-        let may_join = !matches!(outcome, Outcome::Failed(_));
-        self.write_step(lease, Change::End { outcome, counts, log: log.to_vec() }, may_join).await
+        self.write_step(lease, None, Some(StepEnd { outcome, counts, log: log.to_vec() })).await
     }
 
-    async fn write_step(&self, lease: &Lease, change: Change, may_join: bool) -> Result<Option<Run>> {
-        let write = Arc::new(Write { lease: lease.clone(), change });
-        if may_join {
+    /// Does [`Self::begin_reading`], [`Self::end_step`] or both, in one transaction.
+    pub async fn write_step(
+        &self,
+        lease: &Lease,
+        listing: Option<Listing>,
+        end: Option<StepEnd>,
+    ) -> Result<Option<Run>> {
+        let write = Arc::new(Write { lease: lease.clone(), listing, end });
+        if write.may_join_group() {
             let (reply, replied) = oneshot::channel();
             self.group_commit.pending().push(Pending { write: write.clone(), reply });
             // On a task of its own, so that a caller who is cancelled doesn't undo the others' writes.
@@ -89,7 +116,7 @@ impl Store {
         if self.group_commit.pending().is_empty() {
             return Ok(());
         }
-        let tx = self.write().await;
+        let tx = self.write_by_key().await;
         let group = std::mem::take(&mut *self.group_commit.pending());
         let mut tx = tx?;
         let ids: Vec<_> = group.iter().map(|pending| pending.write.lease.run.clone()).collect();
@@ -113,37 +140,30 @@ impl Store {
         let now = self.now();
         let ids: Vec<_> = writes.iter().map(|(write, _)| write.lease.run.clone()).collect();
         let related = Related::of_runs(&mut tx, ids.iter()).await?;
+        let mut lists = Vec::new();
         let mut readers = Vec::new();
-        let mut first_lists = Vec::new();
         let mut transitions = Vec::new();
         for (write, row) in &mut writes {
             let id = &write.lease.run;
             let related = &related[id];
             let commits = related.commits(&mut tx, id).await?;
-            match &write.change {
-                Change::BeginReading { files, bytes_total } => {
-                    let is_first_list = row.epoch == 1 && row.machine.run.files_total.is_none();
-                    let listed = files.iter().filter(|file| file.state == FileState::Listed).count() as u64;
-                    if !is_first_list || listed > 0 {
-                        replace_files(&mut tx, id, files).await?;
-                    } else if !files.is_empty() {
-                        first_lists.push((id.as_str(), files.as_slice()));
-                    }
-                    row.machine.begin_reading(listed, *bytes_total, &commits, now);
-                    readers.push(&*row);
-                }
-                Change::End { outcome, counts, log } => {
-                    row.machine.run.counts = counts.unwrap_or(row.machine.run.counts);
-                    let had_ended = row.machine.run.state.has_ended();
-                    if row.machine.control.activity == Activity::Partitioned {
-                        forget_partitioning(&mut tx, id).await?;
-                    }
-                    let event = row.machine.end_step(related.job(id)?, outcome.clone(), &commits, now);
-                    transitions.push(Transition { row, related, log, event, had_ended });
-                }
+            if let Some(listing) = &write.listing {
+                lists.push((id.as_str(), listing.files.as_slice()));
+                row.machine.begin_reading(listing.files_to_load(), listing.bytes_total, &commits, now);
             }
+            let Some(StepEnd { outcome, counts, log }) = &write.end else {
+                readers.push(&*row);
+                continue;
+            };
+            row.machine.run.counts = counts.unwrap_or(row.machine.run.counts);
+            let had_ended = row.machine.run.state.has_ended();
+            if row.machine.control.activity == Activity::Partitioned {
+                forget_partitioning(&mut tx, id).await?;
+            }
+            let event = row.machine.end_step(related.job(id)?, outcome.clone(), &commits, now);
+            transitions.push(Transition { row, related, log, event, had_ended });
         }
-        save_first_lists(&mut tx, &first_lists).await?;
+        replace_files(&mut tx, &lists).await?;
         RunRow::save_all(&readers, &mut tx).await?;
         save_transitions(&mut tx, &mut transitions, now).await?;
         if transitions.is_empty() {

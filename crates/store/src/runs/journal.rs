@@ -19,7 +19,7 @@ impl Store {
     }
 
     pub async fn commits(&self, run_id: &str) -> Result<Vec<Commit>> {
-        commits(&mut *self.read().await?, run_id).await
+        commits(&mut *self.read_by_key().await?, run_id).await
     }
 
     /// False if it is refused: the lease is stale, or the commit would begin after a cancel.
@@ -58,13 +58,8 @@ impl Store {
 
     pub async fn save_files(&self, lease: &Lease, files: &[RunFile]) -> Result<()> {
         let Some((mut tx, _)) = self.write_under(lease).await? else { return Ok(()) };
-        insert_files(
-            &mut tx,
-            &lease.run,
-            files,
-            "DO UPDATE SET state = excluded.state, file = excluded.file, layout = excluded.layout",
-        )
-        .await?;
+        let on_conflict = "DO UPDATE SET state = excluded.state, file = excluded.file, layout = excluded.layout";
+        insert_files(&mut tx, &[(&lease.run, files)], on_conflict).await?;
         Ok(tx.commit().await?)
     }
 
@@ -138,32 +133,18 @@ pub(super) async fn upsert_commit(db: &mut Db, run: &Run, commit: &Commit) -> Re
     entries.append("AND path_key <", Some(format!("{key}\""))).execute(db).await.map(drop)
 }
 
-/// Earlier attempts' files and dirty records go, except those that have landed.
-pub(super) async fn replace_files(db: &mut Db, run_id: &str, files: &[RunFile]) -> Result<()> {
-    for statement in [
-        format!("DELETE FROM run_files WHERE {UNLANDED_FILES}"),
-        format!("DELETE FROM dirty_records WHERE {UNLANDED_RECORDS}"),
-        "DELETE FROM run_evidence WHERE run_id = $1".to_owned(),
-    ] {
-        sql(statement).bind(run_id).execute(db).await?;
+/// Gives each run its new list. Earlier attempts' files and dirty records go, except those that have landed.
+pub(super) async fn replace_files(db: &mut Db, lists: &[(&str, &[RunFile])]) -> Result<()> {
+    for (table, condition) in
+        [("run_files", UNLANDED_FILES), ("dirty_records", UNLANDED_RECORDS), ("run_evidence", "TRUE")]
+    {
+        let ids = lists.iter().map(|(run_id, _)| values![*run_id]).collect();
+        sql(format!("DELETE FROM {table} WHERE run_id IN (VALUES ..) AND {condition}")).in_batches(ids, db).await?;
     }
-    insert_files(db, run_id, files, "DO NOTHING").await
+    insert_files(db, lists, "DO NOTHING").await
 }
 
-/// As [`replace_files`], for many runs at once that have never read a record.
-pub(super) async fn save_first_lists(db: &mut Db, lists: &[(&str, &[RunFile])]) -> Result<()> {
-    let ids = lists.iter().map(|(run_id, _)| values![*run_id]).collect();
-    sql("DELETE FROM run_files WHERE run_id IN (VALUES ..) AND state NOT IN ('loaded', 'written', 'removed')")
-        .in_batches(ids, db)
-        .await?;
-    insert_lists(db, lists, "DO NOTHING").await
-}
-
-async fn insert_files(db: &mut Db, run_id: &str, files: &[RunFile], on_conflict: &str) -> Result<()> {
-    insert_lists(db, &[(run_id, files)], on_conflict).await
-}
-
-async fn insert_lists(db: &mut Db, lists: &[(&str, &[RunFile])], on_conflict: &str) -> Result<()> {
+async fn insert_files(db: &mut Db, lists: &[(&str, &[RunFile])], on_conflict: &str) -> Result<()> {
     // PostgreSQL refuses to update one row twice in a statement, so only the last entry for a path is kept.
     let files =
         lists.iter().flat_map(|(run_id, files)| files.iter().map(|file| ((*run_id, path_key(&file.path)), file)));

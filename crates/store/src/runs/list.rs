@@ -62,7 +62,7 @@ impl Store {
             .append("AND data_date <=", filter.to)
             .append("AND id <", page.after::<String>()?)
             .append("ORDER BY id DESC LIMIT", Some(page.fetch_limit()));
-        Page::of(list.all(&mut db).await?, page, "id", |row| row.json("run"))
+        Page::read(list, &mut db, page, "id", |row| row.json("run")).await
     }
 
     /// How many runs are queued, waiting and running.

@@ -27,6 +27,7 @@ pub(crate) use doubt::refuse_if_a_run_needs;
 pub(crate) use failures::UNRESOLVED;
 pub(crate) use failures::resolve_passed_over;
 pub(crate) use group_commit::GroupCommit;
+pub use group_commit::{Listing, StepEnd};
 pub use list::RunFilter;
 pub(crate) use queue::follow_source;
 pub use schedule::Plan;

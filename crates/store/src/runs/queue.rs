@@ -2,7 +2,7 @@
 //!
 //! Each data source has a queue of its own, and a free slot goes to the source with the fewest steps under way. The
 //! queries hop through their index from source to source and from job to job, so a long queue costs no more than a short
-//! one. Each has an `ORDER BY` that only the intended index can give: see `POSTGRES_QUEUE_SETUP`.
+//! one. Each has an `ORDER BY` that only the intended index can give: see `POSTGRES_KEYED_SETUP`.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 

@@ -26,6 +26,8 @@ pub struct StepInput {
     pub machine: RunMachine,
     /// As the run keeps it, with its secrets.
     pub job: Job,
+    /// As in [`Store::ledger_name`].
+    pub ledger_name: String,
     pub commits: CommitState,
 }
 
@@ -66,11 +68,11 @@ impl Store {
         begin: fn(&mut RunMachine, &Job, DateTime<Utc>),
     ) -> Result<Option<Vec<Lease>>> {
         let now = self.now();
-        let ids = next_runs(&mut *self.queue_readers.acquire().await?, capacity, now).await?;
+        let ids = next_runs(&mut *self.read_by_key().await?, capacity, now).await?;
         if ids.is_empty() {
             return Ok(Some(Vec::new()));
         }
-        let mut tx = self.write().await?;
+        let mut tx = self.write_by_key().await?;
         self.check_term(&mut tx).await?;
         let mut locked = RunRow::lock_free(&mut tx, ids.iter()).await?;
         let mut rows: Vec<_> = ids.iter().filter_map(|id| locked.remove(id)).collect();
@@ -96,7 +98,8 @@ impl Store {
 
     /// The earliest time after `time` at which a waiting run is due.
     pub async fn next_check_after(&self, time: DateTime<Utc>) -> Result<Option<DateTime<Utc>>> {
-        sql("SELECT MIN(due_at) AS value FROM runs WHERE due_at > $1").bind(time).value(&mut *self.read().await?).await
+        let earliest = sql("SELECT MIN(due_at) AS value FROM runs WHERE due_at > $1").bind(time);
+        earliest.value(&mut *self.read_by_key().await?).await
     }
 
     /// The leases of the steps that have begun and not ended.
@@ -110,9 +113,10 @@ impl Store {
 
     /// `None` if the lease is stale.
     pub async fn step_input(&self, lease: &Lease) -> Result<Option<StepInput>> {
-        let mut db = self.read().await?;
+        let mut db = self.read_by_key().await?;
         let select = sql("SELECT run, tally, epoch, spec, secrets,
-             (SELECT MIN(unit_key) FROM commits WHERE run_id = $1) AS first_unit
+             (SELECT MIN(unit_key) FROM commits WHERE run_id = $1) AS first_unit,
+             (SELECT ledger_name FROM jobs WHERE name = runs.job) AS ledger_name
              FROM runs CROSS JOIN run_jobs WHERE id = $1 AND run_id = $1");
         let Some(found) = select.bind(&lease.run).optional(&mut db).await? else { return Ok(None) };
         let row = RunRow::of(&found)?;
@@ -121,12 +125,14 @@ impl Store {
         }
         let machine = row.machine;
         let job = self.job_of(&found)?;
+        // A deleted job's run may still have a commit to resolve.
+        let ledger_name = found.get::<Option<String>>("ledger_name")?.unwrap_or_else(|| job.name.clone());
         // Parts resolve nothing, and each would read the commits of all the others.
         let commits = match found.get::<Option<String>>("first_unit")? {
             Some(_) if machine.control.activity != Activity::Partitioned => commit_state(&mut db, &lease.run).await?,
             _ => CommitState::default(),
         };
-        Ok(Some(StepInput { machine, job, commits }))
+        Ok(Some(StepInput { machine, job, ledger_name, commits }))
     }
 
     pub async fn lease_status(&self, lease: &Lease) -> Result<LeaseStatus> {

@@ -103,8 +103,8 @@ impl LedgerTable {
             let mut entries: Vec<_> = change.added.iter().collect();
             entries.sort_unstable_by_key(|entry| entry.id());
             for entries in entries.chunks(ROWS_AT_ONCE) {
-                let rows: Vec<_> = entries.iter().map(|entry| row(change.scope, entry)).collect();
-                own_rows::insert(session, self.dialect, &self.table, &rows).await?;
+                let rows = (0..entries.len()).map(|index| row(change.scope, entries[index]));
+                own_rows::insert(session, self.dialect, &self.table, rows).await?;
             }
             Ok::<_, Fault>(())
         };

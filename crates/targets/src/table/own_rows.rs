@@ -14,7 +14,12 @@ pub struct OwnRow {
 }
 
 /// `table` is quoted.
-pub async fn insert(session: &mut dyn Session, dialect: &Dialect, table: &str, rows: &[OwnRow]) -> Result<(), Fault> {
+pub async fn insert(
+    session: &mut dyn Session,
+    dialect: &Dialect,
+    table: &str,
+    rows: impl Iterator<Item = OwnRow>,
+) -> Result<(), Fault> {
     if let Driver::Postgres(session) = session.driver() {
         return postgres::copy_own_rows(session, table, rows).await;
     }
@@ -24,7 +29,7 @@ pub async fn insert(session: &mut dyn Session, dialect: &Dialect, table: &str, r
     Ok(())
 }
 
-fn insertions(dialect: &Dialect, table: &str, rows: &[OwnRow]) -> Vec<String> {
+fn insertions(dialect: &Dialect, table: &str, rows: impl Iterator<Item = OwnRow>) -> Vec<String> {
     let mut statements: Vec<String> = Vec::new();
     for row in rows {
         let integers = row.integers.iter().map(|value| value.map(|value| value.to_string()));
@@ -38,7 +43,7 @@ fn insertions(dialect: &Dialect, table: &str, rows: &[OwnRow]) -> Vec<String> {
     statements
 }
 
-pub fn copy_text(rows: &[OwnRow]) -> Vec<u8> {
+pub fn copy_text(rows: impl Iterator<Item = OwnRow>) -> Vec<u8> {
     const NULL: &str = r"\N";
     let mut out = String::new();
     let mut digits = itoa::Buffer::new();

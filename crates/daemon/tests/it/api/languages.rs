@@ -94,7 +94,11 @@ async fn a_users_language_is_kept_and_is_that_of_their_inbox(state: State) {
     assert!(english.starts_with(&format!("[Longshore] orders failed for {DATA_DATE}\n")), "{english}");
 
     Reply::to(as_li("PUT /me/language").json(&json!({"language": "fr"}))).await.expect(422);
-    Reply::to(as_li("PUT /me/language").json(&json!({"language": "zh"}))).await.expect(204);
+    for _ in 0..2 {
+        Reply::to(as_li("PUT /me/language").json(&json!({"language": "zh"}))).await.expect(204);
+    }
+    let chosen = json!([{"pointer": "/language", "from": null, "to": "zh"}]);
+    assert_eq!(each(&api.get("/audit?user=li").await, "changes"), [&chosen]);
     let chinese = first_alert(as_li("GET /notifications")).await;
     assert!(chinese.starts_with(&format!("[Longshore] orders 运行失败（业务日期 {DATA_DATE}）\n")), "{chinese}");
     assert!(chinese.contains("\n处理建议：请检查 `reader.path`"), "{chinese}");

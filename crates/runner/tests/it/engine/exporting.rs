@@ -235,6 +235,52 @@ async fn a_data_date_is_appended_to_a_table_once() {
 }
 
 #[tokio::test]
+async fn a_rename_changes_nothing_about_which_dates_are_loaded() {
+    let database = Landing::sqlite();
+    fill(&database, 3);
+    let mut rig = export(&database, daily(), Landing::sqlite(), json!({}));
+    rig.succeeds().await;
+    rig.job["name"] = json!("sales");
+    rig.job["renamedFrom"] = json!("feed");
+    rig.trigger = Trigger::Schedule;
+    assert_eq!(rig.next_run().succeeds().await.records_written, 0);
+    rig.trigger = Trigger::Manual;
+
+    // With other constants, only its path shows whose the entry is.
+    rig.job["reader"]["column"] = json!(["id", {"name": "name", "value": "x"}]);
+    rig.mode.only_new = true;
+    assert_eq!(rig.next_run().succeeds().await.files_skipped, 1);
+    rig.mode = RunMode::default();
+    rig.job["reader"]["column"] = daily()["column"].clone();
+
+    rig.job["reader"]["where"] = json!("dt = '{TX_DATE}' and id > 1");
+    rig.next_run().fails(ErrorCode::AlreadyLoaded, &["run-0 for 2026-01-02", "another query"]).await;
+    assert_eq!(rig.landed(), ids(0..3));
+
+    // Without the key it is another job, which the first doesn't block.
+    rig.job["renamedFrom"] = Value::Null;
+    rig.next_run().succeeds().await;
+    assert_eq!(rig.landed(), [0, 1, 2, 2]);
+}
+
+#[tokio::test]
+async fn text_that_is_not_utf_8_makes_its_row_dirty_and_the_advice_works() {
+    let database = Landing::sqlite();
+    database.execute("create table t (id int, name text); insert into t values (1, 'a'), (2, cast(x'd5c5' as text))");
+    let mut rig = to_file(&database, json!({"table": "t"}));
+    rig.job["limits"] = json!({"dirtyRecords": 1});
+    assert_eq!(rig.succeeds().await.records_dirty, 1);
+    let dirty = rig.journal.written().dirty[0].clone();
+    let reason = "the row holds text that is not valid UTF-8; correct it in the database, or have `reader.query` select \
+                  that column as binary data, as `cast(… as blob)` does in SQLite";
+    assert_eq!((dirty.line, dirty.reason), (2, format!("/query/feed/2026-01-02: {reason}")));
+
+    let rig = to_file(&database, json!({"query": "select id, cast(name as blob) from t"}));
+    rig.succeeds().await;
+    assert_eq!(rig.target.lines(OUT), ["1,\\x61", "2,\\xd5c5"]);
+}
+
+#[tokio::test]
 async fn a_query_that_names_its_run_time_loads_once_for_each() {
     let database = Landing::sqlite();
     fill(&database, 2);

@@ -123,6 +123,7 @@ impl Rig {
             replay: None,
             run_id: format!("run-{}", self.runs),
             dates: self.dates(&job),
+            ledger_name: job.ledger_name().to_owned(),
             job,
             trigger: self.trigger,
             mode: self.mode,
@@ -144,7 +145,8 @@ impl Rig {
     pub async fn tell(&self, task: LedgerTask, paths: &[&str]) -> longshore_model::Result<u64> {
         let job: Job = from_json(&self.job).unwrap();
         let (source, target) = (self.inbox.source.clone(), self.target.source());
-        let access = LedgerAccess { dates: self.dates(&job), job, source, target, ledger: self.journal.clone() };
+        let (dates, ledger_name) = (self.dates(&job), job.ledger_name().to_owned());
+        let access = LedgerAccess { dates, job, ledger_name, source, target, ledger: self.journal.clone() };
         let paths = Some(paths.iter().map(|&path| path.to_owned()).collect()).filter(|_| !paths.is_empty());
         Ok(self.engine.amend_ledger(access, LedgerOrder { task, paths, data_date: None }).await?.count)
     }

@@ -57,6 +57,26 @@ async fn a_second_run_is_refused_even_with_the_state_lost_and_the_job_renamed() 
 }
 
 #[tokio::test]
+async fn a_renamed_job_knows_its_files_under_other_constants() {
+    let column = json!([{"name": "id", "index": 0, "type": "long"}, {"name": "name", "value": "first"}]);
+    let keys = json!({"reader": {"onlyNew": true, "column": column, "allowExtraFields": true}});
+    let mut rig = after_one_load(Landing::sqlite(), keys).await;
+    rig.job["name"] = json!("sales");
+    rig.job["renamedFrom"] = json!("feed");
+    rig.job["reader"]["column"][1]["value"] = json!("second");
+    rig.deliver("in/b.csv", 3..5);
+    assert_eq!(rig.succeeds().await.files_skipped, 1);
+    assert_eq!(rig.landed_sorted(), ids(0..5));
+
+    // Without the key, what it has loaded under its present name is still its own.
+    std::fs::remove_file(rig.inbox.path("in/a.csv")).unwrap();
+    rig.job["renamedFrom"] = Value::Null;
+    rig.job["reader"]["column"][1]["value"] = json!("third");
+    assert_eq!(rig.next_run().succeeds().await.files_skipped, 1);
+    assert_eq!(rig.landed_sorted(), ids(0..5));
+}
+
+#[tokio::test]
 async fn a_touched_file_is_skipped_and_a_grown_one_gives_its_new_records() {
     for target in tables().into_iter().chain([Landing::Files(FileServer::local())]) {
         let mut rig = after_one_load(target, json!({"reader": {"onlyNew": true}})).await;

@@ -36,14 +36,21 @@ pub async fn write_rows(session: &mut PostgresSession, plan: &Plan, queue: &mut 
 }
 
 /// The server takes five times as long to parse as many rows of an `INSERT`.
-pub async fn copy_own_rows(session: &mut PostgresSession, table: &str, rows: &[OwnRow]) -> Result<(), Fault> {
-    const ROWS_PER_MESSAGE: usize = 100;
+pub async fn copy_own_rows(
+    session: &mut PostgresSession,
+    table: &str,
+    rows: impl Iterator<Item = OwnRow>,
+) -> Result<(), Fault> {
+    // The server stores some rows while the next are made.
+    const ROWS_PER_MESSAGE: usize = 50;
     let PostgresSession { connection, watchdog, is_busy, .. } = session;
     *is_busy = true;
     let statement = format!("COPY {table} FROM STDIN");
     let mut copy = watchdog.watch(connection.copy_in_raw(&statement)).await?.map_err(fault)?;
-    for rows in rows.chunks(ROWS_PER_MESSAGE) {
-        watchdog.watch(copy.send(own_rows::copy_text(rows))).await?.map_err(fault)?;
+    let mut rows = rows.peekable();
+    while rows.peek().is_some() {
+        let text = own_rows::copy_text(rows.by_ref().take(ROWS_PER_MESSAGE));
+        watchdog.watch(copy.send(text)).await?.map_err(fault)?;
     }
     let outcome = watchdog.watch(copy.finish()).await?;
     *is_busy = false;
