@@ -8,7 +8,7 @@ use longshore_records::{Fill, Usual, Value, Window};
 
 use super::{Entry, Records};
 use crate::layout::{Layout, Place};
-use crate::split::{Dialect, Style, between_spaces, unpadded};
+use crate::split::{Dialect, Spaces, Style, unpadded};
 
 pub(super) struct Grid<'a> {
     layout: &'a Layout,
@@ -17,6 +17,8 @@ pub(super) struct Grid<'a> {
     values: Vec<Value<'a>>,
     /// False where the file's name, say, is not of its column's type.
     constants_are_read: bool,
+    /// Those of the rows at hand, in fixed width.
+    spaces: Spaces,
 }
 
 impl<'a> Grid<'a> {
@@ -37,7 +39,7 @@ impl<'a> Grid<'a> {
             _ => Value::Null,
         });
         let values = constants.collect::<Vec<_>>().repeat(height);
-        Self { layout, records, values, constants_are_read: are_read }
+        Self { layout, records, values, constants_are_read: are_read, spaces: Spaces::default() }
     }
 
     /// Reads the first few of `entries`, as long as they have one width, and says how many those are. Then come the
@@ -47,18 +49,23 @@ impl<'a> Grid<'a> {
         let alike = entries.iter().take(self.values.len() / width).take_while(|entry| entry.width == entries[0].width);
         let rows = alike.count();
         let starts = &self.records.starts[entries[0].first as usize..][..rows * (fields + 1)];
+        let (dialect, text) = (&layout.rules.dialect, self.records.text.as_str());
+        if dialect.style == Style::FixedWidth {
+            self.spaces.find(dialect.instructions, text, starts[0] as usize..starts[starts.len() - 1] as usize);
+        }
+        let spaces = &self.spaces;
         let (values, mut incomplete) =
             (&mut self.values[..rows * width], if self.constants_are_read { 0 } else { u64::MAX });
         for (column, (place, field)) in layout.places.iter().zip(&layout.columns.schema.fields).enumerate() {
             let slots = Slots { values, width, column };
             match *place {
                 Place::Field(index) if index < fields && layout.reads_plainly(column) => {
-                    let (dialect, text) = (&layout.rules.dialect, self.records.text.as_str());
                     let source = Source { dialect, text, starts, stride: fields + 1, index };
                     let is_typed = field.kind != ColumnType::String;
-                    field
-                        .notation
-                        .read_usual(field.kind, Stretch { source, slots, is_typed, incomplete: &mut incomplete });
+                    field.notation.read_usual(
+                        field.kind,
+                        Stretch { source, spaces, slots, is_typed, incomplete: &mut incomplete },
+                    );
                 }
                 Place::Line if field.kind == ColumnType::Long => {
                     slots.each().zip(entries).for_each(|(slot, entry)| *slot = Value::Long(entry.line as i64));
@@ -100,6 +107,7 @@ impl<'a, 'grid> Slots<'a, 'grid> {
 
 struct Stretch<'a, 'grid> {
     source: Source<'a>,
+    spaces: &'grid Spaces,
     slots: Slots<'a, 'grid>,
     is_typed: bool,
     /// The rows in which some value is still to be read.
@@ -109,12 +117,13 @@ struct Stretch<'a, 'grid> {
 impl Fill for Stretch<'_, '_> {
     fn fill<U: Usual>(mut self, usual: U) {
         let Source { dialect, text, .. } = self.source;
+        let spaces = self.spaces;
         let is_plainly_typed = !U::IS_FREE && dialect.hides_no_typed_value(|null| usual.read(null).is_some());
         let missed = if dialect.style == Style::FixedWidth && is_plainly_typed {
             self.read_bare(
                 #[inline(always)]
                 |start, length| {
-                    let (start, length) = between_spaces(text, start, length);
+                    let (start, length) = spaces.trim(start, length);
                     usual.read(Window::of(text, start, length)?)
                 },
             )
@@ -122,7 +131,7 @@ impl Fill for Stretch<'_, '_> {
             self.read_bare(
                 #[inline(always)]
                 |start, length| {
-                    let (start, length) = between_spaces(text, start, length);
+                    let (start, length) = spaces.trim(start, length);
                     usual.read(text.get(start..start + length).map(unpadded).filter(|field| dialect.is_bare(field))?)
                 },
             )

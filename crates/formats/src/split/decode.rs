@@ -53,6 +53,7 @@ impl Decoded {
     }
 
     pub fn push(&mut self, mut bytes: &[u8], is_last: bool) {
+        self.make_room(bytes.len());
         // Decoding straight into `text` would touch all of its spare pages again after each invalid byte.
         let mut piece = [0; Self::PIECE_BYTES];
         let piece = std::str::from_utf8_mut(&mut piece).expect("zeros are UTF-8");
@@ -71,12 +72,16 @@ impl Decoded {
         }
     }
 
-    /// Grows by a quarter at a time, so that a long record takes little more than its own size.
     fn append(&mut self, text: &str) {
-        if self.text.capacity() - self.text.len() < text.len() {
-            self.text.reserve_exact(text.len().max(self.text.len() / 4));
-        }
+        self.make_room(text.len());
         self.text.push_str(text);
+    }
+
+    /// Grows by a quarter at a time, so that a long record takes little more than its own size.
+    fn make_room(&mut self, bytes: usize) {
+        if self.text.capacity() - self.text.len() < bytes {
+            self.text.reserve_exact(bytes.max(self.text.len() / 4));
+        }
     }
 
     /// The text from `start` up to the next invalid bytes.

@@ -143,27 +143,6 @@ pub(crate) fn unpadded(field: &str) -> &str {
     }
 }
 
-/// The start and length of a field of `block` without the spaces around it. The padding differs from line to line, so a
-/// loop over it would mispredict each time. A long field, or one at the block's end, keeps its spaces.
-#[inline(always)]
-pub(crate) fn between_spaces(block: &str, start: usize, length: usize) -> (usize, usize) {
-    const LONGEST: usize = 56;
-    const ONES: u64 = u64::MAX / 0xff;
-    let bytes = block.as_bytes().get(start..start + length.next_multiple_of(8)).filter(|_| length <= LONGEST);
-    let Some(bytes) = bytes else { return (start, length) };
-    let mut filled = 0;
-    for (index, word) in bytes.as_chunks().0.iter().enumerate() {
-        let differences = u64::from_le_bytes(*word) ^ (ONES * u64::from(b' '));
-        let high_bits = (((differences & (ONES * 0x7f)) + ONES * 0x7f) | differences) & (ONES * 0x80);
-        // The product gathers the eight high bits in its top byte.
-        filled |= high_bits.wrapping_mul(0x0002_0408_1020_4081) >> 56 << (8 * index);
-    }
-    filled &= (1 << length) - 1;
-    let end = (u64::BITS - filled.leading_zeros()) as usize;
-    let first = (filled.trailing_zeros() as usize).min(end);
-    (start + first, end - first)
-}
-
 /// What stands between a `wrapper` at each end of `text`.
 fn inside<'a>(text: &'a str, wrapper: &str, case_matters: bool) -> Option<&'a str> {
     let (opening, rest) = text.split_at_checked(wrapper.len())?;
@@ -174,23 +153,4 @@ fn inside<'a>(text: &'a str, wrapper: &str, case_matters: bool) -> Option<&'a st
                 && end.chars().flat_map(char::to_lowercase).eq(wrapper.chars().flat_map(char::to_lowercase))
     };
     (is_wrapper(opening) && is_wrapper(closing)).then_some(inside)
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
-
-    use super::between_spaces;
-
-    proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
-
-        #[test]
-        fn only_the_spaces_around_a_field_go(field in "[ ]{0,9}[ !a\t\0\u{a0}中]{0,12}[ ]{0,9}", next in "[ x]{8}") {
-            let block = format!("x {field}{next}");
-            let (start, length) = between_spaces(&block, 2, field.len());
-            prop_assert_eq!(&block[start..start + length], field.trim_matches(' '));
-        }
-    }
 }

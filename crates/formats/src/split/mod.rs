@@ -5,14 +5,16 @@ mod dialect;
 mod field;
 mod fixed;
 mod marks;
+mod padding;
 mod regular;
 mod tokenizer;
 
 pub(crate) use decode::Decoded;
 pub(crate) use dialect::{Dialect, Style};
-pub(crate) use field::{between_spaces, unpadded};
+pub(crate) use field::unpadded;
 pub(crate) use fixed::{FixedSplitter, Widths};
 pub use marks::InstructionSet;
+pub(crate) use padding::Spaces;
 
 use tokenizer::Tokenizer;
 

@@ -33,20 +33,29 @@ impl Regular {
     pub fn find(&mut self, dialect: &Dialect, text: &str) {
         let bytes = &text.as_bytes()[..text.len().min(STRETCH_BYTES)];
         let (delimiter, words) = (dialect.delimiter.text.as_bytes(), bytes.len().div_ceil(WORD_BYTES));
-        let mark = |from: usize, needles: &[u8]| {
-            let mut marks: Marks = [0; STRETCH_WORDS];
-            dialect.instructions.mark(bytes.get(from..).unwrap_or_default(), needles, &mut marks);
-            marks
+        self.line_ends.clear();
+        if bytes.is_empty() {
+            return;
+        }
+        let mark = |from: usize, needles: &[u8], marks: &mut Marks| {
+            dialect.instructions.mark(bytes.get(from..).unwrap_or_default(), needles, marks);
         };
-        let (quotes, feeds, returns) = (mark(0, dialect.plain_quote.as_slice()), mark(0, b"\n"), mark(0, b"\r"));
-        let mut delimiters = mark(0, &delimiter[..1]);
+        let [quotes, feeds, returns, delimiters] = &mut [[0; STRETCH_WORDS]; 4];
+        mark(0, dialect.plain_quote.as_slice(), quotes);
+        mark(0, b"\n", feeds);
+        mark(0, b"\r", returns);
+        mark(0, &delimiter[..1], delimiters);
         for (place, &byte) in delimiter.iter().enumerate().skip(1) {
-            delimiters.iter_mut().zip(mark(place, &[byte])).for_each(|(so_far, next)| *so_far &= next);
+            let next = &mut [0; STRETCH_WORDS];
+            mark(place, &[byte], next);
+            delimiters.iter_mut().zip(next).for_each(|(so_far, next)| *so_far &= *next);
         }
 
         self.starts.clear();
+        // Room for the usual fields, which a small file would otherwise get in ten steps.
+        self.starts.reserve(bytes.len() / 8);
+        self.line_ends.reserve(words);
         self.starts.push(0);
-        self.line_ends.clear();
         // The text is taken to follow a line feed.
         let (mut before, length) = (Word { separators: 1 << 63, ..Word::default() }, delimiter.len() as u32);
         for at in 0..words {

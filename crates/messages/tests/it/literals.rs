@@ -56,7 +56,7 @@ pub fn in_crate(folder: &Path) -> Vec<Literal> {
     for entry in WalkDir::new(&sources).sort_by_file_name() {
         let path = entry.unwrap().into_path();
         let file = path.strip_prefix(&sources).unwrap().to_str().unwrap();
-        if file.ends_with(".rs") && !is_test(&file) {
+        if file.ends_with(".rs") && !is_test(file) {
             let texts = in_code(&fs::read_to_string(&path).unwrap());
             literals.extend(texts.into_iter().map(|text| Literal { text, file: file.to_owned() }));
         }
