@@ -166,29 +166,38 @@ async fn startable_runs(db: &mut Db, source: &str, wanted: usize, now: DateTime<
             jobs.insert(run.job);
         }
     }
+    let has_more = front.len() == window;
+    let names = || jobs.iter().map(|job| values![job]).collect();
     let mut rows = Vec::new();
-    if runs.len() < wanted {
-        let jobs = jobs.iter().map(|job| values![job]).collect();
-        rows = query(next_of_each_job("WITH queues (queue) AS (VALUES ..)")).in_batches(jobs, db).await?;
+    // One job's backfill fills the whole front, and then the search of all jobs is the only one needed.
+    if runs.len() < wanted && (!has_more || runs.len() + jobs.len() >= wanted) {
+        rows = query(next_of_each_job("WITH queues (queue) AS (VALUES ..)")).in_batches(names(), db).await?;
     }
-    if runs.len() + rows.len() < wanted && front.len() == window {
-        let first = |condition: &str| {
-            format!(
-                "(SELECT job FROM runs WHERE due_at IS NOT NULL AND source = $2 {condition}
-                  ORDER BY job, lane, lane_order, id LIMIT 1)"
-            )
-        };
-        let all_jobs = format!(
-            "WITH RECURSIVE queues (queue) AS (SELECT {} UNION ALL SELECT {} FROM queues WHERE queue IS NOT NULL)",
-            first(""),
-            first("AND job > queue"),
-        );
-        rows.extend(query(next_of_each_job(&all_jobs)).all(db).await?);
+    if runs.len() + rows.len() < wanted && has_more {
+        rows.extend(query(next_of_each_job(&front_then_other_jobs())).in_batches(names(), db).await?);
     }
     for row in &rows {
         runs.insert(Queued::of(row)?);
     }
     Ok(runs)
+}
+
+/// Names the given jobs, and then the source's others that have a run queued.
+fn front_then_other_jobs() -> String {
+    let first = |condition: &str| {
+        format!(
+            "(SELECT job FROM runs WHERE due_at IS NOT NULL AND source = $2 {condition}
+              ORDER BY job, lane, lane_order, id LIMIT 1)"
+        )
+    };
+    format!(
+        "WITH RECURSIVE front (name) AS (VALUES ..),
+         others (other) AS (SELECT {} UNION ALL SELECT {} FROM others WHERE other IS NOT NULL),
+         queues (queue) AS (SELECT name FROM front
+             UNION ALL SELECT other FROM others WHERE other NOT IN (SELECT name FROM front))",
+        first(""),
+        first("AND job > other"),
+    )
 }
 
 /// For each job that `queues` names: the first of its runs that may take its lock now.
