@@ -28,6 +28,8 @@ macro_rules! executor_suite {
             a_stopped_step_is_taken_up_again,
             a_step_given_up_for_dead_commits_nothing,
             a_cancel_after_a_lost_commit_reply_finds_the_records,
+            a_commit_that_never_arrives_is_no_success,
+            a_landed_commit_is_finished_by_the_next_step,
             files_in_doubt_wait_for_a_ruling,
             a_hidden_file_goes_once_the_target_is_back,
             a_refused_login_locks_that_source_out
@@ -161,15 +163,42 @@ pub async fn a_cancel_after_a_lost_commit_reply_finds_the_records(bench: Bench) 
     assert_eq!(database.sql("SELECT COUNT(*) FROM orders"), "2");
 }
 
+pub async fn a_commit_that_never_arrives_is_no_success(bench: Bench) {
+    let database = Database::postgres();
+    database.sql("CREATE TABLE orders (c0 text)");
+    let (proxy, state) = (Proxy::to(&database.source), &bench.state);
+    state.store.create_source(&proxy.source).await.unwrap();
+    bench.queue("1\n2\n", json!({"writer": {"dataSource": proxy.source.name, "createTable": false}})).await;
+    proxy.lose_commit();
+    let run = bench.take_step().await;
+    assert_eq!((run.state, run.counts.records_written, proxy.faults()), (RunState::Waiting, 0, 1));
+    assert_eq!(database.sql("SELECT COUNT(*) FROM orders"), "0");
+    state.advance(TimeDelta::hours(1));
+    assert_eq!(bench.take_step().await.state, RunState::Succeeded);
+    assert_eq!(database.sql("SELECT COUNT(*) FROM orders"), "2");
+}
+
+pub async fn a_landed_commit_is_finished_by_the_next_step(bench: Bench) {
+    let (state, store) = (&bench.state, &bench.state.store);
+    bench.queue("1\n", json!({})).await;
+    let lease = state.begin_one().await;
+    store.save_commit(&lease, &commit_of_one_record(CommitPhase::Committed)).await.unwrap();
+    state.end(&lease, Outcome::Interrupted).await;
+    assert_eq!(bench.take_step().await.state, RunState::Succeeded);
+    assert_eq!(store.commits(&lease.run).await.unwrap()[0].phase, CommitPhase::Finished);
+}
+
+fn commit_of_one_record(phase: CommitPhase) -> Commit {
+    let files = vec![SourceFile { path: "/2025-01-01.csv".into(), size: 2, modified: None, base: "/".into() }];
+    let counts = Counts { records_read: 1, records_written: 1, ..Counts::default() };
+    Commit { unit: String::new(), phase, intent: Value::Null, files, counts, ledger: None }
+}
+
 pub async fn files_in_doubt_wait_for_a_ruling(bench: Bench) {
     let (state, store) = (&bench.state, &bench.state.store);
     bench.queue("1\n", json!({"reader": {"afterLoad": {"action": "delete"}}, "writer": {"receipts": false}})).await;
     let (job, lease) = (store.job("orders").await.unwrap().job, state.begin_one().await);
-    let files = vec![SourceFile { path: "/2025-01-01.csv".into(), size: 2, modified: None, base: "/".into() }];
-    let phase = CommitPhase::Committing;
-    let counts = Counts { records_read: 1, records_written: 1, ..Counts::default() };
-    let commit = Commit { unit: String::new(), phase, intent: Value::Null, files, counts, ledger: None };
-    store.save_commit(&lease, &commit).await.unwrap();
+    store.save_commit(&lease, &commit_of_one_record(CommitPhase::Committing)).await.unwrap();
     state.end(&lease, Outcome::Interrupted).await;
     assert_eq!(bench.take_step().await.error.unwrap().code, ErrorCode::CommitUnknown);
 

@@ -36,6 +36,15 @@ async fn a_count_and_a_share_of_dirty_records_both_hold() {
 }
 
 #[tokio::test]
+async fn rows_that_the_target_refuses_at_the_end_count_against_the_share() {
+    let rig = Rig::new(json!({"limits": {"dirtyRatio": 0.2}}));
+    rig.target.execute("CREATE TABLE out (id integer CHECK (id < 7), name text)");
+    rig.deliver("in/a.csv", 0..10);
+    rig.fails(ErrorCode::DirtyLimit, &["3 of 10 records", "dirtyRatio"]).await;
+    assert!(rig.landed().is_empty());
+}
+
+#[tokio::test]
 async fn dirty_records_past_the_cap_are_counted_but_not_kept() {
     let mut rig = with_two_dirty(json!({"dirtyRatio": 1}));
     rig.engine = engine(EngineSettings { dirty_records_kept: 1, ..EngineSettings::default() });
