@@ -26,25 +26,29 @@ pub fn measure() {
     let mut cluster = Cluster::start(crate::BINARY, Database::private_postgres(&[]), "30s");
     (0..3).for_each(|_| cluster.add_worker("default", JOBS / 3));
     let (server, target) = (FileServer::ftp(), Database::postgres());
-    server.put("small/drop.csv", numbered_records(0..10));
-    server.put("long/drop.csv", numbered_records(0..100_000));
     target.sql("CREATE TABLE feed (id text, name text)");
     for source in [&server.source, &target.source] {
         cluster.daemon.api("POST", "/data-sources", &json!(source));
     }
-    let add_jobs = |kind: &str, limits: Value| -> Vec<String> {
-        let reader = json!({"dataSource": server.source.name, "path": format!("/{kind}/drop.csv")});
+    let add_jobs = |kind: &str, records: u64, limits: Value| -> Vec<String> {
         let writer = json!({"dataSource": target.source.name, "table": "feed"});
         let names: Vec<_> = (0..JOBS).map(|number| format!("{kind}-{number}")).collect();
-        for name in &names {
+        for (name, first) in names.iter().zip((0..).map(|number| number * records)) {
+            server.put(format!("{name}.csv"), numbered_records(first..first + records));
+            let reader = json!({"dataSource": server.source.name, "path": format!("/{name}.csv")});
             let job = json!({"name": name, "reader": reader, "writer": writer, "limits": limits});
             cluster.daemon.api("POST", "/jobs", &job);
         }
         names
     };
-    let (small, long) = (add_jobs("small", json!({})), add_jobs("long", json!({"recordsPerSecond": 50})));
+    let small = add_jobs("small", 10, json!({}));
+    let long = add_jobs("long", 20_000, json!({"recordsPerSecond": 50}));
+    let reload = |job: &String| {
+        let run = cluster.daemon.api("POST", &format!("/jobs/{job}/runs"), &json!({"reload": true}));
+        run["id"].as_str().unwrap().to_owned()
+    };
     let load_small = |each| {
-        let ids: Vec<_> = (0..each).flat_map(|_| &small).map(|job| cluster.trigger(job)).collect();
+        let ids: Vec<_> = (0..each).flat_map(|_| &small).map(reload).collect();
         while cluster.get(&format!("/runs/{}", ids[ids.len() - 1]))["finishedAt"].is_null() {
             sleep(Duration::from_millis(250));
         }
