@@ -100,13 +100,6 @@ pub struct Attempt {
     pub cancel: CancellationToken,
 }
 
-impl Attempt {
-    /// What the paths of the job's query start with. Ledgers hold them, so its form must not change.
-    pub fn query_folder(&self) -> String {
-        format!("/query/{}/", self.ledger_name)
-    }
-}
-
 impl Engine {
     /// Records in flight may take `memory_budget` bytes over all runs. A run stores its first `dirty_records_kept`
     /// dirty records, and counts them all.

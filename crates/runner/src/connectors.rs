@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use chrono_tz::Tz;
-use futures_util::future::BoxFuture;
+use futures_util::future::{BoxFuture, ready};
 use longshore_engine::{Attempt, Connector, DEFAULT_MEMORY_BUDGET, Engine, Source, Target, threads};
 use longshore_model::{
     DataSource, ErrorCode, FolderEntry, Guess, Job, Preview, Reader, Result, TableInfo, TargetColumn,
@@ -50,6 +50,8 @@ pub struct Connectors {
     targets: Targets,
 }
 
+type Inspection<T> = BoxFuture<'static, Result<T>>;
+
 impl Connectors {
     pub fn new(settings: EngineSettings, host_keys: Arc<dyn HostKeys>) -> Self {
         let remotes = Remotes::new(host_keys, settings.local_roots.clone());
@@ -63,90 +65,67 @@ impl Connectors {
         Engine::new(Arc::new(self.clone()), self.settings.memory_budget, self.settings.dirty_records_kept)
     }
 
-    pub fn test<'a>(&'a self, source: &'a DataSource) -> BoxFuture<'a, Result<()>> {
-        Box::pin(async move {
-            self.inspect(source, async |all, source| match source.kind.holds_files() {
-                true => all.remotes.open(&source).test().await,
-                false => all.targets.test(&source).await,
-            })
-            .await
+    pub fn test(&self, source: &DataSource) -> Inspection<()> {
+        self.inspect(source, async |all, source| match source.kind.holds_files() {
+            true => all.remotes.open(&source).test().await,
+            false => all.targets.test(&source).await,
         })
     }
 
-    pub fn browse<'a>(&'a self, source: &'a DataSource, folder: &'a str) -> BoxFuture<'a, Result<Vec<FolderEntry>>> {
-        Box::pin(async move {
-            let folder = folder.to_owned();
-            self.inspect(source, async move |all, source| all.sources.browse(&source, &folder).await).await
-        })
+    pub fn browse(&self, source: &DataSource, folder: &str) -> Inspection<Vec<FolderEntry>> {
+        let folder = folder.to_owned();
+        self.inspect(source, async move |all, source| all.sources.browse(&source, &folder).await)
     }
 
     /// The columns of the table that a writer's `table` names, or nothing if it is missing.
-    pub fn columns<'a>(
-        &'a self,
-        source: &'a DataSource,
-        table: &'a str,
-    ) -> BoxFuture<'a, Result<Option<Vec<TargetColumn>>>> {
-        Box::pin(async move {
-            let table = table.to_owned();
-            self.inspect(source, async move |all, source| all.targets.columns(&source, &table).await).await
-        })
+    pub fn columns(&self, source: &DataSource, table: &str) -> Inspection<Option<Vec<TargetColumn>>> {
+        let table = table.to_owned();
+        self.inspect(source, async move |all, source| all.targets.columns(&source, &table).await)
     }
 
-    pub fn tables<'a>(&'a self, source: &'a DataSource) -> BoxFuture<'a, Result<Vec<TableInfo>>> {
-        Box::pin(async move {
-            if source.kind.holds_files() {
-                return Err(ErrorCode::InvalidConfig.because(format!("`{}` holds files, not tables", source.name)));
-            }
-            self.inspect(source, async |all, source| all.targets.tables(&source).await).await
-        })
+    pub fn tables(&self, source: &DataSource) -> Inspection<Vec<TableInfo>> {
+        if source.kind.holds_files() {
+            let error = ErrorCode::InvalidConfig.because(format!("`{}` holds files, not tables", source.name));
+            return Box::pin(ready(Err(error)));
+        }
+        self.inspect(source, async |all, source| all.targets.tables(&source).await)
     }
 
     /// The first records as a run would read them. `reader` has its dates filled in.
-    pub fn preview<'a>(
-        &'a self,
-        source: &'a DataSource,
-        reader: &'a Reader,
-        zone: Tz,
-    ) -> BoxFuture<'a, Result<Preview>> {
-        Box::pin(async move {
-            let reader = reader.clone();
-            self.inspect(source, async move |all, source| {
-                let source = all.sources.open_for_preview(&source, &reader, zone)?;
-                longshore_engine::preview(&*source, &reader, zone).await
-            })
-            .await
+    pub fn preview(&self, source: &DataSource, reader: &Reader, zone: Tz) -> Inspection<Preview> {
+        let reader = reader.clone();
+        self.inspect(source, async move |all, source| {
+            let source = all.sources.open_for_preview(&source, &reader, zone)?;
+            longshore_engine::preview(&*source, &reader, zone).await
         })
     }
 
     /// Has the database check a reader's statements, and runs none of them. `reader` has its dates filled in.
-    pub fn check_query<'a>(
-        &'a self,
-        source: &'a DataSource,
-        reader: &'a Reader,
-        zone: Tz,
-    ) -> BoxFuture<'a, Result<()>> {
-        Box::pin(async move {
-            let reader = reader.clone();
-            self.inspect(source, async move |all, source| all.sources.check_query(&source, &reader, zone).await).await
-        })
+    pub fn check_query(&self, source: &DataSource, reader: &Reader, zone: Tz) -> Inspection<()> {
+        let reader = reader.clone();
+        self.inspect(source, async move |all, source| all.sources.check_query(&source, &reader, zone).await)
     }
 
     /// A reader for the first file that `given` matches. Its keys for finding and unpacking files are kept.
-    pub fn guess<'a>(&'a self, source: &'a DataSource, given: &'a Reader) -> BoxFuture<'a, Result<Guess>> {
-        Box::pin(async move {
-            let given = given.clone();
-            self.inspect(source, async move |all, source| all.sources.guess(&source, &given).await).await
-        })
+    pub fn guess(&self, source: &DataSource, given: &Reader) -> Inspection<Guess> {
+        let given = given.clone();
+        self.inspect(source, async move |all, source| all.sources.guess(&source, &given).await)
     }
 
-    async fn inspect<T, F>(&self, source: &DataSource, work: impl FnOnce(Self, DataSource) -> F) -> Result<T>
+    fn inspect<T, F>(&self, source: &DataSource, work: impl FnOnce(Self, DataSource) -> F) -> Inspection<T>
     where
         T: Send + 'static,
         F: Future<Output = Result<T>> + Send + 'static,
     {
-        let done = tokio::time::timeout(INSPECTION_TIMEOUT, threads::run(work(self.clone(), source.clone()))).await;
-        let seconds = INSPECTION_TIMEOUT.as_secs();
-        done.map_err(|_| ErrorCode::Timeout.because(format!("`{}` took over {seconds} s to answer", source.name)))?
+        let work = threads::run(work(self.clone(), source.clone()));
+        let name = source.name.clone();
+        Box::pin(async move {
+            let done = tokio::time::timeout(INSPECTION_TIMEOUT, work).await;
+            let seconds = INSPECTION_TIMEOUT.as_secs();
+            done.map_err(|_| {
+                ErrorCode::Timeout.because(format!("`{}` took over {seconds} s to answer", name.as_str()))
+            })?
+        })
     }
 }
 

@@ -117,7 +117,8 @@ impl Store {
         Ok(tx)
     }
 
-    /// As [`Self::read`], for what every step or request runs. Such a statement must have an index for its keys and its order.
+    /// As [`Self::read`], for what every step or request runs. Such a statement must have an index for its keys
+    /// and its order.
     async fn read_by_key(&self) -> Result<PoolConnection<Any>> {
         Ok(self.keyed.as_ref().unwrap_or(&self.readers).acquire().await?)
     }

@@ -68,7 +68,8 @@ impl QuerySource {
 
     pub fn for_attempt(self, attempt: &Attempt, spool_dir: PathBuf) -> Self {
         let data_date = attempt.dates.data_date;
-        let mut path = format!("{}{data_date}", attempt.query_folder());
+        // Ledgers hold this path, so its form must not change.
+        let mut path = format!("/query/{}/{data_date}", attempt.ledger_name);
         if attempt.job.reader.paths_have_times() {
             let texts: Vec<&str> = self.reader.query_texts().map(String::as_str).collect();
             path += &format!("-{}", &hex::encode(digest(&SHA256, texts.join("\0").as_bytes()))[..12]);
